@@ -1,0 +1,26 @@
+"""The array types of the package, and the decorator that compiles its inner loops."""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias, TypeVar, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+Arrays: TypeAlias = dict[str, Array]
+Floats: TypeAlias = NDArray[np.floating[Any]]
+Indices: TypeAlias = NDArray[np.integer[Any]]
+Pixels: TypeAlias = NDArray[Any]
+"""uint8: (height, width) grey or (height, width, 3) RGB."""
+Points: TypeAlias = NDArray[np.floating[Any]]
+"""(..., 2) as x, y, with pixel centres at whole numbers."""
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Compile a loop with Numba. It is cached on disk and runs without the GIL."""
+    import numba  # Here, so that the HTTP process can use the types without loading LLVM.
+
+    compiler = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+    return cast(Function, compiler(function))

@@ -1,0 +1,40 @@
+"""A face found in a picture."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from mien_models.arrays import Floats, Points
+
+
+@dataclass(frozen=True)
+class Face:
+    landmarks: Points
+    """(n, 2): every point of the shape model, in the picture's pixels."""
+    visible: Floats
+    """(n,): the chance that each landmark is uncovered and inside the picture."""
+    points: dict[str, Points]
+    """The named points: `left_pupil`, `nose_tip`, `mouth_left` and so on."""
+    occluded: tuple[str, ...]
+    """The covered regions."""
+    confidence: float
+    """From 0 to 1: how much the fitted shape looks like a face."""
+
+    @property
+    def box(self) -> tuple[float, float, float, float]:
+        """Left, top, right and bottom: cheek to cheek and brows to chin."""
+        (left, top), (right, bottom) = self.landmarks.min(axis=0), self.landmarks.max(axis=0)
+        return float(left), float(top), float(right), float(bottom)
+
+    @property
+    def width(self) -> float:
+        return float(np.ptp(self.landmarks[:, 0]))
+
+    def moved(self, scale: float, offset: tuple[float, float] = (0.0, 0.0)) -> Self:
+        """The same face with every point at `scale * point + offset`."""
+        return replace(
+            self,
+            landmarks=self.landmarks * scale + offset,
+            points={name: point * scale + offset for name, point in self.points.items()},
+        )

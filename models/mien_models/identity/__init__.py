@@ -1,0 +1,1 @@
+"""From templates to names: discriminants, fusion and the decision."""

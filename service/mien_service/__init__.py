@@ -1,0 +1,1 @@
+"""The Mien service: HTTP, storage, workers, the client and the command line."""
