@@ -1,0 +1,127 @@
+"""What administrators manage: collections, keys, model versions and the audit log."""
+
+from datetime import datetime
+from typing import Annotated, Literal, TypeAlias
+
+from pydantic import Field
+
+from mien_models.identity.decision import DEFAULT_MAX_FPIR
+from mien_service.schemas.faces import Parameters
+from mien_service.schemas.fields import (
+    CommaSeparated,
+    Id,
+    Name,
+    PageQuery,
+    Reply,
+    Share,
+    Slug,
+    StrictRequest,
+)
+
+Scope: TypeAlias = Literal["identify", "enrol", "admin"]
+VersionState: TypeAlias = Literal["active", "activating", "deriving", "standby", "retired"]
+
+
+class CollectionSettings(StrictRequest):
+    """Only the fields given are changed."""
+
+    max_fpir: Share = DEFAULT_MAX_FPIR
+    """The share of strangers that may be named."""
+    keep_results_hours: float = Field(default=24, ge=0, le=24 * 3660)
+    """How long results are kept. With 0 none is stored."""
+
+
+class Collection(Reply):
+    name: str = Field(examples=["default"])
+    max_fpir: float
+    keep_results_hours: float
+    subjects: int
+
+
+class NewKey(StrictRequest):
+    name: Name = Field(examples=["Front door"])
+    scopes: Annotated[list[Scope], CommaSeparated] = Field(default=["identify"], min_length=1)
+    """`admin` includes the others."""
+    collection: Slug | None = None
+    """The only collection that the key may touch."""
+    decision_only: bool = False
+    """Answers to this key have no `matches` and no scores."""
+
+
+class Key(Reply):
+    id: str
+    name: str = Field(examples=["Front door"])
+    scopes: list[Scope]
+    collection: str | None
+    decision_only: bool
+    created_at: datetime
+    revoked_at: datetime | None
+
+
+class IssuedKey(Key):
+    key: str
+    """The secret. It is shown only here."""
+
+
+class Progress(Reply):
+    """Of the stored photos, how many have a template of a version."""
+
+    total: int
+    derived: int
+    failed: int
+
+
+class Version(Reply):
+    name: str = Field(examples=["flexible-1"])
+    kind: Literal["flexible", "hybrid"]
+    state: VersionState
+    pinned: bool
+    served: bool
+    """Whether requests may name it as `model`."""
+    revision: int
+    cues: list[str]
+    licence: str
+    credits: list[str]
+    notes: str
+    sha256: str
+    """Of all its matrices."""
+    created_at: datetime
+    activated_at: datetime | None
+    progress: Progress
+
+
+class Geometry(Reply):
+    """What a program needs to draw a version's faces and move along its modes."""
+
+    contours: list[list[int]]
+    """Runs of landmark indices to join with lines."""
+    deviations: Parameters
+    """One standard deviation of each parameter."""
+
+
+class VersionDetails(Version):
+    matrices: dict[str, str]
+    """The SHA-256 of each stored matrix."""
+    geometry: Geometry | None
+    """Null unless the version is served."""
+
+
+class VersionChange(StrictRequest):
+    pinned: bool
+    """A pinned version is served, and kept up to date, without being active."""
+
+
+class AuditQuery(PageQuery):
+    key_id: Id | None = None
+    action: Slug | None = None
+    target: Id | None = None
+
+
+class AuditEntry(Reply):
+    created_at: datetime
+    key_id: str
+    """`local` for a command on the server, and for the service's own work."""
+    action: str = Field(examples=["subject.erase"])
+    target: str
+    """The id of what was touched. Never a person's name."""
+    request_id: str | None
