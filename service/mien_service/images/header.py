@@ -36,14 +36,18 @@ class ImageError(ValueError):
         return self.detail
 
 
+def formats_of(data: bytes) -> list[str]:
+    """The supported formats whose signature is in the first 16 bytes."""
+    return [name for name in FORMATS if (fits := Image.OPEN[name][1]) and fits(data[:16])]
+
+
 def open_image(data: bytes) -> Image.Image:
     """The image, with no pixel decoded yet."""
     if not data:
         raise ImageError("bad_image", "The file is empty.")
     if len(data) > MAX_BYTES:
         raise ImageError("too_large", f"The file is over the limit of {MAX_BYTES // 10**6} MB.")
-    formats = [name for name in FORMATS if (fits := Image.OPEN[name][1]) and fits(data[:16])]
-    if not formats:
+    if not (formats := formats_of(data)):
         raise ImageError(
             "unsupported_image",
             "The file is not a JPEG, PNG, WebP, AVIF, HEIC, TIFF, BMP, GIF or PGM image.",

@@ -1,0 +1,38 @@
+"""Finding photos among the stray files of real folders."""
+
+import re
+from pathlib import Path
+
+PHOTO_SUFFIX = re.compile(r"\.(jpe?g|jfif|mpo|png|webp|avif|hei[cf]|tiff?|bmp|gif|p[gp]m)", re.I)
+SYSTEM_PREFIXES = (".", "__MACOSX", "@eaDir", "$RECYCLE")
+
+
+def photos_by_person(folder: Path) -> dict[str, list[Path]]:
+    """The photos in each subfolder that has any, by the subfolder's name."""
+    people = {entry.name: photos_in(entry) for entry in _entries(folder) if entry.is_dir()}
+    return {person: photos for person, photos in people.items() if photos}
+
+
+def photos_in(folder: Path) -> list[Path]:
+    """The photos at any depth."""
+    photos = []
+    for entry in _entries(folder):
+        if entry.is_dir():
+            photos += photos_in(entry)
+        elif is_photo(entry):
+            photos.append(entry)
+    return photos
+
+
+def is_photo(file: Path) -> bool:
+    """By its extension, so that a damaged photo is reported, or else by its first bytes."""
+    if PHOTO_SUFFIX.fullmatch(file.suffix):
+        return True
+    from mien_service.images import formats_of
+
+    with file.open("rb") as stream:
+        return bool(formats_of(stream.read(16)))
+
+
+def _entries(folder: Path) -> list[Path]:
+    return sorted(entry for entry in folder.iterdir() if not entry.name.startswith(SYSTEM_PREFIXES))
