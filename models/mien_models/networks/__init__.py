@@ -1,0 +1,1 @@
+"""Pretrained networks. Only the functions that build or run one import onnx and onnxruntime."""
