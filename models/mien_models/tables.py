@@ -67,6 +67,8 @@ def read_table(file: Path, columns: Sequence[str], encoding: str = "utf-8-sig") 
         lines = io.StringIO(file.read_text(encoding)).readlines()
     except OSError as error:
         raise DataError(f"{file}: {error.strerror}.") from error
+    except LookupError as error:
+        raise DataError(f"There is no text encoding called {encoding!r}.") from error
     except UnicodeError as error:
         raise DataError(
             f"{file} is not {encoding.removesuffix('-sig').upper()} text. Save it as 'CSV UTF-8'."

@@ -2,8 +2,17 @@
 
 import click
 
+from mien_service.cli import enrol, identify, reconstruct, subjects
+
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
 @click.version_option(package_name="mien")
 def main() -> None:
     """Enrol people's faces and identify them."""
+
+
+main.add_command(enrol.enrol)
+main.add_command(identify.identify)
+main.add_command(identify.verify)
+main.add_command(reconstruct.reconstruct)
+main.add_command(subjects.subjects)

@@ -1,7 +1,10 @@
 """Finding photos among the stray files of real folders."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
+
+from mien_models.errors import DataError
 
 PHOTO_SUFFIX = re.compile(r"\.(jpe?g|jfif|mpo|png|webp|avif|hei[cf]|tiff?|bmp|gif|p[gp]m)", re.I)
 SYSTEM_PREFIXES = (".", "__MACOSX", "@eaDir", "$RECYCLE")
@@ -24,10 +27,25 @@ def photos_in(folder: Path) -> list[Path]:
     return photos
 
 
+def loose_photos(folder: Path) -> list[Path]:
+    """The photos that are in no subfolder."""
+    return [entry for entry in _entries(folder) if not entry.is_dir() and is_photo(entry)]
+
+
+def photos_among(paths: Iterable[Path]) -> list[Path]:
+    """The files that are named, and the photos in the folders that are."""
+    photos = [file for path in paths for file in (photos_in(path) if path.is_dir() else [path])]
+    if not photos:
+        raise DataError("There are no photos in that folder.")
+    return photos
+
+
 def is_photo(file: Path) -> bool:
     """By its extension, so that a damaged photo is reported, or else by its first bytes."""
     if PHOTO_SUFFIX.fullmatch(file.suffix):
         return True
+    if not file.is_file():
+        return False
     from mien_service.images import formats_of
 
     with file.open("rb") as stream:

@@ -42,7 +42,7 @@ def printable(value: object) -> str:
     return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", lambda found: ascii(found[0])[1:-1], text)
 
 
-def progress_bar() -> "Progress":
+def progress_bar(transient: bool = False) -> "Progress":
     """A context manager; it draws only on a terminal."""
     from rich import progress
     from rich.console import Console
@@ -54,5 +54,6 @@ def progress_bar() -> "Progress":
         progress.MofNCompleteColumn(),
         progress.TimeRemainingColumn(elapsed_when_finished=True),
         console=console,
+        transient=transient,
         disable=not console.is_terminal,
     )

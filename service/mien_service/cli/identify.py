@@ -1,0 +1,96 @@
+"""`mien identify` and `mien verify`: putting a name to a face."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from mien_service.cli.folders import photos_among
+from mien_service.cli.output import json_option, print_json, print_table, progress_bar
+from mien_service.cli.remote import PHOTO, Exit, blame, calls_service, nose_option
+
+if TYPE_CHECKING:
+    from mien_service.client import Client
+    from mien_service.schemas.identifications import Identification
+
+cues_option = click.option("--cues", help="Such as shape,grey. Default: all.")
+max_fpir_option = click.option(
+    "--max-fpir", type=float, help="The share of strangers that may be named, if lower than usual."
+)
+
+
+@click.command()
+@click.argument("photos", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
+@nose_option
+@click.option("--top", type=click.IntRange(1, 10), default=3, help="Candidates to list.")
+@click.option("--all-faces", is_flag=True, help="Answer for every face, not only the largest.")
+@cues_option
+@max_fpir_option
+@json_option
+@calls_service
+def identify(client: "Client", photos: tuple[Path, ...], as_json: bool, **options: Any) -> Exit:
+    """Say who is in each photo, or folder of photos.
+
+    Exits with 0 if every face is named, 1 if one is not, and 2 if a photo cannot be used.
+    """
+    from mien_service.client import ServiceError
+
+    code = Exit.OK
+    replies: list[dict[str, object]] = []
+    rows: list[list[object]] = []
+    with progress_bar(transient=True) as bar:
+        for file in bar.track(photos_among(photos), description="Identifying"):
+            try:
+                result = client.identify(file, **options)
+            except ServiceError as error:
+                if blame(error) is Exit.NO_SERVICE:
+                    raise
+                code = Exit.BAD_INPUT
+                replies.append({"file": file, "code": error.code, "detail": error.detail})
+                rows.append([file, error.code, None, error.detail])
+                continue
+            if any(face.decision != "match" for face in result.faces or [result]):
+                code = max(code, Exit.NEGATIVE)
+            replies.append({"file": file, **result.model_dump()})
+            rows += _rows(file, result)
+    if as_json:
+        print_json(replies)
+    else:
+        print_table(["Photo", "Decision", "Subject", "Nearest (score)"], rows)
+    return code
+
+
+def _rows(file: Path, result: "Identification") -> Iterator[list[object]]:
+    for face in result.faces or [result]:
+        where = " at {:.0f} {:.0f}".format(*face.face.points["nose_tip"]) if result.faces else ""
+        nearest = ", ".join(f"{one.subject} ({one.score:.1f})" for one in face.matches or [])
+        yield [f"{file}{where}", face.decision, face.subject, nearest]
+
+
+@click.command()
+@click.argument("photo", type=PHOTO)
+@click.argument("other_photo", type=PHOTO, required=False)
+@click.option("--subject", help="In place of OTHER_PHOTO: an enrolled person.")
+@nose_option
+@cues_option
+@max_fpir_option
+@json_option
+@calls_service
+def verify(
+    client: "Client", photo: Path, other_photo: Path | None, as_json: bool, **options: Any
+) -> Exit:
+    """Check a photo against a subject or a second photo.
+
+    Exits with 0 for a match and 1 otherwise.
+    """
+    if (other_photo is None) == (options["subject"] is None):
+        raise click.UsageError("Give either a second photo or --subject.")
+    result = client.verify(photo, other_image=other_photo, **options)
+    if as_json:
+        print_json(result)
+    elif result.score is None or result.threshold is None:
+        click.echo(result.decision)
+    else:
+        click.echo(f"{result.decision}: score {result.score:.1f}, {result.threshold:.1f} needed")
+    return Exit.OK if result.decision == "match" else Exit.NEGATIVE

@@ -1,0 +1,87 @@
+"""What the commands that call a running service share: its address, the key and exit codes."""
+
+import functools
+from collections.abc import Callable
+from enum import IntEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NoReturn
+from urllib.parse import urlsplit
+
+import click
+
+from mien_service.cli.output import printable
+
+if TYPE_CHECKING:
+    from mien_service.client import ServiceError
+
+PHOTO = click.Path(exists=True, dir_okay=False, path_type=Path)
+NEW_FILE = click.Path(dir_okay=False, writable=True, path_type=Path)
+
+nose_option = click.option(
+    "--nose", type=(float, float), metavar="X Y", help="A point on the face that is meant."
+)
+
+
+class Exit(IntEnum):
+    OK = 0
+    NEGATIVE = 1
+    """Not a match, or a photo was rejected."""
+    BAD_INPUT = 2
+    NO_SERVICE = 3
+    """Unreachable, failing, or refusing the key."""
+
+
+def calls_service(command: Callable[..., Exit | None]) -> Callable[..., None]:
+    """Add the connection's options, pass a `Client` first, and exit as the command returns."""
+
+    @click.option("--url", envvar="MIEN_URL", show_envvar=True, help="Default: this machine.")
+    @click.option(
+        "--api-key",
+        envvar="MIEN_API_KEY",
+        show_envvar=True,
+        help="Default, for this machine: the key file in the data folder.",
+    )
+    @click.option("--collection", envvar="MIEN_COLLECTION", show_envvar=True)
+    @functools.wraps(command)
+    def run(url: str | None, api_key: str | None, collection: str | None, **options: Any) -> None:
+        from httpx import InvalidURL
+
+        from mien_models.errors import DataError
+        from mien_service.client import DEFAULT_URL, Client, ServiceError
+
+        url = url or DEFAULT_URL
+        try:
+            with Client(url, api_key or _local_key(url), collection=collection) as client:
+                code = command(client, **options)
+        except ServiceError as error:
+            fail(f"{error.detail} [{error.code}]", blame(error))
+        except BrokenPipeError:
+            raise  # Click ends quietly when the reader of a pipe has left.
+        except (DataError, InvalidURL, OSError, UnicodeError) as error:
+            fail(str(error), Exit.BAD_INPUT)
+        raise click.exceptions.Exit(code or Exit.OK)
+
+    return run
+
+
+def blame(error: "ServiceError") -> Exit:
+    """Whether the input is at fault, or the service would refuse any other input as well."""
+    ours = error.status in (404, 409, 413, 415, 422) and error.code != "unexpected_reply"
+    return Exit.BAD_INPUT if ours else Exit.NO_SERVICE
+
+
+def fail(message: str, code: Exit) -> NoReturn:
+    click.echo(f"Error: {printable(message)}", err=True)
+    raise click.exceptions.Exit(code)
+
+
+def _local_key(url: str) -> str | None:
+    """The key that the first start wrote. It is never sent to another machine."""
+    from mien_service.settings import Settings
+
+    if not url.startswith(("http://", "https://")):
+        raise click.BadParameter("it must start with http:// or https://", param_hint="--url")
+    if urlsplit(url).hostname not in ("127.0.0.1", "localhost", "::1"):
+        return None
+    key_file = Settings().key_file
+    return key_file.read_text() if key_file.exists() else None
