@@ -1,0 +1,51 @@
+"""CompreFace's conventions: its shape of errors, and its trailing slashes."""
+
+from collections.abc import Callable, Coroutine
+from typing import Any
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import JSONResponse
+from fastapi.routing import APIRoute
+
+from mien_service.errors import MienError, Unavailable
+
+ERRORS = {
+    "no_face": (400, 28),
+    "several_faces": (400, 31),
+    "missing_key": (400, 20),
+    "bad_image": (400, 21),
+    "unsupported_image": (400, 21),
+    "subject_exists": (400, 43),
+    "unknown_key": (404, 10),
+    "unknown_subject": (404, 42),
+    "unknown_face": (404, 44),
+}
+OTHER_REFUSAL = 36
+
+
+class Route(APIRoute):
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def translating(request: Request) -> Response:
+            try:
+                return await handle(request)
+            except Unavailable as error:
+                body = {"message": error.detail, "code": OTHER_REFUSAL}
+                return JSONResponse(body, 503, {"Retry-After": "1"})
+            except MienError as error:
+                status, code = ERRORS.get(error.code, (400, OTHER_REFUSAL))
+                return JSONResponse({"message": error.detail, "code": code}, status)
+
+        return translating
+
+
+class Router(APIRouter):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(route_class=Route, **options)
+
+    def add_api_route(self, path: str, endpoint: Callable[..., Any], **options: Any) -> None:
+        super().add_api_route(path, endpoint, **options)
+        # `DELETE /subjects/` is a name gone missing, and must not erase everybody.
+        if "DELETE" not in options["methods"] and not path.endswith(("/", ":path}")):
+            super().add_api_route(f"{path}/", endpoint, **options)
