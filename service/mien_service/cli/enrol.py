@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal
 
 import click
 
-from mien_service.cli.folders import loose_photos, photos_among
+from mien_service.cli.folders import is_photo, loose_photos, photos_among
 from mien_service.cli.output import json_option, print_json, print_table, progress_bar
 from mien_service.cli.remote import Exit, blame, calls_service
 from mien_service.cli.roster import Person, people_in_folder, people_in_table
@@ -61,6 +61,8 @@ def enrol(
                     Verdict(file, None, "rejected", "no_subject", "It is in nobody's folder.")
                     for file in loose_photos(source)
                 ]
+            elif is_photo(source):
+                raise click.UsageError(f"Say whose photo {source} is, with --subject.")
             else:
                 people += people_in_table(source, encoding)
     try:

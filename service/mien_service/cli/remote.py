@@ -51,7 +51,7 @@ def calls_service(command: Callable[..., Exit | None]) -> Callable[..., None]:
 
         url = url or DEFAULT_URL
         try:
-            with Client(url, api_key or _local_key(url), collection=collection) as client:
+            with Client(url, api_key or local_key(url), collection=collection) as client:
                 code = command(client, **options)
         except ServiceError as error:
             fail(f"{error.detail} [{error.code}]", blame(error))
@@ -75,7 +75,7 @@ def fail(message: str, code: Exit) -> NoReturn:
     raise click.exceptions.Exit(code)
 
 
-def _local_key(url: str) -> str | None:
+def local_key(url: str) -> str | None:
     """The key that the first start wrote. It is never sent to another machine."""
     from mien_service.settings import Settings
 
