@@ -50,7 +50,7 @@ def page(call: Enroller, query: Annotated[Listing, parsed(Listing)]) -> dict[str
 
 
 @router.get("/{image_id}/img")
-def crop(call: Admin, image_id: str) -> Response:
+def crop(call: Admin, image_id: Id) -> Response:
     return Response(faces.read_crop(call, image_id, call.collection(None)), media_type="image/jpeg")
 
 
@@ -61,7 +61,7 @@ def erase_of_subject(call: Enroller, named: Annotated[Named, parsed(Named)]) -> 
 
 
 @router.delete("/{image_id:path}")
-def erase_one(call: Enroller, image_id: str) -> dict[str, str]:
+def erase_one(call: Enroller, image_id: Id) -> dict[str, str]:
     face = faces.read_face(call, image_id, call.collection(None))
     erase.erase_faces(call, [image_id])
     return _summary(face)

@@ -12,7 +12,7 @@ from mien_service.operations.faces import read_face
 from mien_service.operations.identify import identify
 from mien_service.operations.verify import verify
 from mien_service.schemas.faces import FoundFace
-from mien_service.schemas.fields import CommaSeparated, Image, Request
+from mien_service.schemas.fields import CommaSeparated, Id, Image, Request
 from mien_service.schemas.identifications import IdentifyRequest, Sighting, VerifyRequest
 
 # Double Take matches from 0.60 and shows a name from 0.40. Viseron matches from 0.50.
@@ -45,7 +45,7 @@ def recognize(call: Identifier, probe: Annotated[Probe, parsed(Probe)]) -> dict[
 
 @router.post("/faces/{image_id}/verify")
 def verify_face(
-    call: Identifier, image_id: str, probe: Annotated[Probe, parsed(Probe)]
+    call: Identifier, image_id: Id, probe: Annotated[Probe, parsed(Probe)]
 ) -> dict[str, Any]:
     owner = read_face(call, image_id, call.collection(None)).subject
     answer = verify(call, VerifyRequest(image=probe.file, face_id=image_id))

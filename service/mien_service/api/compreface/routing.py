@@ -4,9 +4,11 @@ from collections.abc import Callable, Coroutine
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
+from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.routing import APIRoute
 
+from mien_service.api.problems import invalid_fields
 from mien_service.errors import MienError, Unavailable
 
 ERRORS = {
@@ -30,14 +32,21 @@ class Route(APIRoute):
         async def translating(request: Request) -> Response:
             try:
                 return await handle(request)
-            except Unavailable as error:
-                body = {"message": error.detail, "code": OTHER_REFUSAL}
-                return JSONResponse(body, 503, {"Retry-After": "1"})
+            except RequestValidationError as error:
+                return _refusal(invalid_fields(error.errors()))
             except MienError as error:
-                status, code = ERRORS.get(error.code, (400, OTHER_REFUSAL))
-                return JSONResponse({"message": error.detail, "code": code}, status)
+                request.state.outcome = error.code
+                return _refusal(error)
 
         return translating
+
+
+def _refusal(error: MienError) -> Response:
+    status, code = ERRORS.get(error.code, (400, OTHER_REFUSAL))
+    body = {"message": error.detail, "code": code}
+    if isinstance(error, Unavailable):
+        return JSONResponse(body, 503, {"Retry-After": "1"})
+    return JSONResponse(body, status)
 
 
 class Router(APIRouter):

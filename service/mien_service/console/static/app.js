@@ -16,7 +16,7 @@ const VIEWS = [
   { name: "enrol", title: "Enrol", scope: "enrol", draw: enrolView },
   { name: "reconstruct", title: "Reconstruct", scope: "identify", draw: reconstructView },
   { name: "subjects", title: "Subjects", scope: "enrol", draw: subjectsView },
-  { name: "models", title: "Models", scope: "admin", draw: modelsView },
+  { name: "models", title: "Models", scope: "admin", unbound: true, draw: modelsView },
 ];
 
 function showSignIn() {
@@ -47,7 +47,8 @@ function signOut() {
 function showConsole(key) {
   session.scopes = key.scopes;
   session.collection = key.collection ?? session.collection;
-  const views = VIEWS.filter((view) => session.may(view.scope));
+  const views = VIEWS.filter(({ scope, unbound }) => session.may(scope) && !(unbound && key.collection));
+  if (!views.length) throw new Error("This key may neither identify nor enrol.");
   const links = views.map(({ name, title }) => h("a", { href: `#${name}` }, icon(name), title));
   const main = h("main");
 

@@ -20,7 +20,7 @@ export function modelsView(signal) {
       fill(list, items.map((version) => card(version, meters.get(version.name), act)));
       drawn = states;
     }
-    for (const { name, progress } of items) fill(meters.get(name), meter(progress));
+    for (const { name, progress } of items) fill(meters.get(name), progress && meter(progress));
   }
   const act = guard(async (method, path, json) => {
     await call(method, `models/${path}`, { json });
@@ -32,7 +32,7 @@ export function modelsView(signal) {
   signal.addEventListener("abort", () => clearInterval(timer));
   return [
     heading("Models", "A new version learns everybody from their stored faces. Nobody enrols again.",
-      button("Roll back", () => act("POST", "rollback"))),
+      button("Roll back", () => act("POST", "rollback?wait=1"))),
     errors,
     list,
     muted("Versions are added on the server, with ", h("code", {}, "mien models add hybrid"),
@@ -44,7 +44,7 @@ function card(version, progress, act) {
   const { name, state, pinned } = version;
   const path = encodeURIComponent(name);
   const retire = async () => {
-    const consequence = "Its templates are deleted, and it is no longer served.";
+    const consequence = "Its matrices and templates are deleted.";
     if (await agreed(`Retire ${name}?`, consequence, "Retire")) act("POST", `${path}/retire`);
   };
   return h("article", { class: "card stack", "aria-label": name },
@@ -60,7 +60,7 @@ function card(version, progress, act) {
     h("details", {},
       h("summary", {}, "Credits and notes"), [...version.credits, version.notes].map((text) => muted(text))),
     !["active", "retired"].includes(state) && h("div", { class: "actions" },
-      button("Activate", () => act("POST", `${path}/activate`), { class: "primary" }),
+      button("Activate", () => act("POST", `${path}/activate?wait=1`), { class: "primary" }),
       button(pinned ? "Unpin" : "Pin", () => act("PATCH", path, { pinned: !pinned })),
       button("Retire", retire, { class: "danger" })));
 }
