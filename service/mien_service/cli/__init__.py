@@ -2,7 +2,7 @@
 
 import click
 
-from mien_service.cli import enrol, identify, reconstruct, subjects
+from mien_service.cli import backup, enrol, identify, keys, models, reconstruct, serve, subjects
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
@@ -16,3 +16,9 @@ main.add_command(identify.identify)
 main.add_command(identify.verify)
 main.add_command(reconstruct.reconstruct)
 main.add_command(subjects.subjects)
+
+main.add_command(serve.serve)
+main.add_command(models.models)
+main.add_command(keys.keys)
+main.add_command(backup.backup)
+main.add_command(backup.restore)

@@ -18,7 +18,7 @@ from mien_service.schemas.fields import (
     StrictRequest,
 )
 
-Scope: TypeAlias = Literal["identify", "enrol", "admin"]
+Scope: TypeAlias = Literal["identify", "enrol", "metrics", "admin"]
 VersionState: TypeAlias = Literal["active", "activating", "deriving", "standby", "retired"]
 
 
@@ -87,7 +87,8 @@ class Version(Reply):
     """Of all its matrices."""
     created_at: datetime
     activated_at: datetime | None
-    progress: Progress
+    progress: Progress | None
+    """Null for a key that may not see every collection."""
 
 
 class Geometry(Reply):

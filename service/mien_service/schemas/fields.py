@@ -27,6 +27,7 @@ Item = TypeVar("Item")
 
 def _tidy(text: Any) -> Any:
     """One spelling for each text, however its accents were typed."""
+    text = text.decode() if isinstance(text, bytes) else text
     if not isinstance(text, str):
         return text
     if "\0" in text:
@@ -52,14 +53,23 @@ def _in_utc(moment: datetime) -> datetime:
     return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
+def _from_json(value: Any) -> Any:
+    if not isinstance(value, str | bytes):
+        return value
+    if len(value) > 100_000:
+        raise ValueError("it is too long")
+    return from_json(value)
+
+
 def _split(value: Any) -> Any:
     if not isinstance(value, str):
         return value
-    return [part.strip() for part in value.split(",") if part.strip()]
+    return [part.strip() for part in value.split(",", 100) if part.strip()]
 
 
 _Tidy = BeforeValidator(_tidy)
-JsonText = BeforeValidator(lambda value: from_json(value) if isinstance(value, str) else value)
+OneOrMore = BeforeValidator(lambda value: value if isinstance(value, list) else [value])
+JsonText = BeforeValidator(_from_json)
 """Lets a form carry a list or an object, written as JSON."""
 CommaSeparated = BeforeValidator(_split)
 
@@ -74,7 +84,7 @@ Image: TypeAlias = Annotated[
     bytes,
     BeforeValidator(_from_base64),
     WithJsonSchema({"type": "string", "format": "binary"}),
-    Field(description="A file in a form; base64 or a `data:` URL in JSON.", repr=False),
+    Field(description="A file in a form; base64 or a `data:` URL in JSON."),
 ]
 
 

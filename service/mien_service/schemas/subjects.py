@@ -13,6 +13,7 @@ from mien_service.schemas.fields import (
     Moment,
     Name,
     Note,
+    OneOrMore,
     PageQuery,
     Point,
     Reply,
@@ -41,7 +42,7 @@ class NewSubject(SubjectDetails):
 
 
 class EnrolRequest(NewSubject):
-    images: list[Image] = Field(min_length=1, max_length=MAX_PHOTOS)
+    images: Annotated[list[Image], OneOrMore] = Field(min_length=1, max_length=MAX_PHOTOS)
     noses: Annotated[list[Point | None] | None, JsonText] = None
     """A JSON list with `[x, y]` or `null` for each image."""
     model: Slug | None = None

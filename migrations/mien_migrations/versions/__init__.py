@@ -1,0 +1,1 @@
+"""Migrations, numbered in order. On SQLite a batch alter deletes cascading children."""

@@ -1,0 +1,1 @@
+"""HTTP: thin routes over the operations, with keys, limits and problem replies."""

@@ -1,0 +1,71 @@
+"""From a request's key to a `Call`, before any of its body is read."""
+
+from collections.abc import AsyncIterator
+from dataclasses import dataclass
+from typing import Annotated, get_args
+
+from fastapi import Depends, Request
+from starlette.concurrency import run_in_threadpool
+
+from mien_service.api.admission import Room
+from mien_service.errors import Unauthenticated
+from mien_service.operations.call import Call, unstored_admin
+from mien_service.schemas.admin import Key, Scope
+from mien_service.service import Service
+from mien_service.storage.keys import digest
+
+
+class Gate:
+    def __init__(self, service: Service) -> None:
+        self.service = service
+        self.rooms = {scope: Room(service.settings) for scope in get_args(Scope)}
+        given = service.settings.api_key
+        self._given = (
+            {digest(given.get_secret_value().strip()): unstored_admin("environment")}
+            if given
+            else {}
+        )
+
+    async def recognise(self, secret: str) -> Key:
+        if not secret:
+            detail = "Send a key in the X-API-Key header, or as Authorization: Bearer."
+            raise Unauthenticated("missing_key", detail)
+        sha256, view = digest(secret), self.service.view
+        snapshot = view.if_fresh()
+        if snapshot is None or not (sha256 in snapshot.keys or sha256 in self._given):
+            snapshot = await run_in_threadpool(view.refresh)  # The key may be a moment old.
+        key = self._given.get(sha256) or snapshot.keys.get(sha256)
+        if key is None:
+            raise Unauthenticated("unknown_key", "The key is not known, or was revoked.")
+        return key
+
+
+@dataclass(frozen=True)
+class Needs:
+    scope: Scope | None
+    everywhere: bool = False
+
+    async def __call__(self, request: Request) -> AsyncIterator[Call]:
+        gate: Gate = request.app.state.gate
+        key = await gate.recognise(_secret_of(request))
+        request.state.key_id = key.id
+        call = Call(gate.service, key, request.state.id)
+        if self.scope is not None:
+            call.require(self.scope, everywhere=self.everywhere)
+        with gate.rooms[self.scope or "metrics"].admit() as request.state.ticket:
+            yield call
+
+
+def _secret_of(request: Request) -> str:
+    if secret := request.headers.get("x-api-key"):
+        return secret
+    scheme, _, token = request.headers.get("authorization", "").partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else ""
+
+
+AnyKey = Annotated[Call, Depends(Needs(None))]
+Identifier = Annotated[Call, Depends(Needs("identify"))]
+Enroller = Annotated[Call, Depends(Needs("enrol"))]
+Monitor = Annotated[Call, Depends(Needs("metrics", everywhere=True))]
+Admin = Annotated[Call, Depends(Needs("admin"))]
+ServerAdmin = Annotated[Call, Depends(Needs("admin", everywhere=True))]

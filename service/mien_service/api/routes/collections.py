@@ -1,0 +1,36 @@
+"""Collections."""
+
+from typing import Annotated
+
+from mien_service.api.access import Admin
+from mien_service.api.bodies import parsed
+from mien_service.api.openapi import documented_router
+from mien_service.operations import collections
+from mien_service.schemas.admin import Collection, CollectionSettings
+from mien_service.schemas.fields import Page, Slug
+
+router = documented_router("Collections")
+
+
+@router.get("/collections")
+def list_collections(call: Admin) -> Page[Collection]:
+    return collections.list_collections(call)
+
+
+@router.get("/collections/{name}")
+def read_collection(call: Admin, name: Slug) -> Collection:
+    return collections.read_collection(call, name)
+
+
+@router.put("/collections/{name}")
+def set_collection(
+    call: Admin, name: Slug, body: Annotated[CollectionSettings, parsed(CollectionSettings)]
+) -> Collection:
+    """Make the collection if need be, and change the settings that are given."""
+    return collections.set_collection(call, name, body)
+
+
+@router.delete("/collections/{name}", status_code=204)
+def erase_collection(call: Admin, name: Slug) -> None:
+    """Erase everybody in it, its results and its settings."""
+    collections.erase_collection(call, name)

@@ -1,0 +1,29 @@
+"""For load balancers and monitors."""
+
+from fastapi import Request, Response
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+
+from mien_service.api.access import Monitor
+from mien_service.api.openapi import also_as, documented_router
+from mien_service.operations.models import ready_version
+
+router = documented_router("Health")
+
+
+@router.get("/healthz")
+async def health() -> dict[str, str]:
+    """The process is alive."""
+    return {"status": "ok"}
+
+
+@router.get("/readyz")
+def readiness(request: Request) -> dict[str, str]:
+    """200 only when a request would be answered at normal speed."""
+    return {"status": "ready", "model": ready_version(request.app.state.gate.service)}
+
+
+@router.get("/metrics", response_class=Response, responses=also_as("text/plain"))
+def metrics(request: Request, call: Monitor) -> Response:
+    """This replica's, for Prometheus."""
+    text = generate_latest(request.app.state.metrics.registry)
+    return Response(text, media_type=CONTENT_TYPE_LATEST)

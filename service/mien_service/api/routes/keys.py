@@ -1,0 +1,41 @@
+"""Keys, and the log of what they did."""
+
+from typing import Annotated
+
+from fastapi import Query
+
+from mien_service.api.access import AnyKey, ServerAdmin
+from mien_service.api.bodies import parsed
+from mien_service.api.openapi import documented_router
+from mien_service.operations import keys
+from mien_service.schemas.admin import AuditEntry, AuditQuery, IssuedKey, Key, NewKey
+from mien_service.schemas.fields import Id, Page
+
+router = documented_router("Keys")
+
+
+@router.get("/keys")
+def list_keys(call: ServerAdmin) -> Page[Key]:
+    return keys.list_keys(call)
+
+
+@router.post("/keys", status_code=201)
+def issue_key(call: ServerAdmin, body: Annotated[NewKey, parsed(NewKey)]) -> IssuedKey:
+    """The secret is shown once: only its hash is stored."""
+    return keys.issue_key(call, body)
+
+
+@router.get("/keys/self")
+def read_own_key(call: AnyKey) -> Key:
+    return call.key
+
+
+@router.delete("/keys/{key_id}", status_code=204)
+def revoke_key(call: ServerAdmin, key_id: Id) -> None:
+    keys.revoke_key(call, key_id)
+
+
+@router.get("/audit")
+def read_audit(call: ServerAdmin, query: Annotated[AuditQuery, Query()]) -> Page[AuditEntry]:
+    """Who changed, exported or viewed what, newest first."""
+    return keys.read_audit(call, query)

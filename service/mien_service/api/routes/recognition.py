@@ -1,0 +1,79 @@
+"""The routes that read a face."""
+
+import base64
+from typing import Annotated
+
+from fastapi import Request, Response
+from starlette.concurrency import run_in_threadpool
+
+from mien_service.api.access import Enroller, Identifier
+from mien_service.api.bodies import parsed
+from mien_service.api.openapi import also_as, documented_router
+from mien_service.operations.analyse import analyse, draw_overlay, reconstruct
+from mien_service.operations.enrol import enrol
+from mien_service.operations.identify import identify
+from mien_service.operations.verify import verify
+from mien_service.schemas.faces import AnalyseRequest, Analysis, Reconstruction, ReconstructRequest
+from mien_service.schemas.identifications import (
+    Identification,
+    IdentifyRequest,
+    Verification,
+    VerifyRequest,
+)
+from mien_service.schemas.subjects import Enrolment, EnrolRequest
+
+PNG = "image/png"
+
+# These routes are async because FastAPI would go to a thread twice for a plain function.
+router = documented_router("Recognition")
+
+
+@router.post("/identify")
+async def identify_face(
+    request: Request, call: Identifier, body: Annotated[IdentifyRequest, parsed(IdentifyRequest)]
+) -> Identification:
+    """Who is this? The photo is never kept."""
+    answer = await run_in_threadpool(identify, call, body)
+    request.state.outcome = answer.decision
+    return answer
+
+
+@router.post("/enrol", status_code=201)
+async def enrol_photos(
+    call: Enroller, body: Annotated[EnrolRequest, parsed(EnrolRequest)]
+) -> Enrolment:
+    """Add photos to a subject, who is made if need be. With no usable photo, nothing is stored."""
+    return await run_in_threadpool(enrol, call, body)
+
+
+@router.post("/verify")
+async def verify_face(
+    request: Request, call: Identifier, body: Annotated[VerifyRequest, parsed(VerifyRequest)]
+) -> Verification:
+    """Is this the subject, or the person in the other photo?"""
+    answer = await run_in_threadpool(verify, call, body)
+    request.state.outcome = answer.decision
+    return answer
+
+
+@router.post("/analyse", response_model=Analysis, responses=also_as(PNG))
+async def analyse_faces(
+    request: Request, call: Identifier, body: Annotated[AnalyseRequest, parsed(AnalyseRequest)]
+) -> Analysis | Response:
+    """Landmarks, eye and mouth templates, covered regions and quality; or their overlay."""
+    if PNG in request.headers.get("accept", ""):
+        return Response(await run_in_threadpool(draw_overlay, call, body), media_type=PNG)
+    return await run_in_threadpool(analyse, call, body)
+
+
+@router.post("/reconstruct", response_model=Reconstruction, responses=also_as(PNG))
+async def reconstruct_face(
+    request: Request,
+    call: Identifier,
+    body: Annotated[ReconstructRequest, parsed(ReconstructRequest)],
+) -> Reconstruction | Response:
+    """Code a face in a few numbers and draw it again. It never draws a stored subject."""
+    answer = await run_in_threadpool(reconstruct, call, body)
+    if PNG in request.headers.get("accept", ""):
+        return Response(base64.b64decode(answer.image), media_type=PNG)
+    return answer

@@ -1,0 +1,75 @@
+"""Subjects and their photos."""
+
+from typing import Annotated
+
+from fastapi import Query, Response
+
+from mien_service.api.access import Admin, Enroller
+from mien_service.api.bodies import parsed
+from mien_service.api.openapi import also_as, documented_router
+from mien_service.operations import erase, faces, subjects
+from mien_service.schemas.fields import Id, Page, Slug
+from mien_service.schemas.subjects import (
+    NewSubject,
+    Subject,
+    SubjectChange,
+    SubjectQuery,
+    SubjectWithFaces,
+)
+
+router = documented_router("Subjects")
+
+
+@router.get("/subjects")
+def list_subjects(call: Enroller, query: Annotated[SubjectQuery, Query()]) -> Page[Subject]:
+    """In the order of their enrolment."""
+    return subjects.list_subjects(call, query)
+
+
+@router.post("/subjects", status_code=201)
+def create_subject(call: Enroller, body: Annotated[NewSubject, parsed(NewSubject)]) -> Subject:
+    """A subject with no photos yet."""
+    return subjects.create_subject(call, body)
+
+
+@router.get("/subjects/{subject_id}")
+def read_subject(
+    call: Enroller, subject_id: Id, collection: Slug | None = None
+) -> SubjectWithFaces:
+    return subjects.read_subject(call, subject_id, collection)
+
+
+@router.patch("/subjects/{subject_id}")
+def change_subject(
+    call: Enroller, subject_id: Id, body: Annotated[SubjectChange, parsed(SubjectChange)]
+) -> SubjectWithFaces:
+    """Rename, relabel, disable or set an expiry."""
+    return subjects.change_subject(call, subject_id, body)
+
+
+@router.delete("/subjects/{subject_id}", status_code=204)
+def erase_subject(call: Enroller, subject_id: Id, collection: Slug | None = None) -> None:
+    """Erase the name, the crops, the templates and every mention in stored results."""
+    erase.erase_subject(call, subject_id, collection)
+
+
+@router.get(
+    "/subjects/{subject_id}/export", response_class=Response, responses=also_as("application/zip")
+)
+def export_subject(call: Admin, subject_id: Id, collection: Slug | None = None) -> Response:
+    """A zip of everything that is kept about the subject."""
+    archive = subjects.export_subject(call, subject_id, collection)
+    saving = {"Content-Disposition": f'attachment; filename="{subject_id}.zip"'}
+    return Response(archive, headers=saving, media_type="application/zip")
+
+
+@router.get("/faces/{face_id}/image", response_class=Response, responses=also_as("image/jpeg"))
+def read_crop(call: Admin, face_id: Id, collection: Slug | None = None) -> Response:
+    return Response(faces.read_crop(call, face_id, collection), media_type="image/jpeg")
+
+
+@router.delete("/faces/{face_id}", status_code=204)
+def erase_face(call: Enroller, face_id: Id, collection: Slug | None = None) -> None:
+    """Erase one photo. The subject stays."""
+    faces.read_face(call, face_id, collection)
+    erase.erase_faces(call, [face_id], collection)

@@ -1,0 +1,80 @@
+"""The HTTP application, and the server that runs it."""
+
+import gc
+import socket
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+
+import uvicorn
+from anyio.to_thread import current_default_thread_limiter
+from fastapi import FastAPI
+
+from mien_service import console
+from mien_service.api import compreface
+from mien_service.api.access import Gate
+from mien_service.api.connections import ImpatientProtocol
+from mien_service.api.observing import Metrics, Observer
+from mien_service.api.openapi import complete_document
+from mien_service.api.problems import handle_errors
+from mien_service.api.routes import (
+    collections,
+    health,
+    identifications,
+    keys,
+    models,
+    recognition,
+    subjects,
+)
+from mien_service.service import Service
+
+DRAIN_SECONDS = 30
+
+
+def create_app(service: Service) -> FastAPI:
+    gate = Gate(service)
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        # The rooms do the limiting: whoever is let in must find a thread.
+        rooms = len(gate.rooms) + 1
+        current_default_thread_limiter().total_tokens = rooms * service.settings.max_requests
+        gc.freeze()  # Or each full collection would stall requests to walk the libraries.
+        yield
+
+    app = FastAPI(
+        title="Mien",
+        summary="Enrol people's faces and identify them.",
+        version=version("mien"),
+        lifespan=lifespan,
+        docs_url=None,
+        redoc_url=None,
+        separate_input_output_schemas=False,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+    )
+    app.state.gate, app.state.metrics = gate, Metrics(gate)
+    for routes in (recognition, identifications, subjects, collections, models, keys, health):
+        app.include_router(routes.router)
+    app.include_router(compreface.router)
+    app.include_router(console.router)
+    app.add_middleware(Observer, app.state.metrics)
+    handle_errors(app)
+    complete_document(app)
+    return app
+
+
+def run(service: Service, listener: socket.socket) -> None:
+    """Serve until SIGTERM or SIGINT, finish the requests in hand, then pass the signal on."""
+    config = uvicorn.Config(
+        create_app(service),
+        http=ImpatientProtocol,
+        ws="none",
+        ssl_certfile=service.settings.tls_cert,
+        ssl_keyfile=service.settings.tls_key,
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        timeout_keep_alive=75,  # Longer than proxies and clients keep theirs.
+        timeout_graceful_shutdown=DRAIN_SECONDS,
+    )
+    uvicorn.Server(config).run([listener])

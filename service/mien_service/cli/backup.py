@@ -1,0 +1,33 @@
+"""`mien backup` and `mien restore`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from mien_service.cli.local import on_database
+
+if TYPE_CHECKING:
+    from mien_service.operations.call import Call
+
+
+@click.command()
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@on_database()
+def backup(call: "Call", file: Path) -> None:
+    """Write everything to FILE, while the service runs. It holds names and faces: guard it."""
+    from mien_service.operations.backup import back_up
+
+    rows = back_up(call, file)
+    click.echo(f"Wrote {file}. Subjects: {rows['subjects']}. Photos: {rows['faces']}.")
+
+
+@click.command()
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--replace", is_flag=True, help="Discard the subjects and keys that are there now.")
+@on_database(create=True)
+def restore(call: "Call", file: Path, replace: bool) -> None:
+    """Load a backup into SQLite or Postgres. Whoever the database knows as erased stays erased."""
+    from mien_service.operations.backup import restore
+
+    click.echo(f"Restored. Photos: {restore(call, file, replace=replace)}.")

@@ -1,0 +1,245 @@
+"""`mien models`: on the server's own database, whether or not the service is running."""
+
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from mien_service.cli.folders import photos_by_person
+from mien_service.cli.local import on_database
+from mien_service.cli.output import json_option, print_json, print_table, progress_bar
+from mien_service.cli.subjects import ListingGroup
+
+if TYPE_CHECKING:
+    from mien_models.arrays import Arrays
+    from mien_models.picture import Picture
+    from mien_service.operations.call import Call
+
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+_activate_option = click.option(
+    "--activate", "then_activate", is_flag=True, help="Derive its templates and switch to it."
+)
+
+
+@click.group(cls=ListingGroup)
+def models() -> None:
+    """Add, switch and retire model versions. Run it on the server."""
+
+
+@models.command()
+@click.argument("kind", type=click.Choice(["hybrid", "flexible"]))
+@click.argument("people", required=False, type=_FOLDER)
+@click.option("--weights", type=_FOLDER, help="Take dlib's weights from here: download nothing.")
+@click.option("--embedder", type=_FILE, help="An ONNX face embedder, to use in place of dlib's.")
+@_activate_option
+@on_database(create=True)
+def add(
+    call: "Call",
+    kind: str,
+    people: Path | None,
+    weights: Path | None,
+    embedder: Path | None,
+    then_activate: bool,
+) -> None:
+    """Add the hybrid model, or the flexible one that this release ships.
+
+    An --embedder is calibrated on PEOPLE, a folder with a folder of photos for each person.
+    """
+    from mien_models.archive import SHIPPED, read_arrays
+
+    if (embedder is None) != (people is None) or (embedder and weights):
+        raise click.UsageError("--embedder goes with a PEOPLE folder, and without --weights.")
+    if kind == "flexible" and (weights or embedder):
+        raise click.UsageError("The flexible model takes no --weights or --embedder.")
+    if kind == "flexible":
+        arrays = read_arrays(SHIPPED)
+    else:
+        arrays = _build_hybrid(call, weights, embedder, people)
+    _register(call, arrays, then_activate)
+
+
+@models.command("import")
+@click.argument("file", type=_FILE)
+@_activate_option
+@on_database(create=True)
+def import_model(call: "Call", file: Path, then_activate: bool) -> None:
+    """Add a model from `mien train` or `mien models export`."""
+    from mien_models.face_model import FaceModel
+
+    from mien_models.archive import read_arrays
+
+    arrays = read_arrays(file)
+    FaceModel.from_arrays(arrays).warm_up()
+    _register(call, arrays, then_activate)
+
+
+@models.command()
+@click.argument("name")
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@on_database()
+def export(call: "Call", name: str, file: Path) -> None:
+    """Write a version to FILE. It holds nothing of the enrolled people."""
+    from mien_models.archive import write_arrays
+    from mien_service.operations.models import export_version
+
+    write_arrays(file, export_version(call, name))
+    click.echo(f"Wrote {file}.")
+
+
+@models.command("list")
+@json_option
+@on_database()
+def list_models(call: "Call", as_json: bool) -> None:
+    """List the versions, with their progress, licence and hash."""
+    from mien_service.operations.models import list_versions
+
+    versions = list_versions(call).items
+    if as_json:
+        print_json(versions)
+        return
+    rows = (
+        (
+            version.name,
+            version.state + (", pinned" if version.pinned else ""),
+            version.progress and f"{version.progress.derived} of {version.progress.total}",
+            version.progress and version.progress.failed,
+            version.licence,
+            version.sha256[:12],
+        )
+        for version in versions
+    )
+    print_table(["Version", "State", "Photos derived", "Failed", "Licence", "SHA-256"], rows)
+
+
+@models.command()
+@click.argument("name", default="active")
+@click.option(
+    "--output",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="modes",
+    help="The folder for the pictures.",
+)
+@on_database()
+def show(call: "Call", name: str, output: Path) -> None:
+    """Print a version's card, and draw its main shape, grey and discriminant modes."""
+    from mien_models.drawing import mode_sheets
+    from mien_models.face_model import FaceModel
+
+    from mien_service.images import encode_png
+    from mien_service.operations.models import export_version, read_version
+
+    version = read_version(call, name)
+    card = version.model_dump(include={"name", "state", "licence", "notes", "sha256"})
+    credits = [("credit", credit) for credit in version.credits]
+    print_table(["", ""], [*card.items(), ("cues", ", ".join(version.cues)), *credits])
+    output.mkdir(parents=True, exist_ok=True)
+    for title, pixels in mode_sheets(FaceModel.from_arrays(export_version(call, name))).items():
+        (output / f"{title}.png").write_bytes(encode_png(pixels))
+        click.echo(f"Drew {output / title}.png")
+
+
+@models.command()
+@click.argument("name")
+@on_database()
+def activate(call: "Call", name: str) -> None:
+    """Derive what a version lacks, then switch to it. Refused if anybody would be lost."""
+    _switch(call, name)
+
+
+@models.command()
+@on_database()
+def rollback(call: "Call") -> None:
+    """Activate the version that was active before."""
+    _switch(call, None)
+
+
+@models.command()
+@click.argument("name")
+@click.option("--off", is_flag=True, help="Unpin it.")
+@on_database()
+def pin(call: "Call", name: str, off: bool) -> None:
+    """Serve a version beside the active one, for requests that name it."""
+    from mien_service.operations.models import pin
+
+    click.echo(f"{pin(call, name, not off).name} is {'unpinned' if off else 'pinned'}.")
+
+
+@models.command()
+@click.argument("name")
+@on_database()
+def retire(call: "Call", name: str) -> None:
+    """Delete a version's matrices and templates."""
+    from mien_service.operations.models import retire
+
+    click.echo(f"{retire(call, name).name} is retired.")
+
+
+def _register(call: "Call", arrays: "Arrays", then_activate: bool) -> None:
+    from mien_service.operations.models import add_version
+
+    version = add_version(call, arrays)
+    if version.state == "active":
+        click.echo(f"{version.name} is active.")
+    elif then_activate:
+        _switch(call, version.name)
+    else:
+        click.echo(f"Added {version.name}. To use it: mien models activate {version.name}")
+
+
+def _switch(call: "Call", name: str | None) -> None:
+    """A running service does the work. If none takes it up, this process does."""
+    from mien_service.operations.models import activate, outcome
+    from mien_service.operations.upgrade import Upgrader
+
+    name, upgrader = activate(call, name), Upgrader(call.service)
+    version = outcome(call, name, patience=1)
+    with progress_bar() as bar:
+        task = bar.add_task(f"Deriving {name}")
+        while version.state != "active":
+            if done := version.progress:
+                bar.update(task, completed=done.derived + done.failed, total=done.total)
+            started = time.monotonic()
+            while upgrader.step() and time.monotonic() < started + 2:
+                pass
+            version = outcome(call, name, patience=started + 1 - time.monotonic())
+    click.echo(f"{name} is active.")
+
+
+def _build_hybrid(
+    call: "Call", weights: Path | None, embedder: Path | None, people: Path | None
+) -> "Arrays":
+    from importlib.util import find_spec
+
+    if not (find_spec("onnx") and find_spec("onnxruntime")):
+        raise click.ClickException("Install Mien's `hybrid` extra first: pip install '.[hybrid]'")
+    from mien_models.hybrid import with_dlib, with_embedder
+
+    from mien_service.weights import fetch_weights
+
+    if embedder and people:
+        return with_embedder(embedder.read_bytes(), _pictures(people))
+    settings = call.service.settings
+    if weights is None:
+        weights = settings.weights_dir or settings.data_dir / "weights"
+        with progress_bar() as bar:
+            task = bar.add_task("Fetching dlib's weights")
+            fetch_weights(
+                weights, lambda done, total: bar.update(task, completed=done, total=total)
+            )
+    return with_dlib(weights)
+
+
+def _pictures(folder: Path) -> Iterator[tuple[str, "Picture"]]:
+    from mien_models.picture import Picture
+    from mien_service.images import ImageError, Photo
+
+    files = [(person, file) for person, own in photos_by_person(folder).items() for file in own]
+    with progress_bar() as bar:
+        for person, file in bar.track(files, description="Calibrating"):
+            try:
+                yield person, Picture(Photo(file.read_bytes()).decode()[0])
+            except ImageError as error:
+                click.echo(f"Skipped {file}: {error}", err=True)

@@ -1,0 +1,70 @@
+"""Who is asking, and so what an operation may touch."""
+
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import Self
+
+import sqlalchemy as sa
+
+from mien_service import registry
+from mien_service.errors import Forbidden
+from mien_service.schemas.admin import Key, Scope
+from mien_service.schemas.fields import DEFAULT_COLLECTION
+from mien_service.service import Service
+from mien_service.storage import audit
+from mien_service.storage.tables import now
+from mien_service.workers.worker import Worker
+
+
+def unstored_admin(name: str) -> Key:
+    return Key(
+        id=name,
+        name=name,
+        scopes=["admin"],
+        collection=None,
+        decision_only=False,
+        created_at=now(),
+        revoked_at=None,
+    )
+
+
+@dataclass(frozen=True)
+class Call:
+    service: Service
+    key: Key
+    request_id: str | None = None
+
+    @classmethod
+    def local(cls, service: Service) -> Self:
+        """For the server's own shell, and for the service's own work."""
+        return cls(service, unstored_admin("local"))
+
+    def may(self, scope: Scope) -> bool:
+        return scope in self.key.scopes or "admin" in self.key.scopes
+
+    def require(self, scope: Scope, *, everywhere: bool = False) -> None:
+        if not self.may(scope):
+            raise Forbidden("missing_scope", f"This needs a key with the `{scope}` scope.")
+        if everywhere and self.key.collection is not None:
+            raise Forbidden("wrong_collection", "This needs a key that is bound to no collection.")
+
+    def reach(self, requested: str | None = None) -> str | None:
+        """The collection in which to look for an id. None means any."""
+        bound = self.key.collection
+        if bound is not None and requested not in (None, bound):
+            raise Forbidden("wrong_collection", f"This key is bound to the collection {bound}.")
+        return requested or bound
+
+    def collection(self, requested: str | None) -> str:
+        return self.reach(requested) or DEFAULT_COLLECTION
+
+    def worker(self, model: str | None) -> AbstractContextManager[Worker]:
+        if model is not None and not self.may("admin"):
+            raise Forbidden("missing_scope", "Only an administrator's key may choose a model.")
+        view = self.service.view
+        snapshot = view.current() if model is None else view.refresh()
+        return self.service.workers.using(registry.find_served(snapshot.versions, model))
+
+    def record(self, connection: sa.Connection, action: str, targets: Iterable[str]) -> None:
+        audit.record(connection, self.key.id, self.request_id, action, targets)

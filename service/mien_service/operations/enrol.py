@@ -1,0 +1,158 @@
+"""Adding photos to a subject: read each, check them together, then store all or nothing."""
+
+import hashlib
+from dataclasses import dataclass, field
+
+import sqlalchemy as sa
+
+from mien_models.identity.decision import threshold
+from mien_service.errors import Invalid
+from mien_service.operations.call import Call
+from mien_service.operations.subjects import details_of
+from mien_service.operations.upgrade import derive
+from mien_service.schemas.subjects import Accepted, Enrolment, EnrolRequest, Rejected
+from mien_service.storage import changes, faces, subjects, templates, versions
+from mien_service.storage.templates import Description
+from mien_service.workers.jobs import FindOutsiders, Portrait, Portray, Search, Upload
+from mien_service.workers.worker import Worker
+
+
+@dataclass
+class _Photo:
+    upload: Upload
+    portrait: Portrait | None = None
+    refusal: Invalid | None = None
+    descriptions: dict[str, Description | None] = field(default_factory=dict)
+    """By version."""
+
+
+class _Overtaken(Exception):
+    """Something that the enrolment relied on changed before it could be stored."""
+
+
+def enrol(call: Call, request: EnrolRequest) -> Enrolment:
+    collection = call.collection(request.collection)
+    digests = [hashlib.sha256(image).hexdigest() for image in request.images]
+    photos: dict[str, _Photo] = {}
+    for index, (digest, image) in enumerate(zip(digests, request.images, strict=True)):
+        hint = request.noses[index] if request.noses else None
+        photos.setdefault(digest, _Photo(Upload(f"images[{index}]", image, hint)))
+    while True:
+        with call.worker(request.model) as worker:
+            _examine(call, worker, request.subject, collection, photos)
+        rejected = _rejections([photos[digest] for digest in digests])
+        _describe_for_other_versions(call, photos)
+        try:
+            with call.service.write() as connection:
+                subject_id, new = _store(call, connection, request, collection, photos)
+                face_ids = faces.by_digest(connection, subject_id)
+            break
+        except _Overtaken:
+            call.service.view.refresh()
+    bar = threshold(call.service.view.current().settings_of(collection).max_fpir)
+    accepted = [
+        _acceptance(index, face_ids[digest], photos[digest].portrait, subject_id, bar)
+        if digest in new and digests.index(digest) == index
+        else Accepted(index=index, face_id=face_ids[digest], duplicate=True)
+        for index, digest in enumerate(digests)
+        if photos[digest].refusal is None
+    ]
+    return Enrolment(
+        subject=request.subject, subject_id=subject_id, accepted=accepted, rejected=rejected
+    )
+
+
+def _examine(
+    call: Call, worker: Worker, name: str, collection: str, photos: dict[str, _Photo]
+) -> None:
+    """Give each photo that the subject lacks a portrait or a refusal."""
+    model = worker.version.name
+    with call.service.database.read() as connection:
+        subject = subjects.by_name(connection, name, collection)
+        stored = faces.by_digest(connection, subject.subject_id) if subject else {}
+        known = templates.of_subject(connection, model, subject.subject_id) if subject else []
+    read: list[tuple[_Photo, bytes]] = []
+    for digest, photo in photos.items():
+        if digest in stored or photo.refusal:
+            continue
+        try:
+            search = Search(collection, call.service.view.current().head)
+            photo.portrait = worker.run(Portray(photo.upload, search))
+        except Invalid as refusal:
+            photo.refusal = refusal.with_traceback(None)
+        else:
+            photo.descriptions = {model: photo.portrait.description}
+            read.append((photo, photo.portrait.description.template))
+    if read and len(read) + len(known) > 1:
+        for index in worker.run(FindOutsiders([template for _, template in read], known)):
+            outsider = read[index][0]
+            detail = f"{outsider.upload.name} shows another person than the subject's other photos."
+            outsider.refusal = Invalid("other_person", detail)
+
+
+def _rejections(photos: list[_Photo]) -> list[Rejected]:
+    rejected = [
+        Rejected(index=index, code=photo.refusal.code, detail=photo.refusal.detail)
+        for index, photo in enumerate(photos)
+        if photo.refusal
+    ]
+    if len(rejected) == len(photos):
+        detail = f"No photo could be enrolled. {rejected[0].detail}"
+        raise Invalid(rejected[0].code, detail, rejected=[each.model_dump() for each in rejected])
+    return rejected
+
+
+def _describe_for_other_versions(call: Call, photos: dict[str, _Photo]) -> None:
+    """Only the active version is waited for. One that is still starting catches up later."""
+    for version in call.service.view.current().served:
+        with call.service.workers.using(version) as worker:
+            if not worker.ready and version.state != "active":
+                continue
+            for photo in photos.values():
+                if photo.portrait and not photo.refusal and version.name not in photo.descriptions:
+                    photo.descriptions[version.name] = derive(worker, photo.portrait.crop)
+
+
+def _store(
+    call: Call,
+    connection: sa.Connection,
+    request: EnrolRequest,
+    collection: str,
+    photos: dict[str, _Photo],
+) -> tuple[str, set[str]]:
+    """Returns the subject's id and the digests of the photos that were new."""
+    if subject := subjects.by_name(connection, request.subject, collection):
+        subject_id = subject.subject_id
+        subjects.change(connection, subject_id, **details_of(request))
+    else:
+        subject_id = subjects.add(connection, request.subject, collection, **details_of(request))
+    stored = faces.by_digest(connection, subject_id)
+    new = {d: photo for d, photo in photos.items() if d not in stored and not photo.refusal}
+    face_ids = {}
+    for digest, photo in new.items():
+        if photo.portrait is None:
+            raise _Overtaken  # It was taken for a duplicate, and its twin has been erased.
+        face_ids[digest] = faces.add(connection, subject_id, digest, photo.portrait.crop)
+    for version in versions.every(connection).values():
+        outcomes = [
+            (subject_id, face_ids[digest], photo.descriptions[version.name])
+            for digest, photo in new.items()
+            if version.name in photo.descriptions
+        ]
+        templates.add(connection, version.name, outcomes)
+        if len(outcomes) < len(new) and version.served and not version.pending:
+            if version.state == "active":
+                raise _Overtaken
+            versions.change(connection, version.name, state="deriving")
+    changes.note_subjects(connection, [subject_id])
+    call.record(connection, "subject.enrol", [subject_id])
+    return subject_id, set(new)
+
+
+def _acceptance(
+    index: int, face_id: str, portrait: Portrait | None, subject_id: str, bar: float
+) -> Accepted:
+    resembles = portrait.resembles if portrait else []
+    others = (one.subject for one in resembles if one.score >= bar and one.subject_id != subject_id)
+    face = portrait.face if portrait else None
+    return Accepted(index=index, face_id=face_id, also_enrolled_as=next(others, None), face=face)

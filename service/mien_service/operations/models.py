@@ -1,0 +1,116 @@
+"""The life of model versions: add, list, activate, roll back, pin and retire."""
+
+import time
+from dataclasses import asdict
+
+import sqlalchemy as sa
+
+from mien_models.arrays import Arrays
+from mien_models.card import Card
+from mien_service import registry
+from mien_service.errors import Conflict
+from mien_service.operations.call import Call
+from mien_service.schemas.admin import Version, VersionDetails
+from mien_service.schemas.fields import Page
+from mien_service.service import Service
+from mien_service.storage import faces, matrices, templates, versions
+from mien_service.storage.versions import StoredVersion
+
+
+def list_versions(call: Call) -> Page[Version]:
+    with call.service.database.read() as connection:
+        known = versions.every(connection).values()
+        return Page(items=[_described(connection, version) for version in known], next=None)
+
+
+def read_version(call: Call, name: str) -> VersionDetails:
+    """Any key may read the active version, but for how many photos there are."""
+    if name != "active":
+        call.require("admin", everywhere=True)
+    counted = call.may("admin") and call.reach() is None
+    with call.service.database.read() as connection:
+        version = registry.find(versions.every(connection), name)
+        summary = _described(connection, version, counted=counted)
+        digests = matrices.digests(connection, version.name)
+    running = [w for w in call.service.workers.running() if w.version.name == version.name]
+    geometry = running[0].geometry if running and version.served else None
+    return VersionDetails(**dict(summary), matrices=digests, geometry=geometry)
+
+
+def ready_version(service: Service) -> str:
+    """The active version's name, if this replica can answer with it now."""
+    with Call.local(service).worker(None) as worker:
+        if not worker.ready:
+            raise worker.unreadiness()
+        return worker.version.name
+
+
+def export_version(call: Call, name: str) -> Arrays:
+    with call.service.database.read() as connection:
+        return matrices.load(connection, registry.find_runnable(versions.every(connection), name))
+
+
+def add_version(call: Call, arrays: Arrays) -> StoredVersion:
+    """The first version is active at once. A later one starts deriving its templates."""
+    card, prepared = Card.from_arrays(arrays), matrices.Matrices(arrays)
+    with call.service.write() as connection:
+        version = registry.register(connection, card, prepared)
+        if versions.in_state(versions.every(connection), "active") is None:
+            versions.change(connection, version.name, state="active")
+        elif version.state == "standby" and faces.count(connection):
+            versions.change(connection, version.name, state="deriving")
+        call.record(connection, "model.add", [version.name])
+        return versions.every(connection)[version.name]
+
+
+def activate(call: Call, name: str | None) -> str:
+    """Begin the switch to a version, or with None back to the one before. See `outcome`."""
+    with call.service.write() as connection:
+        known = versions.every(connection)
+        version = registry.find_runnable(known, name) if name else registry.predecessor(known)
+        registry.refuse_losses(connection, version.name)
+        registry.want_active(connection, version)
+        call.record(connection, "model.activate" if name else "model.rollback", [version.name])
+    return version.name
+
+
+def outcome(call: Call, name: str, patience: float) -> Version:
+    """The version once it is active, or after `patience` seconds. Raises if it was refused."""
+    deadline = time.monotonic() + patience
+    while call.service.view.refresh().versions[name].pending and time.monotonic() < deadline:
+        time.sleep(0.1)
+    with call.service.database.read() as connection:
+        version = versions.every(connection)[name]
+        if version.state not in ("active", "activating"):
+            registry.refuse_losses(connection, name)
+            detail = f"{name} was not activated: its worker failed, or another version was chosen."
+            raise Conflict("not_activated", detail)
+        return _described(connection, version)
+
+
+def pin(call: Call, name: str, pinned: bool) -> Version:
+    with call.service.write() as connection:
+        version = registry.find_runnable(versions.every(connection), name)
+        versions.change(connection, version.name, pinned=pinned)
+        if pinned and not version.served:
+            versions.change(connection, version.name, state="deriving")
+        call.record(connection, "model.pin" if pinned else "model.unpin", [version.name])
+        return _described(connection, versions.every(connection)[version.name])
+
+
+def retire(call: Call, name: str) -> Version:
+    """Its matrices go at once, and its templates in the background."""
+    with call.service.write() as connection:
+        version = registry.find(versions.every(connection), name)
+        if version.state == "active":
+            raise Conflict("model_active", f"{version.name} is active. Activate another first.")
+        versions.change(connection, version.name, state="retired", pinned=False)
+        matrices.remove(connection, version.name)
+        call.record(connection, "model.retire", [version.name])
+        return _described(connection, versions.every(connection)[version.name])
+
+
+def _described(connection: sa.Connection, version: StoredVersion, counted: bool = True) -> Version:
+    progress = templates.progress(connection, version.name) if counted else None
+    facts = asdict(version) | asdict(version.card)
+    return Version(**facts, served=version.served, progress=progress)

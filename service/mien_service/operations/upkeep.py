@@ -1,0 +1,52 @@
+"""What a serving replica does in the background."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from mien_service import results
+from mien_service.chores import Chores
+from mien_service.errors import Unavailable
+from mien_service.operations.call import Call
+from mien_service.operations.erase import erase_expired
+from mien_service.operations.upgrade import Upgrader
+from mien_service.service import Service
+from mien_service.storage import changes, identifications, templates
+
+BATCH = 500
+
+
+@contextmanager
+def upkeep(service: Service) -> Iterator[None]:
+    call, chores = Call.local(service), Chores()
+
+    def follow() -> None:
+        service.workers.keep(service.view.refresh().served)
+
+    def expire() -> None:
+        erase_expired(call)
+
+    chores.repeat("follow", follow, every=0.1)
+    chores.repeat("results", service.results.flush, every=results.DELAY)
+    chores.repeat("derive", Upgrader(service).step, every=0.25)
+    chores.repeat("expire", expire, every=1)
+    chores.repeat("sweep", lambda: _sweep(service), every=10)
+    # It runs at once, for a kill may have come between an erasure and its scrub.
+    chores.repeat("scrub", service.database.scrub, every=3600)
+    try:
+        yield
+    finally:
+        chores.stop()
+        with suppress(Unavailable):
+            service.results.flush()
+
+
+def _sweep(service: Service) -> bool:
+    """Remove a batch of what has outlived its use. True if there may be more."""
+    known = service.view.current().versions.values()
+    with service.database.write() as connection:
+        changes.trim(connection)
+        removed = identifications.remove_expired(connection, BATCH)
+        for version in known:
+            if version.state == "retired":
+                removed += templates.remove_some(connection, version.name, BATCH)
+    return removed >= BATCH

@@ -1,0 +1,42 @@
+"""The parts of one running replica, or of a command on the server."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Self
+
+import sqlalchemy as sa
+
+from mien_service.results import Results
+from mien_service.settings import Settings
+from mien_service.storage.database import Database
+from mien_service.storage.schema import migrate
+from mien_service.storage.tables import new_id
+from mien_service.view import View
+from mien_service.workers.pool import Pool
+
+
+class Service:
+    """Making one migrates the database. It starts no thread or process until one is needed."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.id = new_id()
+        self.settings = settings
+        self.database = Database(settings.database)
+        self.view = View(self.database)
+        self.results = Results(self.database)
+        self.workers = Pool(settings)
+        migrate(self.database)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.workers.close()
+        self.database.close()
+
+    @contextmanager
+    def write(self) -> Iterator[sa.Connection]:
+        """A transaction whose changes every later request to this replica sees."""
+        with self.database.write() as connection:
+            yield connection
+        self.view.refresh()

@@ -1,0 +1,52 @@
+"""How the service is set up. Each field is also the environment variable `MIEN_<NAME>`."""
+
+import os
+from pathlib import Path
+
+from pydantic import Field, FilePath, SecretStr
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+MAX_REQUEST_BYTES = 200 * 2**20
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="MIEN_", env_ignore_empty=True, str_strip_whitespace=True
+    )
+
+    host: str = "127.0.0.1"
+    port: int = Field(default=8000, ge=0, le=65535)
+    data_dir: Path = Path("mien-data")
+    database_url: SecretStr | None = None
+    tls_cert: FilePath | None = None
+    tls_key: FilePath | None = None
+    api_key: SecretStr | None = None
+    weights_dir: Path | None = None
+
+    threads: int | None = Field(default=None, ge=1, le=64)
+    """Photos that a worker reads at once. Default: one for each core, up to eight."""
+    cache_mb: int = Field(default=256, ge=1)
+    """A worker's memory for the full templates of recently shortlisted subjects."""
+    max_requests: int = Field(default=64, ge=1)
+    """Requests in progress, for each scope."""
+    upload_timeout: float = Field(default=15, gt=0)
+    worker_timeout: float = Field(default=30, gt=0)
+
+    @property
+    def database(self) -> str:
+        if self.database_url is not None:
+            return self.database_url.get_secret_value()
+        return f"sqlite:///{self.database_file}"
+
+    @property
+    def database_file(self) -> Path:
+        return self.data_dir.absolute() / "mien.db"
+
+    @property
+    def lanes(self) -> int:
+        return self.threads or min(os.cpu_count() or 1, 8)
+
+    @property
+    def key_file(self) -> Path:
+        """Where the first start leaves the administrator's key."""
+        return self.data_dir / "admin.key"

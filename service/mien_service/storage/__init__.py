@@ -1,0 +1,1 @@
+"""The database: its tables, and the queries on each. Callers own the transactions."""

@@ -1,0 +1,87 @@
+"""A worker process: `python -m mien_service.workers.child VERSION CONTROL LANE...`."""
+
+import gc
+import os
+import signal
+import sys
+import threading
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from typing import TYPE_CHECKING
+
+from mien_models.errors import ModelError
+from mien_service.chores import Chores
+from mien_service.errors import MienError, Unavailable
+from mien_service.logs import log, start_logging
+from mien_service.workers.jobs import Assignment
+from mien_service.workers.process import Lane
+
+if TYPE_CHECKING:
+    from mien_service.workers.reader import Reader
+
+BULK_NICENESS = 5
+
+
+def main() -> None:
+    # A signal to the whole group is for the parent, which needs its workers while it drains.
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, signal.SIG_IGN)
+    start_logging()
+    control, *lanes = (Connection(int(handle)) for handle in sys.argv[2:])
+    with suppress(EOFError, OSError):
+        threading.Thread(target=_start, args=(control.recv(), control, lanes)).start()
+        control.recv()  # Nothing more is sent: this ends when the parent does.
+    os._exit(0)
+
+
+def _start(assignment: Assignment, control: Lane, lanes: list[Lane]) -> None:
+    try:
+        reader = _load(assignment)
+    except MienError as error:
+        control.send(error)
+        return
+    gc.freeze()  # Or each full collection would walk all that the libraries hold.
+    for index, lane in enumerate(lanes):
+        threading.Thread(target=_serve, args=(reader, lane, index < len(lanes) / 2)).start()
+    control.send(reader.geometry())
+    chores = Chores()
+    chores.repeat("heartbeat", lambda: control.send(None), every=0.5)
+    chores.repeat("gallery", reader.gallery.catch_up, every=0.5)
+
+
+def _load(assignment: Assignment) -> "Reader":
+    name = assignment.version.name
+    try:
+        from mien_service.workers.reader import Reader  # Slow, and the parent may die meanwhile.
+
+        return Reader(assignment)
+    except MienError:
+        raise
+    except ModelError as error:
+        raise Unavailable("corrupt_model", f"{name} cannot be used. {error}") from error
+    except Exception as error:
+        log.exception("A worker could not start.")
+        raise Unavailable("worker_failed", f"{name} cannot start: {error!r}") from error
+
+
+def _serve(reader: "Reader", lane: Lane, urgent: bool) -> None:
+    if not urgent and sys.platform == "linux":  # Elsewhere it would slow the whole process.
+        os.nice(BULK_NICENESS)
+    with suppress(EOFError, OSError):
+        while True:
+            lane.send(_answer(reader, lane))
+
+
+def _answer(reader: "Reader", lane: Lane) -> object:
+    job = lane.recv()
+    try:
+        return reader.do(job)
+    except MienError as error:
+        return error.with_traceback(None)
+    except Exception:
+        log.exception("A job failed.")
+        return RuntimeError("The worker's log has the cause.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,58 @@
+"""One life of a worker process, and the pipes to it."""
+
+import os
+import subprocess
+import sys
+from contextlib import suppress
+from multiprocessing import Pipe
+from multiprocessing.connection import Connection
+from typing import Any, TypeAlias
+
+from mien_service.workers.jobs import Assignment
+
+Lane: TypeAlias = "Connection[Any, Any]"
+"""A pipe to one of the worker's threads. It carries one job at a time."""
+
+# The worker's threads are its only parallelism, and its memory must come back after a large photo.
+_ENVIRONMENT = {
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "MKL_NUM_THREADS": "1",
+    "OPENCV_FOR_THREADS_NUM": "1",
+    "MALLOC_MMAP_THRESHOLD_": str(2 * 2**20),
+    "MALLOC_TRIM_THRESHOLD_": str(8 * 2**20),
+}
+
+
+def python_module(name: str, *arguments: str) -> list[str]:
+    return [sys.executable, "-P", "-m", f"mien_service.workers.{name}", *arguments]
+
+
+class Process:
+    """A fresh interpreter, never a fork. It leaves when `control` closes, so with its parent."""
+
+    def __init__(self, assignment: Assignment, threads: int) -> None:
+        ours, theirs = zip(*(Pipe() for _ in range(1 + 2 * threads)), strict=True)
+        handles = [end.fileno() for end in theirs]
+        self._child = subprocess.Popen(
+            python_module("child", assignment.version.name, *map(str, handles)),
+            stdin=subprocess.DEVNULL,
+            pass_fds=handles,
+            env=os.environ | _ENVIRONMENT,
+        )
+        for end in theirs:
+            end.close()
+        self.pid = self._child.pid
+        self.control: Lane = ours[0]
+        self.idle: dict[bool, list[Lane]] = {
+            True: list(ours[1 : 1 + threads]),
+            False: list(ours[1 + threads :]),
+        }
+        """The free lanes for urgent jobs, and for the others."""
+        with suppress(OSError):  # A child that is dead already is noticed at the first read.
+            self.control.send(assignment)
+
+    def kill(self) -> int:
+        """A worker holds nothing that is not in the database, so it needs no gentler end."""
+        self._child.kill()
+        return self._child.wait()

@@ -1,0 +1,189 @@
+"""Doing a worker's jobs with one version's model and gallery."""
+
+import base64
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from functools import singledispatchmethod
+from typing import Any
+
+import numpy as np
+from mien_models.coding import Code
+from mien_models.drawing import overlay
+from mien_models.face_model import FaceModel
+
+from mien_models.face import Face
+from mien_models.templates import fit_features
+from mien_service.budget import Budget
+from mien_service.errors import Invalid
+from mien_service.gallery import shortlist
+from mien_service.gallery.gallery import Gallery
+from mien_service.images import MAX_PIXELS, ImageError, Photo, encode_png
+from mien_service.schemas.admin import Geometry
+from mien_service.schemas.faces import AnalysedFace, Analysis, FoundFace, Parameters, Reconstruction
+from mien_service.schemas.identifications import Candidate
+from mien_service.storage import matrices
+from mien_service.storage.database import Database
+from mien_service.storage.templates import Description
+from mien_service.workers import jobs
+from mien_service.workers.scene import CROP_WIDTH, Scene, read_scene
+
+BYSTANDER = 0.6
+"""A face narrower than this share of the largest is not a rival for an enrolment."""
+PIXEL_PATIENCE = 5
+
+
+class Reader:
+    def __init__(self, assignment: jobs.Assignment) -> None:
+        database = Database(assignment.database)
+        with database.read() as connection:
+            arrays = matrices.load(connection, assignment.version)
+        self._name = assignment.version.name
+        self._model = FaceModel.from_arrays(arrays)
+        self._model.warm_up()
+        shortlist.warm_up()
+        self._pixels = {urgent: Budget(MAX_PIXELS, "large photos") for urgent in (True, False)}
+        self.gallery = Gallery(database, self._name, self._model.matcher, assignment.cache_bytes)
+        self.gallery.catch_up()
+
+    def geometry(self) -> Geometry:
+        contours = [list(contour) for contour in self._model.scheme.contours]
+        return Geometry(contours=contours, deviations=_parameters(self._model.coder.deviations))
+
+    @singledispatchmethod
+    def do(self, job: jobs.Job[Any]) -> Any:
+        raise TypeError(type(job))
+
+    @do.register
+    def _identify(self, job: jobs.Identify) -> list[tuple[FoundFace, list[Candidate]]]:
+        with self._scene(job, job.upload, every=job.all_faces) as scene:
+            templates = [self._model.describe(scene.picture, face) for face in scene.faces]
+        return [
+            (scene.report(face), self._search(template, job.search))
+            for face, template in zip(scene.faces, templates, strict=True)
+        ]
+
+    @do.register
+    def _compare(self, job: jobs.Compare) -> jobs.Comparison:
+        face, template = self._describe(job, job.upload)
+        if isinstance(job.against, jobs.Upload):
+            other_face, other = self._describe(job, job.against)
+            known = [other]
+        else:
+            other_face, known = None, job.against
+        if not known:
+            return jobs.Comparison(face, None, None, None)
+        matcher = self._model.matcher
+        match = matcher.rank(template, [matcher.subject(known)], 1, job.cues)[0]
+        return jobs.Comparison(face, other_face, match.score, match.cues)
+
+    @do.register
+    def _portray(self, job: jobs.Portray) -> jobs.Portrait:
+        name, width = job.upload.name, max(CROP_WIDTH, self._model.full_width)
+        with self._scene(job, job.upload, every=not job.upload.hint, keep=width) as scene:
+            face, *others = scene.faces
+            if any(other.width >= BYSTANDER * face.width for other in others):
+                detail = f"There are several faces in {name}. Choose one with a nose hint."
+                raise Invalid("several_faces", detail)
+            if flaw := self._model.check(scene.picture, face):
+                raise Invalid(flaw.code, f"{name}: {flaw.detail}")
+            template = self._model.describe(scene.picture, face)
+            crop = scene.crop(face, width)
+        resembles = self._search(template, job.search)
+        return jobs.Portrait(scene.report(face), crop, self.gallery.describe(template), resembles)
+
+    @do.register
+    def _find_outsiders(self, job: jobs.FindOutsiders) -> list[int]:
+        return self._model.matcher.outsiders(job.new, job.known)
+
+    @do.register
+    def _derive(self, job: jobs.Derive) -> Description:
+        return self.gallery.describe(self._describe(job, job.crop)[1])
+
+    @do.register
+    def _analyse(self, job: jobs.Analyse) -> Analysis:
+        every = not job.upload.hint
+        with self._scene(job, job.upload, every=every, or_none=every) as scene:
+            faces = [self._analysed(scene, face) for face in scene.faces]
+        photo = Photo(job.upload.data)
+        return Analysis(model=self._name, width=photo.width, height=photo.height, faces=faces)
+
+    @do.register
+    def _overlay(self, job: jobs.Overlay) -> bytes:
+        every = not job.upload.hint
+        with self._scene(job, job.upload, every=every, or_none=every, keep=CROP_WIDTH) as scene:
+            return encode_png(overlay(self._model, scene.picture, scene.faces))
+
+    @do.register
+    def _reconstruct(self, job: jobs.Reconstruct) -> Reconstruction:
+        coder, found, residual, pixels = self._model.coder, None, None, None
+        if isinstance(job.source, Parameters):
+            code = Code(np.array(job.source.shape), np.array(job.source.grey))
+        else:
+            with self._scene(job, job.source) as scene:
+                face = scene.faces[0]
+                found, (code, residual) = scene.report(face), coder.encode(scene.picture, face)
+                if job.mode == "standardised":
+                    pixels = coder.standardise(scene.picture, face)
+        try:
+            pixels = coder.draw(code, job.mode) if pixels is None else pixels
+        except ValueError as error:
+            raise Invalid("invalid_request", f"parameters: {error}") from None
+        return Reconstruction(
+            model=self._name,
+            mode=job.mode,
+            parameters=_parameters(code),
+            residual=residual,
+            image=base64.b64encode(encode_png(pixels)).decode(),
+            face=found,
+        )
+
+    @contextmanager
+    def _scene(
+        self,
+        job: jobs.Job[Any],
+        upload: jobs.Upload,
+        *,
+        every: bool = False,
+        or_none: bool = False,
+        keep: float | None = None,
+    ) -> Iterator[Scene]:
+        """Pixels that people will `keep` come in colour, with faces that many across."""
+        colour, width = bool(keep) or self._model.needs_colour, keep or self._model.full_width
+        try:
+            photo = Photo(upload.data)
+            with self._pixels[job.urgent].spend(photo.width * photo.height, PIXEL_PATIENCE):
+                scene = read_scene(
+                    self._model, photo, upload, every=every, colour=colour, width=width
+                )
+                if not scene.faces and not or_none:
+                    place = "at the hint in" if upload.hint else "in"
+                    raise Invalid("no_face", f"No face was found {place} {upload.name}.")
+                yield scene
+        except ImageError as error:
+            raise Invalid(error.code, f"{upload.name}: {error.detail}") from None
+
+    def _describe(self, job: jobs.Job[Any], upload: jobs.Upload) -> tuple[FoundFace, bytes]:
+        with self._scene(job, upload) as scene:
+            face = scene.faces[0]
+            return scene.report(face), self._model.describe(scene.picture, face)
+
+    def _search(self, template: bytes, search: jobs.Search) -> list[Candidate]:
+        self.gallery.catch_up(search.head)
+        return self.gallery.search(search.collection, template, search.cues, search.top)
+
+    def _analysed(self, scene: Scene, face: Face) -> AnalysedFace:
+        features = fit_features(scene.picture, face).moved(scene.scale, scene.offset)
+        quality = asdict(self._model.quality(scene.picture, face))
+        return AnalysedFace(
+            **dict(scene.report(face)),
+            landmarks=scene.in_upload(face).landmarks.astype(float).round(2).tolist(),
+            visible=face.visible.astype(float).round(3).tolist(),
+            eyes={"left": asdict(features.left_eye), "right": asdict(features.right_eye)},
+            mouth=asdict(features.mouth),
+            quality=quality | {"size": quality["size"] * scene.scale},
+        )
+
+
+def _parameters(code: Code) -> Parameters:
+    return Parameters(shape=code.shape.tolist(), grey=code.grey.tolist())

@@ -1,0 +1,153 @@
+"""The HTTP process's side of one version's worker: it keeps it alive and hands it jobs."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from cachetools import TTLCache
+
+from mien_service.errors import Invalid, MienError, Unavailable
+from mien_service.logs import facts, log
+from mien_service.schemas.admin import Geometry
+from mien_service.settings import Settings
+from mien_service.storage.versions import StoredVersion
+from mien_service.workers.jobs import Answer, Assignment, Job
+from mien_service.workers.process import Lane, Process
+
+START_PATIENCE = 900
+"""Seconds for a start, which may have to compile the model and read millions of subjects."""
+QUEUE_PATIENCE = 30
+"""Seconds that a job waits for a free lane, or for a worker that is starting."""
+LONGEST_PAUSE = 10
+
+
+class _Lost(Exception):
+    """The worker died or hung with the job in hand."""
+
+
+class Worker:
+    def __init__(self, version: StoredVersion, settings: Settings) -> None:
+        self.version = version
+        self.restarts = 0
+        self.geometry: Geometry | None = None
+        self.fault: MienError | None = None
+        """Why the last start failed."""
+        self._assignment = Assignment(settings.database, version, settings.cache_mb * 2**20)
+        self._settings = settings
+        self._changed = threading.Condition()
+        self._closed = False
+        self._newest: Process | None = None
+        self._ready: Process | None = None
+        self._retrying = threading.Lock()
+        self._poison: TTLCache[int, bool] = TTLCache(maxsize=10_000, ttl=3600)
+        self._supervisor = threading.Thread(target=self._supervise, daemon=True)
+        self._supervisor.start()
+
+    @property
+    def ready(self) -> bool:
+        return self._ready is not None
+
+    def run(self, job: Job[Answer]) -> Answer:
+        """A job that loses its worker is tried once more, and its photo is then refused."""
+        with suppress(_Lost):
+            return self._attempt(job)
+        # One retry at a time, so that a harmless photo is not blamed for another's second crash.
+        with self._retrying:
+            try:
+                return self._attempt(job)
+            except _Lost:
+                with self._changed:
+                    self._poison[job.fingerprint] = True
+                detail = "The worker stopped twice during this request, and is being replaced."
+                raise Unavailable("worker_lost", detail) from None
+
+    def close(self) -> None:
+        with self._changed:
+            self._closed = True
+            self._changed.notify_all()
+        if self._newest is not None:
+            self._newest.kill()
+        self._supervisor.join()
+
+    def _attempt(self, job: Job[Answer]) -> Answer:
+        with self._lane(job) as lane:
+            lane.send(job)
+            if not lane.poll(self._settings.worker_timeout):
+                raise TimeoutError
+            answer: Answer | Exception = lane.recv()
+        if isinstance(answer, Exception):
+            raise answer
+        return answer
+
+    @contextmanager
+    def _lane(self, job: Job[Any]) -> Iterator[Lane]:
+        with self._changed:
+            if self._poison and job.fingerprint in self._poison:
+                raise Invalid("bad_image", "This photo stopped the worker twice, so it is refused.")
+            process = self._wait_for_lane(job.urgent)
+            lane = process.idle[job.urgent].pop()
+        try:
+            yield lane
+        except (EOFError, OSError) as error:
+            self._drop(process)
+            raise _Lost from error
+        with self._changed:
+            process.idle[job.urgent].append(lane)
+            self._changed.notify_all()
+
+    def _wait_for_lane(self, urgent: bool) -> Process:
+        def settled() -> bool:
+            return bool(self.fault or self._closed or (self._ready and self._ready.idle[urgent]))
+
+        self._changed.wait_for(settled, QUEUE_PATIENCE)
+        if self._ready is None:
+            raise self.unreadiness()
+        if not self._ready.idle[urgent]:
+            raise Unavailable("overloaded", "The worker is too busy. Try again shortly.")
+        return self._ready
+
+    def unreadiness(self) -> Unavailable:
+        if fault := self.fault:
+            return Unavailable(fault.code, fault.detail)
+        return Unavailable("starting", f"The worker for {self.version.name} is starting.")
+
+    def _supervise(self) -> None:
+        pause = 0.0
+        while True:
+            with self._changed:
+                if self._changed.wait_for(lambda: self._closed, pause):
+                    return
+                self._newest = process = Process(self._assignment, self._settings.lanes)
+            started = self._watch(process)
+            status = self._drop(process)
+            pause = 0 if started else min(2 * pause + 0.25, LONGEST_PAUSE)
+            if not self._closed:
+                self.restarts += 1
+                about = facts(model=self.version.name, pid=process.pid, status=status)
+                log.error(str(self.fault or "A worker stopped and will be replaced."), extra=about)
+
+    def _watch(self, process: Process) -> bool:
+        """Until the process ends or falls silent. Says whether it got as far as being ready."""
+        greeting = None
+        with suppress(EOFError, OSError):
+            if process.control.poll(START_PATIENCE):
+                greeting = process.control.recv()
+            with self._changed:
+                if isinstance(greeting, Geometry):
+                    self._ready, self.geometry, self.fault = process, greeting, None
+                    log.info(
+                        "A worker is ready.", extra=facts(model=self.version.name, pid=process.pid)
+                    )
+                else:
+                    self.fault = greeting
+                self._changed.notify_all()
+            while self.ready and process.control.poll(self._settings.worker_timeout / 3):
+                process.control.recv()
+        return isinstance(greeting, Geometry)
+
+    def _drop(self, process: Process) -> int:
+        with self._changed:
+            if self._ready is process:
+                self._ready = None
+        return process.kill()

@@ -1,0 +1,44 @@
+"""Servers that tests share. A test keeps to its own collection, and leaves the rest as it was."""
+
+import uuid
+
+import pytest
+
+from tests.support.postgres import BACKENDS, new_database
+from tests.support.server import Server
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """`mien serve` on SQLite."""
+    with Server(tmp_path_factory.mktemp("server")) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def postgres_server(tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("server"), database_url=new_database()) as running:
+        yield running
+
+
+@pytest.fixture(params=BACKENDS)
+def backend(request):
+    return request.param
+
+
+@pytest.fixture
+def any_server(request, backend):
+    """The shared server of each database in turn."""
+    return request.getfixturevalue("server" if backend == "sqlite" else "postgres_server")
+
+
+@pytest.fixture
+def collection():
+    return f"test-{uuid.uuid4().hex[:12]}"
+
+
+@pytest.fixture
+def api(any_server, collection):
+    """An administrator's client, in an empty collection, on each database in turn."""
+    with any_server.api(collection) as client:
+        yield client

@@ -1,0 +1,83 @@
+import base64
+import os
+
+import pytest
+
+from tests.support.api import ok, refusal
+from tests.support.faces import photo
+
+JSON = {"Content-Type": "application/json"}
+FORM = {"Content-Type": "multipart/form-data; boundary=b"}
+
+
+@pytest.mark.parametrize(
+    ("fields", "expected"),
+    [
+        ({"image": b""}, (422, "bad_image")),
+        ({"image": b"Just text"}, (415, "unsupported_image")),
+        ({"image": "photo.jpg"}, (422, "bad_image")),
+        ({"nose_x": 40}, (422, "bad_hint")),
+        ({"nose_x": 40, "nose_y": 400}, (422, "bad_hint")),
+        ({"nose_x": "nan", "nose_y": 40}, (422, "bad_hint")),
+        ({"top": 11}, (422, "invalid_request")),
+        ({"cues": ","}, (422, "invalid_request")),
+        ({"collection": "a\0b"}, (422, "invalid_request")),
+        ({"model": "nothing-1"}, (409, "model_not_served")),
+    ],
+)
+def test_a_bad_field_is_named(server, fields, expected):
+    assert refusal(server.api().upload("/identify", **{"image": photo(0), **fields})) == expected
+
+
+@pytest.mark.parametrize(
+    ("headers", "content"),
+    [
+        (JSON, b""),
+        (JSON, b"[]"),
+        (JSON, b'{"image": NaN}'),
+        (JSON, b'{"image": "\\ud800"}'),
+        (JSON, b"[" * 100_000),
+        (FORM, b"nonsense"),
+        (FORM, b"--b\r\nContent-Disposition: form-data\r\n\r\nx\r\n--b--"),
+        ({"Content-Type": "multipart/form-data"}, b""),
+        ({"Content-Type": "application/x-www-form-urlencoded"}, b"\xff\xd8"),
+        ({"Content-Type": "image/jpeg"}, b"\xff\xd8"),
+    ],
+    ids=lambda value: repr(value)[:30],
+)
+def test_a_malformed_body_is_refused(server, headers, content):
+    reply = server.api().post("/identify", headers=headers, content=content)
+    assert refusal(reply) == (422, "invalid_request")
+
+
+@pytest.mark.parametrize("subject", ["", " ", "a\0b", "x" * 201])
+def test_a_bad_name_stores_nothing(api, subject):
+    assert refusal(api.enrol(subject, photo(0))) == (422, "invalid_request")
+    assert api.names() == []
+
+
+def test_hints_must_pair_with_photos(api):
+    assert refusal(api.enrol("Ada", photo(0), noses=[None, None])) == (422, "bad_hint")
+    assert refusal(api.enrol("Ada", photo(0), noses=[[1]])) == (422, "bad_hint")
+    image = base64.b64encode(photo(0)).decode()
+    ok(api.post("/enrol", json={"subject": "Ada", "images": [image], "noses": [[46.5, 66]]}))
+
+
+def test_no_upload_touches_the_temp_folder(server):
+    touched = server.temp_dir.stat().st_mtime_ns
+    opened = []
+
+    def body():
+        yield b'--b\r\nContent-Disposition: form-data; name="image"; filename="x"\r\n\r\n'
+        yield os.urandom(30 * 2**20)
+        opened.extend(file.path for file in server.process.open_files())
+        yield b"\r\n--b--\r\n"
+
+    assert refusal(server.api().post("/identify", headers=FORM, content=body()))[0] == 415
+    assert not [path for path in opened if path.startswith(str(server.temp_dir))]
+    assert server.temp_dir.stat().st_mtime_ns == touched
+
+
+def test_unknown_routes_get_problems_too(server):
+    assert refusal(server.api().get("/nowhere")) == (404, "not_found")
+    assert refusal(server.api().get("/identify")) == (405, "method_not_allowed")

@@ -1,0 +1,113 @@
+import json
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from dataclasses import replace
+
+import pytest
+
+from mien_models.archive import SHIPPED, read_arrays, write_arrays
+from mien_models.card import Card
+from mien_models.packing import pack
+from mien_service.storage.database import Database
+from mien_service.storage.tables import faces, versions
+from tests.support.api import ok, refusal
+from tests.support.faces import blank, photo, variant
+from tests.support.postgres import new_database
+from tests.support.server import Server, eventually
+
+
+@pytest.fixture
+def other_model(tmp_path):
+    arrays = read_arrays(SHIPPED)
+    card = replace(Card.from_arrays(arrays), notes="Another version.")
+    write_arrays(tmp_path / "other.npz", arrays | pack(card, "model.card"))
+    return tmp_path / "other.npz"
+
+
+@contextmanager
+def traffic(api):
+    """Doors, enrolments and erasures, none of which may fail."""
+
+    def run():
+        for number in range(10**6):
+            assert ok(api.identify(photo(0)))["subject"] == "Ada"
+            passing = ok(api.enrol(f"Visitor {number}", variant(photo(4), number)))
+            assert ok(api.identify(photo(4)))["subject"] == f"Visitor {number}"
+            ok(api.delete(f"/subjects/{passing['subject_id']}"))
+            if finished.wait(0.05):
+                return
+
+    finished = threading.Event()
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(run)
+        try:
+            yield
+        finally:
+            finished.set()
+        running.result()
+
+
+def change_rows(server, statement):
+    with closing(Database(server.database)) as database, database.write() as connection:
+        connection.execute(statement)
+
+
+def test_the_life_of_a_version(tmp_path, backend, other_model):
+    with Server(tmp_path, database_url=new_database(backend)) as server:
+        api = server.api()
+        ok(api.enrol("Ada", photo(0), photo(0, 1)))
+        unreadable = ok(api.enrol("Grace", photo(1)))["accepted"][0]["face_id"]
+        change_rows(server, faces.update().where(faces.c.id == unreadable).values(crop=blank()))
+
+        with traffic(server.api()):
+            assert "flexible-2" in server.run("models", "import", other_model).stdout
+            refused = api.post("/models/flexible-2/activate", params={"wait": 100})
+            assert refusal(refused) == (409, "would_lose_subjects")
+            assert [entry["subject"] for entry in refused.json()["lost"]] == ["Grace"]
+            assert refusal(api.identify(photo(0), model="flexible-2")) == (409, "model_not_served")
+
+            ok(api.enrol("Grace", photo(1, 1)))
+            assert "flexible-2 is active" in server.run("models", "activate", "flexible-2").stdout
+            assert ok(api.identify(photo(1, 1)))["model"] == "flexible-2"
+            eventually(lambda: len(server.workers()) == 1)
+
+            ok(api.enrol("Alan", photo(2)))
+            assert ok(api.post("/models/rollback", params={"wait": 100}))["state"] == "active"
+            answer = ok(api.identify(photo(2)))
+            assert (answer["model"], answer["subject"]) == ("flexible-1", "Alan")
+
+        ok(api.patch("/models/flexible-2", json={"pinned": True}))
+        ok(api.enrol("Edsger", photo(3)))
+        eventually(lambda: ok(api.identify(photo(3), model="flexible-2"))["subject"] == "Edsger")
+        assert len(server.workers()) == 2
+
+        assert refusal(api.post("/models/flexible-1/retire")) == (409, "model_active")
+        ok(api.post("/models/flexible-2/retire"))
+        assert refusal(api.post("/models/rollback")) == (409, "no_earlier_model")
+        eventually(lambda: len(server.workers()) == 1)
+
+
+def test_a_version_from_older_code_gets_a_successor_before_readiness(tmp_path, other_model):
+    with Server(tmp_path) as server:
+        ok(server.api().enrol("Ada", photo(0)))
+        server.stop()
+        card = {**vars(Card.from_arrays(read_arrays(SHIPPED))), "revision": 0}
+        change_rows(server, versions.update().values(card=card, sha256="older"))
+        answer = ok(server.start().wait_until_ready().api().identify(photo(0)))
+        assert (answer["model"], answer["subject"]) == ("flexible-2", "Ada")
+        assert refusal(server.api().post("/models/flexible-1/activate")) == (409, "wrong_revision")
+
+    # With the service stopped, a command derives the templates itself.
+    server.run("models", "import", other_model, "--activate")
+    newest = json.loads(server.run("models", "--json").stdout)[-1]
+    assert (newest["state"], newest["progress"]["derived"]) == ("active", 1)
+    server.run("models", "export", "active", "exported.npz")
+    assert (tmp_path / "exported.npz").read_bytes() == other_model.read_bytes()
+
+
+def test_a_file_that_is_no_model_is_refused(server, tmp_path):
+    (tmp_path / "model.npz").write_bytes(photo(0))
+    done = server.run("models", "import", tmp_path / "model.npz", check=False)
+    assert (done.returncode, "not a readable model" in done.stderr) == (1, True)
+    assert len(ok(server.api().get("/models"))["items"]) == 1
