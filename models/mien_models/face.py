@@ -1,6 +1,7 @@
 """A face found in a picture."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -21,7 +22,7 @@ class Face:
     confidence: float
     """From 0 to 1: how much the fitted shape looks like a face."""
 
-    @property
+    @cached_property
     def box(self) -> tuple[float, float, float, float]:
         """Left, top, right and bottom: cheek to cheek and brows to chin."""
         (left, top), (right, bottom) = self.landmarks.min(axis=0), self.landmarks.max(axis=0)
@@ -30,6 +31,14 @@ class Face:
     @property
     def width(self) -> float:
         return float(np.ptp(self.landmarks[:, 0]))
+
+    def holds(self, point: Points) -> bool:
+        left, top, right, bottom = self.box
+        return bool(left <= point[0] <= right and top <= point[1] <= bottom)
+
+    def overlaps(self, other: "Face") -> bool:
+        """Whether either lies on the middle of the other."""
+        return self.holds(other.landmarks.mean(axis=0)) or other.holds(self.landmarks.mean(axis=0))
 
     def moved(self, scale: float, offset: tuple[float, float] = (0.0, 0.0)) -> Self:
         """The same face with every point at `scale * point + offset`."""

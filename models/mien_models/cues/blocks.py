@@ -1,0 +1,128 @@
+"""The comparison that the papers' cues share: many small blocks, each seen or hidden.
+
+Each block has a flexible model and discriminant functions. Its discriminant parameters are
+scaled to unit length, so that their dot product is 1 less half the Mahalanobis distance.
+"""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+
+from mien_models.arrays import Array, Floats, kernel
+from mien_models.cues.cue import Sighting
+from mien_models.identity.discriminant import Discriminant
+from mien_models.numerics.flexible import FlexibleModel
+
+ONE = 127
+KEY_SIZE = 512
+
+
+@dataclass(frozen=True)
+class BlockMetric:
+    flexible: FlexibleModel
+    discriminant: Discriminant
+    common: Array
+    """(c, blocks * k) float16: the orthonormal patterns that unrelated faces most often share,
+    such as blur, spectacles or a smile. A probe is compared without them."""
+    stranger_mean: float
+    stranger_deviation: float
+
+    @property
+    def layout(self) -> tuple[int, int]:
+        """How many blocks, and how many values in each."""
+        blocks, k, _ = self.discriminant.functions.shape
+        return blocks, k
+
+    def encode(self, values: Floats, visible: Floats) -> Array:
+        """Each block's direction, as long as the block is visible."""
+        d = np.matvec(self._projection, (values - self.flexible.mean).astype(np.float32))
+        return _scaled(d, visible)
+
+    def gather(self, descriptions: Array) -> Array:
+        blocks = descriptions.reshape(len(descriptions), *self.layout).astype(np.float32)
+        return _scaled(blocks.sum(axis=0), np.linalg.norm(blocks, axis=2).max(axis=0) / ONE)
+
+    def visible(self, description: Array) -> Floats:
+        blocks = description.reshape(self.layout) / np.float32(ONE)
+        length: Floats = np.sqrt(np.vecdot(blocks, blocks))
+        return np.minimum(length, 1)
+
+    def distinctive(self, description: Array) -> Floats:
+        """(blocks, k): the description less its common patterns."""
+        x = description / np.float32(ONE)
+        kept: Floats = (x - (self._common @ x) @ self._common).reshape(self.layout)
+        return kept * self.visible(description)[:, None]
+
+    def agreement(self, probe: Array, people: Array) -> Floats:
+        """The root mean square of the blocks' positive dot products."""
+        seen = np.mean(self.visible(probe) ** 4) + 1e-3
+        return _agreement(self.distinctive(probe), people) / float(ONE * seen**0.4)
+
+    @cached_property
+    def _projection(self) -> Floats:
+        return self.discriminant.functions @ self.flexible.modes
+
+    @cached_property
+    def _common(self) -> Floats:
+        return self.common.astype(np.float32)
+
+
+class BlockCue(ABC):
+    """A cue that only has to say how its blocks are measured."""
+
+    name: ClassVar[str]
+    say: ClassVar[float]
+    metric: BlockMetric
+
+    @abstractmethod
+    def measure(self, sighting: Sighting) -> tuple[Floats, Floats]:
+        """The (blocks, n) values, and how visible each block is."""
+
+    @property
+    def size(self) -> int:
+        blocks, k = self.metric.layout
+        return blocks * k
+
+    def describe(self, sighting: Sighting) -> Array:
+        return self.metric.encode(*self.measure(sighting))
+
+    def gather(self, descriptions: Array) -> Array:
+        return self.metric.gather(descriptions)
+
+    def compare(self, probe: Array, people: Array) -> Floats:
+        metric = self.metric
+        return (metric.agreement(probe, people) - metric.stranger_mean) / metric.stranger_deviation
+
+    def weight(self, probe: Array) -> float:
+        return self.say * float(self.metric.visible(probe).mean())
+
+    def key(self, description: Array) -> Floats:
+        """The description folded onto itself, which keeps dot products on average."""
+        x = self.metric.distinctive(description).ravel()
+        return np.bincount(np.arange(len(x)) % KEY_SIZE, x, KEY_SIZE).astype(np.float32)
+
+
+def _scaled(blocks: Floats, lengths: Floats) -> Array:
+    gains = ONE * lengths / (np.sqrt(np.vecdot(blocks, blocks)) + 1e-9)
+    return np.rint(blocks * gains[:, None]).astype(np.int8).ravel()
+
+
+@kernel
+def _agreement(probe: Floats, people: Array) -> Floats:
+    blocks, k = probe.shape
+    flat = probe.ravel()
+    result = np.empty(len(people), np.float32)
+    for person in range(len(people)):
+        row = np.ascontiguousarray(people[person])
+        total = np.float32(0)
+        for block in range(blocks):
+            dot = np.float32(0)
+            for i in range(k):
+                at = np.uint32(block * k + i)
+                dot += flat[at] * np.float32(row[at])
+            total += max(dot, np.float32(0)) ** 2
+        result[person] = np.sqrt(total / blocks)
+    return result

@@ -1,0 +1,55 @@
+"""What every cue offers to the matcher."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol
+
+from mien_models.arrays import Array, Floats, Pixels, Points
+from mien_models.face import Face
+from mien_models.picture import Picture
+from mien_models.shape_model import ShapeModel, upright_view
+
+VIEW_WIDTH = 112
+VIEW_SIDE = 176
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """A fitted face in its picture."""
+
+    shape: ShapeModel
+    picture: Picture
+    face: Face
+    probe: bool = False
+    """A probe is never enrolled, so a cue may leave out what only an enrolment needs."""
+
+    @cached_property
+    def upright(self) -> tuple[Pixels, Points]:
+        """The face at a fixed size, and its landmarks there. Position and size say nothing."""
+        pose = self.shape.pose(self.face.landmarks)
+        view, placed = upright_view(self.picture, pose, VIEW_WIDTH, VIEW_SIDE)
+        return view, (placed @ pose.inverse())(self.face.landmarks)
+
+
+class Cue(Protocol):
+    """A description is `size` int8 values, whether of a photo or of a person."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def size(self) -> int: ...
+
+    def describe(self, sighting: Sighting) -> Array: ...
+
+    def gather(self, descriptions: Array) -> Array:
+        """One description of a person, from those of two or more photos."""
+
+    def compare(self, probe: Array, people: Array) -> Floats:
+        """For each row of `people`: by how many of their deviations it beats typical strangers."""
+
+    def weight(self, probe: Array) -> float:
+        """This cue's say in the fusion, given what the probe shows."""
+
+    def key(self, description: Array) -> Floats:
+        """A short vector whose dot products roughly follow `compare`."""

@@ -1,0 +1,28 @@
+"""Identity from where the landmarks lie."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from mien_models.arrays import Floats
+from mien_models.cues.blocks import BlockCue, BlockMetric
+from mien_models.cues.cue import Sighting
+from mien_models.numerics.procrustes import align
+
+
+def read_shape(sighting: Sighting) -> tuple[Floats, Floats]:
+    """One block, aligned by the landmarks that are seen."""
+    face = sighting.face
+    aligned = align(face.landmarks, sighting.shape.mean, face.visible + 0.05)
+    return aligned.reshape(1, -1), np.atleast_1d(face.visible.mean())
+
+
+@dataclass(frozen=True)
+class ShapeCue(BlockCue):
+    name: ClassVar[str] = "shape"
+    say: ClassVar[float] = 0.2
+    metric: BlockMetric
+
+    def measure(self, sighting: Sighting) -> tuple[Floats, Floats]:
+        return read_shape(sighting)

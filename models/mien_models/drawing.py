@@ -1,0 +1,69 @@
+"""Pictures of fits, and of what a model has learned."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+import cv2
+import numpy as np
+
+from mien_models.arrays import Floats, Pixels, Points
+from mien_models.coding import PAPER, SIDE, Code
+from mien_models.face import Face
+from mien_models.face_model import FaceModel
+from mien_models.picture import Picture
+from mien_models.templates import fit_features
+
+SEEN, HIDDEN, TEMPLATE, INK = (70, 220, 150), (255, 80, 70), (255, 205, 50), (40, 40, 40)
+SHOWN_MODES = 4
+SHOWN_DEVIATIONS = (-3, -1.5, 0, 1.5, 3)
+
+
+def overlay(model: FaceModel, picture: Picture, faces: Sequence[Face]) -> Pixels:
+    """The picture with each shape in green, its hidden points in red and its templates in gold."""
+    canvas = np.dstack([picture.grey] * 3) if picture.pixels.ndim == 2 else picture.pixels.copy()
+    for face in faces:
+        stroke = max(1, round(face.width / 250))
+        _lines(canvas, _contours(model, face.landmarks), SEEN, stroke)
+        _lines(
+            canvas,
+            [np.array([p, p]) for p in face.landmarks[face.visible < 0.5]],
+            HIDDEN,
+            stroke + 2,
+        )
+        _lines(canvas, fit_features(picture, face).curves(), TEMPLATE, stroke)
+    return canvas
+
+
+def mode_sheets(model: FaceModel) -> dict[str, Pixels]:
+    """The paper's figures 6, 7 and 11: a row for each main mode, from -3 to +3 deviations."""
+    coder, usual = model.coder, model.coder.deviations
+    discriminant = model.grey_model.shape_discriminant
+
+    def outline(b: Floats) -> Pixels:
+        canvas = np.full((SIDE, SIDE, 3), PAPER, np.uint8)
+        _lines(canvas, _contours(model, coder.outline(b)), INK, 1)
+        return canvas
+
+    def shape_free(b: Floats) -> Pixels:
+        return np.dstack([coder.draw(Code(usual.shape * 0, b), "shape_free")] * 3)
+
+    def sheet(draw: Callable[[Floats], Pixels], modes: Floats) -> Pixels:
+        rows = [[draw(mode * times) for times in SHOWN_DEVIATIONS] for mode in modes[:SHOWN_MODES]]
+        return np.vstack([np.hstack(row) for row in rows])
+
+    between = np.linalg.pinv(discriminant.functions) * np.sqrt(discriminant.separations)
+    return {
+        "shape-modes": sheet(outline, np.diag(usual.shape)),
+        "discriminant-modes": sheet(outline, between.T),
+        "grey-modes": sheet(shape_free, np.diag(usual.grey)),
+    }
+
+
+def _contours(model: FaceModel, landmarks: Points) -> list[Points]:
+    return [landmarks[list(contour)] for contour in model.scheme.contours]
+
+
+def _lines(
+    canvas: Pixels, paths: Iterable[Points], colour: tuple[int, int, int], stroke: int
+) -> None:
+    fixed = [np.rint(np.asarray(path) * 16).astype(np.int32) for path in paths]
+    cv2.polylines(canvas, fixed, False, colour, stroke, cv2.LINE_AA, 4)

@@ -1,0 +1,111 @@
+"""A model version: everything that reads a face, frozen."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from mien_models.arrays import Array, Arrays
+from mien_models.card import REVISION, Card
+from mien_models.coding import Code, Coder, GreyModel
+from mien_models.cues.cue import VIEW_WIDTH, Sighting
+from mien_models.cues.grey import GreyCue
+from mien_models.cues.profiles import ProfileCue
+from mien_models.cues.shape import ShapeCue
+from mien_models.errors import ModelError
+from mien_models.face import Face
+from mien_models.identity.discriminant import Discriminant
+from mien_models.identity.matcher import Matcher
+from mien_models.inspection import find_flaw, measure_quality
+from mien_models.packing import pack, unpack
+from mien_models.picture import Picture
+from mien_models.quality import Flaw, Quality
+from mien_models.scheme import Scheme
+from mien_models.search.active_shape import ActiveShape
+from mien_models.search.finder import Finder
+
+
+@dataclass(frozen=True)
+class FaceModel:
+    """Threads may share one."""
+
+    card: Card
+    finder: Finder
+    shape_cue: ShapeCue
+    grey_cue: GreyCue
+    profile_cue: ProfileCue
+    grey_model: GreyModel
+    active_shape: ActiveShape
+    profile_discriminant: Discriminant
+    """With `active_shape`, what only the paper's own method uses."""
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Array]) -> Self:
+        revision = Card.from_arrays(arrays).revision
+        if revision != REVISION:
+            raise ModelError(f"The model is of revision {revision}; this release runs {REVISION}.")
+        return unpack(cls, arrays, "model")
+
+    def to_arrays(self) -> Arrays:
+        return pack(self, "model")
+
+    @property
+    def scheme(self) -> Scheme:
+        return self.finder.shape.scheme
+
+    @property
+    def needs_colour(self) -> bool:
+        return False
+
+    @property
+    def full_width(self) -> int:
+        """A face this many pixels wide has all the detail that the model reads."""
+        return VIEW_WIDTH
+
+    @cached_property
+    def matcher(self) -> Matcher:
+        return Matcher((self.shape_cue, self.grey_cue, self.profile_cue), self.grey_cue, 512)
+
+    @cached_property
+    def coder(self) -> Coder:
+        return Coder(self.finder.shape, self.grey_model)
+
+    def find(self, picture: Picture, min_face: float | None = None) -> list[Face]:
+        """Every face, largest first."""
+        return self.finder.find(picture, min_face)
+
+    def locate(
+        self,
+        picture: Picture,
+        hint: tuple[float, float] | None = None,
+        min_face: float | None = None,
+    ) -> Face | None:
+        """The face whose nose is near the hint, or else the largest."""
+        if hint is not None:
+            return self.finder.at(picture, np.array(hint, float))
+        return next(iter(self.find(picture, min_face)), None)
+
+    def quality(self, picture: Picture, face: Face) -> Quality:
+        return measure_quality(Sighting(self.finder.shape, picture, face))
+
+    def check(self, picture: Picture, face: Face) -> Flaw | None:
+        """Why this face should not be enrolled."""
+        return find_flaw(Sighting(self.finder.shape, picture, face))
+
+    def describe(self, picture: Picture, face: Face, probe: bool = False) -> bytes:
+        """The photo's template. One made as a `probe` must not be enrolled."""
+        return self.matcher.describe(Sighting(self.finder.shape, picture, face, probe))
+
+    def warm_up(self) -> None:
+        """Compile and run everything once, on the mean face."""
+        usual = self.coder.deviations
+        picture = Picture(self.coder.draw(Code(usual.shape * 0, usual.grey * 0)))
+        self.find(picture)
+        self.locate(picture, (picture.width / 2, picture.height / 2))
+        face = self.finder.fit(picture, self.finder.shape.pose(self.coder.outline(usual.shape * 0)))
+        template = self.describe(picture, face)
+        subjects = [self.matcher.subject([template] * count) for count in (1, 2)]
+        self.matcher.rank(template, subjects, 2)
+        self.matcher.rank(template, subjects[:1], 1)

@@ -1,0 +1,126 @@
+"""Ranking enrolled people against a probe, by any combination of cues."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from mien_models.arrays import Array, Floats
+from mien_models.cues.cue import Cue, Sighting
+from mien_models.identity.calibration import scores
+
+CORRELATION = 0.5
+"""Between two cues' evidence about strangers."""
+ALIKE = 0.5
+"""The score below which two photos, compared alone, clearly show two people."""
+
+
+@dataclass(frozen=True)
+class Subject:
+    """All that is compared of one person: their photos' descriptions, gathered."""
+
+    description: Array
+    matcher: "Matcher"
+
+    @property
+    def key(self) -> Floats:
+        return self.matcher.key(self.description.tobytes())
+
+    @property
+    def nbytes(self) -> int:
+        return self.description.nbytes
+
+
+@dataclass(frozen=True)
+class Match:
+    index: int
+    score: float
+    cues: dict[str, float]
+    """Each cue's part of the fused evidence, in strangers' standard deviations."""
+
+
+@dataclass(frozen=True)
+class Matcher:
+    """A template is its cues' descriptions, end to end."""
+
+    cues: tuple[Cue, ...]
+    keyed: Cue
+    """The cue that draws up the shortlist."""
+    shortlist: int
+
+    def describe(self, sighting: Sighting) -> bytes:
+        return b"".join(cue.describe(sighting).tobytes() for cue in self.cues)
+
+    def subject(self, templates: Sequence[bytes]) -> Subject:
+        rows = np.frombuffer(b"".join(templates), np.int8).reshape(len(templates), -1)
+        if len(rows) == 1:
+            return Subject(rows[0], self)
+        parts = [cue.gather(rows[:, self._spans[cue.name]]) for cue in self.cues]
+        return Subject(np.concatenate(parts), self)
+
+    def key(self, template: bytes) -> Floats:
+        """A unit vector, or zeros for a face of which nothing is seen."""
+        key = self.keyed.key(np.frombuffer(template, np.int8)[self._spans[self.keyed.name]])
+        return key / np.float32(np.linalg.norm(key) + 1e-9)
+
+    @cached_property
+    def key_size(self) -> int:
+        return len(self.keyed.key(np.zeros(self.keyed.size, np.int8)))
+
+    def rank(
+        self,
+        template: bytes,
+        subjects: Sequence[Subject],
+        population: int,
+        cues: Sequence[str] | None = None,
+        top: int = 3,
+    ) -> list[Match]:
+        """The best `top` subjects, and at least two. They are the shortlist of `population`."""
+        if not subjects:
+            return []
+        parts = self.evidence(template, np.array([s.description for s in subjects]), cues)
+        score = scores(np.sum(list(parts.values()), axis=0), population)
+        return [
+            Match(int(i), float(score[i]), {name: float(part[i]) for name, part in parts.items()})
+            for i in np.argsort(-score, kind="stable")[: max(top, 2)]
+        ]
+
+    def evidence(
+        self, template: bytes, people: Array, cues: Sequence[str] | None = None
+    ) -> dict[str, Floats]:
+        """Each cue's weighted evidence for each row of `people`. Their sum has unit deviation."""
+        whole = np.frombuffer(template, np.int8)
+        used = [(cue, self._spans[cue.name]) for cue in self.cues if not cues or cue.name in cues]
+        weights = np.array([cue.weight(whole[span]) + 1e-6 for cue, span in used])
+        weights /= np.sqrt(CORRELATION * weights.sum() ** 2 + (1 - CORRELATION) * weights @ weights)
+        return {
+            cue.name: weight * cue.compare(whole[span], people[:, span])
+            for weight, (cue, span) in zip(weights, used, strict=True)
+        }
+
+    def outsiders(self, new: Sequence[bytes], known: Sequence[bytes]) -> list[int]:
+        """Which new photos clearly show another person than the rest do."""
+        photos = [*new, *known]
+
+        def likeness(index: int, others: list[int]) -> float:
+            rest = [photos[other] for other in others if other != index]
+            people = [self.subject(rest), *(self.subject([photo]) for photo in rest)]
+            evidence = self.evidence(photos[index], np.array([p.description for p in people]))
+            return float(np.max(np.sum(list(evidence.values()), axis=0)))
+
+        kept, rejected = list(range(len(photos))), []
+        while len(kept) > 1 and (doubtful := [index for index in kept if index < len(new)]):
+            lowest, index = min((likeness(index, kept), -index) for index in doubtful)
+            if lowest >= ALIKE:
+                break
+            kept.remove(-index)
+            rejected.append(-index)
+        return sorted(rejected)
+
+    @cached_property
+    def _spans(self) -> dict[str, slice]:
+        ends = np.cumsum([cue.size for cue in self.cues]).tolist()
+        return {
+            cue.name: slice(end - cue.size, end) for cue, end in zip(self.cues, ends, strict=True)
+        }

@@ -1,0 +1,50 @@
+"""Large linear maps, kept in eight bits so that they stay in the processor's cache."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import scipy.linalg
+
+from mien_models.arrays import Array, Floats, kernel
+
+
+@dataclass(frozen=True)
+class LinearMap:
+    weights: Array
+    """(outputs, inputs) int8"""
+    scales: Floats
+    offsets: Floats
+
+    @classmethod
+    def of(cls, matrix: Floats, centre: Floats, at_centre: Floats | float = 0.0) -> Self:
+        """x -> matrix (x - centre) + at_centre"""
+        scales = np.maximum(np.abs(matrix).max(axis=1), 1e-12) / 127
+        weights = np.ascontiguousarray(np.rint(matrix / scales[:, None]), np.int8)
+        offsets = at_centre - scales * (weights @ centre)
+        return cls(weights, scales.astype(np.float32), offsets.astype(np.float32))
+
+    @classmethod
+    def regress(cls, x: Floats, y: Floats, ridge: float) -> Self:
+        """Ridge regression of rows y on rows x. `ridge` is relative to x's mean variance."""
+        centre, at_centre = x.mean(axis=0, dtype=np.float64), y.mean(axis=0)
+        gram = (x.T @ x) / len(x) - np.outer(centre, centre)
+        gram[np.diag_indices_from(gram)] += ridge * gram.diagonal().mean()
+        moments = x.T @ (y - at_centre).astype(x.dtype) / len(x)
+        solution = scipy.linalg.cho_solve(scipy.linalg.cho_factor(gram, overwrite_a=True), moments)
+        return cls.of(solution.T, centre, at_centre)
+
+    def __call__(self, x: Floats) -> Floats:
+        """Map one float32 vector."""
+        return _multiply(self.weights, x) * self.scales + self.offsets
+
+
+@kernel
+def _multiply(weights: Array, x: Floats) -> Floats:
+    y = np.empty(len(weights), np.float32)
+    for row in range(len(weights)):
+        total = np.float32(0)
+        for column in range(len(x)):
+            total += np.float32(weights[row, column]) * x[column]
+        y[row] = total
+    return y

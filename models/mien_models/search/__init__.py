@@ -1,0 +1,1 @@
+"""Finding faces and fitting the shape model to them."""

@@ -1,0 +1,1 @@
+"""Building a model version from annotated photos."""

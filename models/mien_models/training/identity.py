@@ -1,0 +1,140 @@
+"""Learning what tells people apart: the cues' metrics, and the paper's grey and profile models."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.random import Generator
+
+from mien_models.arrays import Array, Floats
+from mien_models.coding import GREY_PARAMETERS, SHAPE_PARAMETERS, GreyModel, grey_levels
+from mien_models.cues import profiles
+from mien_models.cues.blocks import ONE, BlockMetric
+from mien_models.cues.cue import VIEW_WIDTH, Sighting
+from mien_models.cues.grey import GreyBlocks, GreyCue
+from mien_models.cues.profiles import ProfileCue, read_profiles
+from mien_models.cues.shape import ShapeCue, read_shape
+from mien_models.identity.discriminant import Discriminant
+from mien_models.numerics.flexible import FlexibleModel
+from mien_models.profiles import MODES, ProfileModel, sample_profiles
+from mien_models.search.active_shape import LEVELS, ActiveShape
+from mien_models.search.finder import Finder
+from mien_models.shape_free import ShapeFree
+from mien_models.training.studio import Portrait, Studio
+from mien_models.training.workshop import Workshop
+
+FRONTAL = 0.45
+"""The yaw, in radians, up to which both halves of a face show well."""
+
+
+@dataclass(frozen=True)
+class Album:
+    """Several fitted views of each training photo. A mirror image counts as another person."""
+
+    sightings: list[Sighting]
+    people: Array
+    """2 * person, plus 1 for a mirror image."""
+    frontal: Array
+
+
+def make_album(shop: Workshop, studio: Studio, finder: Finder) -> Album:
+    shape = studio.shape
+    sources = [*studio.sittings, *map(studio.mirrored, studio.sittings)]
+    _, person = np.unique([source.person for source in sources], return_inverse=True)
+    person = 2 * person + (np.arange(len(sources)) >= len(studio.sittings))
+
+    def views(source: Portrait, rng: Generator) -> list[Sighting]:
+        frontal = abs(shape.turn(source.landmarks)[0]) < FRONTAL
+        more = max(2, shop.many(9 if frontal else 3))
+        shots = [source, *(studio.again(source, rng) for _ in range(more))]
+        faces = [finder.fit(shot.picture, shape.pose(shot.landmarks)) for shot in shots]
+        return [
+            Sighting(shape, shot.picture, face) for shot, face in zip(shots, faces, strict=True)
+        ]
+
+    groups = shop.each(views, sources)
+    sightings = [sighting for group in groups for sighting in group]
+    yaws = np.array([shape.turn(sighting.face.landmarks)[0] for sighting in sightings])
+    return Album(sightings, np.repeat(person, [len(g) for g in groups]), abs(yaws) < FRONTAL)
+
+
+def train_cues(album: Album) -> tuple[ShapeCue, GreyCue, ProfileCue]:
+    blocks = GreyBlocks(album.sightings[0].shape)
+    shapes, whole = map(np.array, zip(*map(read_shape, album.sightings), strict=True))
+    greys, facing = map(np.array, zip(*map(blocks, album.sightings), strict=True))
+    across = np.array([read_profiles(sighting) for sighting in album.sightings])
+    return (
+        ShapeCue(_metric(album, shapes, whole, Recipe(64, 64, 1e-4, 0))),
+        GreyCue(_metric(album, greys, facing, Recipe(96, 64, 0.03, 120))),
+        ProfileCue(
+            _metric(album, across, np.ones(across.shape[:2]), Recipe(8, 8, 0.01, 40)),
+            ProfileModel.fit(profiles.STEP, across),
+        ),
+    )
+
+
+@dataclass(frozen=True)
+class Recipe:
+    modes: int
+    functions: int
+    shrinkage: float
+    common: int
+
+
+def _metric(album: Album, values: Floats, visible: Floats, recipe: Recipe) -> BlockMetric:
+    """Strangers' statistics come from a rehearsal, which leaves a third of the people out."""
+    values = values.astype(np.float32)
+
+    def fitted(rows: Array) -> tuple[BlockMetric, Array]:
+        flexible = FlexibleModel.fit(values[rows], recipe.modes)
+        b = flexible.project(values[rows])
+        discriminant = Discriminant.fit(b, album.people[rows], recipe.functions, recipe.shrinkage)
+        metric = BlockMetric(flexible, discriminant, np.empty(0), 0, 1)
+        described = np.array([metric.encode(*seen) for seen in zip(values, visible, strict=True)])
+        count = min(recipe.common, len(np.unique(album.people[rows])))
+        common = FlexibleModel.fit(described[rows] / np.float32(ONE), count).modes
+        return replace(metric, common=common.astype(np.float16)), described
+
+    held_out = album.people // 2 % 3 == 0
+    rehearsal, described = fitted(~held_out)
+    rows = np.flatnonzero(held_out & album.frontal) if album.frontal[held_out].any() else held_out
+    people, described = album.people[rows], described[rows]
+    names = np.unique(people)
+    enrolled = np.array([rehearsal.gather(described[people == name][::4]) for name in names])
+    agreements = np.array([rehearsal.agreement(probe, enrolled) for probe in described])
+    strangers = agreements[people[:, None] // 2 != names // 2]
+    return replace(
+        fitted(np.ones_like(held_out))[0],
+        stranger_mean=float(strangers.mean()),
+        stranger_deviation=float(strangers.std()),
+    )
+
+
+def train_grey_model(album: Album) -> GreyModel:
+    shape = album.sightings[0].shape
+    free = ShapeFree(shape)
+    rows = np.flatnonzero(album.frontal)[::2]
+    levels = np.array([grey_levels(free, album.sightings[row]) for row in rows])
+    flexible = FlexibleModel.fit(levels, GREY_PARAMETERS)
+    b = np.array([shape.project(s.face.landmarks)[:SHAPE_PARAMETERS] for s in album.sightings])
+    # Here a mirror image is the same person, so that no turn or side light passes for identity.
+    return GreyModel(
+        flexible,
+        Discriminant.fit(b, album.people // 2, SHAPE_PARAMETERS, 1e-4),
+        Discriminant.fit(flexible.project(levels), album.people[rows] // 2, GREY_PARAMETERS, 1e-3),
+    )
+
+
+def train_profile_discriminant(album: Album, local: ProfileModel) -> Discriminant:
+    b = local.flexible.project(np.array([read_profiles(s) for s in album.sightings]))
+    return Discriminant.fit(b, album.people, MODES, 0.01)
+
+
+def train_active_shape(album: Album) -> ActiveShape:
+    scheme = album.sightings[0].shape.scheme
+    views = [album.sightings[row].upright for row in np.flatnonzero(album.frontal)[::2]]
+
+    def level(step: float) -> ProfileModel:
+        found = [sample_profiles(*view, scheme, step * VIEW_WIDTH)[:, 0] for view in views]
+        return ProfileModel.fit(step, np.array(found))
+
+    return ActiveShape(tuple(level(step) for step, _ in LEVELS))

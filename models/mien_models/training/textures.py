@@ -1,0 +1,44 @@
+"""Generated surfaces and faceless pictures."""
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from mien_models.arrays import Floats, Pixels
+
+
+def clouds(rng: Generator, side: int, cells: int) -> Floats:
+    """Smooth noise of about unit deviation, with `cells` bumps across."""
+    coarse = rng.standard_normal((cells, cells), np.float32)
+    return cv2.resize(coarse, (side, side), interpolation=cv2.INTER_CUBIC)
+
+
+def clutter(rng: Generator, side: int = 512) -> Pixels:
+    """Overlapping leaves, bars and strokes of every size, which have a photo's statistics."""
+    canvas = np.full((side, side), rng.integers(256), np.uint8)
+    smallest, straight = rng.uniform(2, 10), rng.random()
+    for _ in range(rng.integers(60, 1500)):
+        size = min(smallest / rng.random() ** 0.7, side / 3)
+        centre, tone = rng.uniform(0, side, 2), int(rng.integers(256))
+        box = (centre.tolist(), (2 * size, 2 * size * rng.uniform(0.05, 1)), rng.uniform(0, 180))
+        if rng.random() < straight:
+            cv2.fillConvexPoly(canvas, cv2.boxPoints(box).astype(np.int32), tone, cv2.LINE_AA)
+        else:
+            cv2.ellipse(canvas, box, tone, -1 if rng.random() < 0.85 else 2, cv2.LINE_AA)
+    soft = cv2.GaussianBlur(canvas, (0, 0), rng.uniform(0.4, 2.5))
+    grain = sum(clouds(rng, side, cells) * rng.uniform(0, 16) for cells in (6, 24, 80, 250))
+    return to_pixels(soft * rng.uniform(0.3, 1) + grain + 20)
+
+
+def patch(rng: Generator, pictures: list[Pixels], side: int) -> Floats:
+    """A square from one of the pictures, at any scale."""
+    picture = pictures[rng.integers(len(pictures))]
+    size = min(int(side * rng.uniform(0.3, 2)), *picture.shape)
+    top, left = (rng.integers(extent - size + 1) for extent in picture.shape)
+    return cv2.resize(picture[top : top + size, left : left + size], (side, side)).astype(
+        np.float32
+    )
+
+
+def to_pixels(values: Floats) -> Pixels:
+    return np.clip(values + 0.5, 0, 255).astype(np.uint8)
