@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Self
@@ -18,9 +18,6 @@ from mien_models.scheme import NAMED_POINTS, Scheme
 from mien_models.tables import read_table
 
 SCHEMES = Path(__file__).parent / "schemes"
-PHOTO_SUFFIXES = frozenset(
-    {".avif", ".bmp", ".gif", ".heic", ".jpeg", ".jpg", ".pgm", ".png", ".tif", ".tiff", ".webp"}
-)
 
 Group = Annotated[list[NonNegativeInt], Field(min_length=1)]
 
@@ -78,20 +75,17 @@ class Annotation:
     """In the scheme's numbering. A hidden point is NaN."""
 
 
-def photos_in(folder: Path) -> list[Path]:
-    found = (path for path in folder.rglob("*") if path.suffix.lower() in PHOTO_SUFFIXES)
-    return sorted(path for path in found if not path.name.startswith("."))
-
-
-def read_annotations(folder: Path, scheme: SchemeFile, people: str = "prefix") -> list[Annotation]:
-    """Every photo below `folder` that has a `.tem` or `.pts` file, or a row in a MUCT table.
+def read_annotations(
+    folder: Path, photos: Iterable[Path], scheme: SchemeFile, people: str = "prefix"
+) -> list[Annotation]:
+    """Those photos that have a `.tem` or `.pts` file, or a row in a MUCT table in `folder`.
 
     `people` is `prefix` (of the file name), `folder`, or a CSV file with `image,person`.
     """
     tabled = dict(row for table in sorted(folder.rglob("muct*.csv")) for row in _muct_rows(table))
     listed = {} if people in ("prefix", "folder") else _listed_people(Path(people))
     annotations = []
-    for photo in photos_in(folder):
+    for photo in photos:
         points = _beside(photo)
         points = tabled.get(photo.stem) if points is None else points
         if points is None:

@@ -25,6 +25,7 @@ from mien_models.training.workshop import Workshop
 
 MIN_PEOPLE = 12
 STEPS = 7
+CUES = ("shape", "grey", "profiles")
 
 
 def train(

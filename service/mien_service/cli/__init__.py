@@ -2,7 +2,18 @@
 
 import click
 
-from mien_service.cli import backup, enrol, identify, keys, models, reconstruct, serve, subjects
+from mien_service.cli import (
+    backup,
+    enrol,
+    evaluate,
+    identify,
+    keys,
+    models,
+    reconstruct,
+    serve,
+    subjects,
+    train,
+)
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
@@ -22,3 +33,6 @@ main.add_command(models.models)
 main.add_command(keys.keys)
 main.add_command(backup.backup)
 main.add_command(backup.restore)
+
+main.add_command(train.train)
+main.add_command(evaluate.evaluate)

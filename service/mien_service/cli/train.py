@@ -1,0 +1,67 @@
+"""`mien train`: a model version from annotated photos."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from mien_service.cli.folders import photos_among, photos_in
+from mien_service.cli.local import explained
+from mien_service.cli.output import progress_bar
+
+_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+
+
+@click.command()
+@click.argument("folders", nargs=-1, required=True, type=_FOLDER)
+@click.option("--output", type=click.Path(dir_okay=False, path_type=Path), default="flexible.npz")
+@click.option("--scheme", default="webmorph", help="webmorph, muct or a scheme file.")
+@click.option("--people", default="prefix", help="prefix, folder, or a CSV with image,person.")
+@click.option("--backgrounds", type=_FOLDER, help="Faceless photos, beside the generated ones.")
+@click.option("--seed", type=click.IntRange(min=0), default=0)
+@click.option("--effort", type=click.FloatRange(0.01, 4), default=1.0, help="Lower is quicker.")
+@click.option("--licence", default="unspecified", help="For the model's card.")
+@click.option("--credit", "credits", multiple=True, help="For the model's card; may repeat.")
+@click.option("--notes", default="", help="For the model's card.")
+def train(
+    folders: tuple[Path, ...],
+    output: Path,
+    scheme: str,
+    people: str,
+    backgrounds: Path | None,
+    seed: int,
+    effort: float,
+    licence: str,
+    credits: tuple[str, ...],
+    notes: str,
+) -> None:
+    """Train a flexible model on annotated photos.
+
+    A photo's points are in a .tem or .pts file beside it, or in MUCT's CSV file. People in
+    different FOLDERS are different people. Serve the result with `mien models import`.
+    """
+    from mien_models.archive import write_arrays
+    from mien_models.card import REVISION, Card
+    from mien_models.training import trainer
+    from mien_models.training.annotations import SchemeFile, read_annotations
+    from mien_models.training.workshop import Workshop
+    from mien_service.cli.pictures import load_picture
+
+    if not output.parent.is_dir():
+        raise click.BadParameter(f"There is no folder {output.parent}.", param_hint="--output")
+    with explained(), progress_bar() as bar:
+        file = SchemeFile.read(scheme)
+        annotations = [
+            replace(annotation, person=f"{number}/{annotation.person}")
+            for number, folder in enumerate(folders)
+            for annotation in read_annotations(folder, photos_in(folder), file, people)
+        ]
+        scenes = photos_among([backgrounds]) if backgrounds else []
+        task = bar.add_task("", total=trainer.STEPS, completed=-1)
+        shop = Workshop(seed, effort, lambda step: bar.update(task, advance=1, description=step))
+        card = Card("flexible", REVISION, trainer.CUES, licence, credits, notes)
+        model = trainer.train(shop, file.scheme, annotations, scenes, load_picture, card)
+        write_arrays(output, model.to_arrays())
+        bar.advance(task)
+    count = len({annotation.person for annotation in annotations})
+    click.echo(f"Wrote {output}, from {len(annotations)} photos of {count} people.")
