@@ -2,27 +2,15 @@ import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
-from dataclasses import replace
 
-import pytest
-
-from mien_models.archive import SHIPPED, read_arrays, write_arrays
+from mien_models.archive import SHIPPED, read_arrays
 from mien_models.card import Card
-from mien_models.packing import pack
 from mien_service.storage.database import Database
 from mien_service.storage.tables import faces, versions
 from tests.support.api import ok, refusal
 from tests.support.faces import blank, photo, variant
 from tests.support.postgres import new_database
 from tests.support.server import Server, eventually
-
-
-@pytest.fixture
-def other_model(tmp_path):
-    arrays = read_arrays(SHIPPED)
-    card = replace(Card.from_arrays(arrays), notes="Another version.")
-    write_arrays(tmp_path / "other.npz", arrays | pack(card, "model.card"))
-    return tmp_path / "other.npz"
 
 
 @contextmanager

@@ -10,12 +10,12 @@ revision = "0001"
 down_revision = None
 
 INDEXES = {
-    "subjects_by_name": ["name_hash", "collection"],
+    "subjects_by_name": ["name_hash", "collection", "created_at", "id"],
     "subjects_by_age": ["collection", "created_at", "id"],
     "subjects_by_expiry": ["expires_at"],
     "faces_by_subject": ["subject_id"],
     "templates_by_face": ["face_id", "version"],
-    "templates_by_outcome": ["version", "usable"],
+    "templates_by_outcome": ["version", "usable", "subject_id"],
     "identifications_by_age": ["created_at", "id", "position"],
     "identifications_by_expiry": ["expires_at"],
     "identifications_by_subject": ["subject_id"],

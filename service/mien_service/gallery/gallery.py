@@ -9,9 +9,9 @@ from operator import attrgetter, itemgetter
 import numpy as np
 import sqlalchemy as sa
 from cachetools import LRUCache
-from mien_models.identity.matcher import Matcher, Subject
 
 from mien_models.arrays import Floats
+from mien_models.identity.matcher import Matcher, Subject
 from mien_service.gallery.shortlist import Shortlist
 from mien_service.schemas.identifications import Candidate
 from mien_service.storage import changes, subjects, templates
@@ -37,8 +37,7 @@ class Gallery:
         self._names = LRUCache[str, tuple[str, str | None]](BATCH)
 
     def describe(self, template: bytes) -> Description:
-        vector = self._matcher.subject([template]).key
-        return Description(template, vector.astype("<f2").tobytes())
+        return Description.of(template, self._matcher.key(template))
 
     def catch_up(self, head: int | None = None) -> None:
         """Apply the change log, unless it is known to be applied as far as `head`."""
@@ -131,7 +130,9 @@ def _centres(photos: Sequence[Sequence[bytes]]) -> Floats:
     """For each subject, the mean direction of its photos' vectors, at their mean length."""
     counts = np.array([len(own) for own in photos])
     joined = b"".join(vector for own in photos for vector in own)
-    vectors = np.frombuffer(joined, "<f2").reshape(counts.sum(), -1).astype(np.float32)
+    vectors = (
+        np.frombuffer(joined, templates.VECTOR_TYPE).reshape(counts.sum(), -1).astype(np.float32)
+    )
     starts = np.cumsum(counts) - counts
     sums = np.add.reduceat(vectors, starts)
     lengths = np.add.reduceat(np.linalg.norm(vectors, axis=1), starts) / counts

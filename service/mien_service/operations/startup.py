@@ -1,7 +1,5 @@
 """What a start does to an empty or outdated database."""
 
-import io
-import subprocess
 import sys
 from pathlib import Path
 
@@ -10,13 +8,12 @@ from mien_models.arrays import Arrays
 from mien_models.card import Card
 from mien_models.networks.weights import has_weights
 from mien_service import registry
-from mien_service.errors import Invalid
 from mien_service.logs import facts, log
 from mien_service.operations.call import Call
 from mien_service.schemas.admin import NewKey
 from mien_service.storage import keys, versions
 from mien_service.storage.matrices import Matrices
-from mien_service.workers.process import python_module
+from mien_service.workers.errands import build_hybrid
 
 
 def ensure_admin_key(call: Call) -> None:
@@ -77,8 +74,4 @@ def _hybrid(weights: Path | None) -> list[Arrays]:
     if not has_weights(weights):
         log.warning(f"MIEN_WEIGHTS_DIR is set, but there are no weights in {weights}.")
         return []
-    built = subprocess.run(python_module("build", str(weights)), capture_output=True, check=False)
-    if built.returncode:
-        cause = built.stderr.decode().strip().rpartition("\n")[2]
-        raise Invalid("bad_setting", f"The weights in MIEN_WEIGHTS_DIR cannot be used: {cause}")
-    return [read_arrays(io.BytesIO(built.stdout))]
+    return [build_hybrid(weights)]

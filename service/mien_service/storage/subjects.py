@@ -25,13 +25,13 @@ _SUBJECTS = sa.select(
 _NAMES = sa.select(*subjects.c["id", "name", "label"]).where(subjects.c.id.in_(sa.bindparam("ids")))
 
 
-def _name_columns(name: str) -> dict[str, Any]:
+def name_columns(name: str) -> dict[str, Any]:
     """Names stay out of indexes, so a short hash finds them."""
     return {"name_hash": zlib.crc32(name.encode()), "name": name}
 
 
 def called(name: str | None) -> list[sa.ColumnElement[bool]]:
-    return [] if name is None else matching(subjects, **_name_columns(name))
+    return [] if name is None else matching(subjects, **name_columns(name))
 
 
 def _first(connection: sa.Connection, *conditions: sa.ColumnElement[bool]) -> Subject | None:
@@ -77,14 +77,14 @@ def expired(connection: sa.Connection, limit: int) -> list[str]:
 
 def add(connection: sa.Connection, name: str, collection: str, **details: Any) -> str:
     collections.ensure(connection, collection)
-    row = {"id": new_id(), "collection": collection, **_name_columns(name), **details}
+    row = {"id": new_id(), "collection": collection, **name_columns(name), **details}
     connection.execute(subjects.insert(), row)
     return str(row["id"])
 
 
 def change(connection: sa.Connection, subject_id: str, **values: Any) -> None:
     if "name" in values:
-        values |= _name_columns(values["name"])
+        values |= name_columns(values["name"])
     if values:
         connection.execute(subjects.update().where(subjects.c.id == subject_id), values)
         changes.note_subjects(connection, [subject_id])

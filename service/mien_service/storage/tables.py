@@ -84,7 +84,7 @@ subjects = Table(
     _required("name", Text),
     Column("label", Text),
     Column("consent", Text),
-    Index("subjects_by_name", "name_hash", "collection"),
+    Index("subjects_by_name", "name_hash", "collection", "created_at", "id"),
     Index("subjects_by_age", "collection", "created_at", "id"),
     Index("subjects_by_expiry", "expires_at"),
 )
@@ -137,7 +137,7 @@ templates = Table(
     Column("vector", sa.LargeBinary),
     Column("template", sa.LargeBinary),
     Index("templates_by_face", "face_id", "version"),
-    Index("templates_by_outcome", "version", "usable"),
+    Index("templates_by_outcome", "version", "usable", "subject_id"),
 )
 
 identifications = Table(

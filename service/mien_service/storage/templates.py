@@ -3,12 +3,16 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import sqlalchemy as sa
 
+from mien_models.arrays import Floats
 from mien_service.schemas.admin import Progress
 from mien_service.storage import faces as stored_faces
 from mien_service.storage.tables import faces, subjects, templates
+
+VECTOR_TYPE = "<f2"
 
 _OF_VERSION = templates.c.version == sa.bindparam("version")
 _OF_SUBJECTS = templates.c.subject_id.in_(sa.bindparam("ids"))
@@ -25,7 +29,11 @@ _VECTORS = (
 class Description:
     template: bytes
     vector: bytes
-    """float16: what the shortlist knows of the photo."""
+    """What the shortlist knows of the photo."""
+
+    @classmethod
+    def of(cls, template: bytes, vector: Floats) -> Self:
+        return cls(template, vector.astype(VECTOR_TYPE).tobytes())
 
 
 Outcome = tuple[str, str, Description | None]

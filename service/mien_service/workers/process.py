@@ -13,6 +13,9 @@ from mien_service.workers.jobs import Assignment
 Lane: TypeAlias = "Connection[Any, Any]"
 """A pipe to one of the worker's threads. It carries one job at a time."""
 
+START_PATIENCE = 900
+"""Seconds for a start, which may have to compile the model and read millions of subjects."""
+
 # The worker's threads are its only parallelism, and its memory must come back after a large photo.
 _ENVIRONMENT = {
     "OMP_NUM_THREADS": "1",

@@ -8,11 +8,11 @@ from functools import singledispatchmethod
 from typing import Any
 
 import numpy as np
+
 from mien_models.coding import Code
 from mien_models.drawing import overlay
-from mien_models.face_model import FaceModel
-
 from mien_models.face import Face
+from mien_models.face_model import FaceModel
 from mien_models.templates import fit_features
 from mien_service.budget import Budget
 from mien_service.errors import Invalid
@@ -57,7 +57,9 @@ class Reader:
     @do.register
     def _identify(self, job: jobs.Identify) -> list[tuple[FoundFace, list[Candidate]]]:
         with self._scene(job, job.upload, every=job.all_faces) as scene:
-            templates = [self._model.describe(scene.picture, face) for face in scene.faces]
+            templates = [
+                self._model.describe(scene.picture, face, probe=True) for face in scene.faces
+            ]
         return [
             (scene.report(face), self._search(template, job.search))
             for face, template in zip(scene.faces, templates, strict=True)
@@ -65,7 +67,7 @@ class Reader:
 
     @do.register
     def _compare(self, job: jobs.Compare) -> jobs.Comparison:
-        face, template = self._describe(job, job.upload)
+        face, template = self._describe(job, job.upload, probe=True)
         if isinstance(job.against, jobs.Upload):
             other_face, other = self._describe(job, job.against)
             known = [other]
@@ -163,10 +165,12 @@ class Reader:
         except ImageError as error:
             raise Invalid(error.code, f"{upload.name}: {error.detail}") from None
 
-    def _describe(self, job: jobs.Job[Any], upload: jobs.Upload) -> tuple[FoundFace, bytes]:
+    def _describe(
+        self, job: jobs.Job[Any], upload: jobs.Upload, *, probe: bool = False
+    ) -> tuple[FoundFace, bytes]:
         with self._scene(job, upload) as scene:
             face = scene.faces[0]
-            return scene.report(face), self._model.describe(scene.picture, face)
+            return scene.report(face), self._model.describe(scene.picture, face, probe=probe)
 
     def _search(self, template: bytes, search: jobs.Search) -> list[Candidate]:
         self.gallery.catch_up(search.head)

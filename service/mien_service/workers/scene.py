@@ -4,9 +4,9 @@ import math
 from dataclasses import dataclass
 
 import cv2
-from mien_models.face_model import FaceModel
 
 from mien_models.face import Face
+from mien_models.face_model import FaceModel
 from mien_models.picture import Picture
 from mien_service.errors import Invalid
 from mien_service.images import Photo, encode_jpeg
@@ -108,12 +108,8 @@ def _find(
     if chosen is None:
         return []
     others = model.find(picture, min_face) if every else []
-    return [chosen, *(face for face in others if not _same(face, chosen))]
+    return [chosen, *(face for face in others if not face.overlaps(chosen))]
 
 
 def _shrunk(coordinate: float, scale: float) -> float:
     return max(0.0, (coordinate + 0.5) / scale - 0.5)
-
-
-def _same(face: Face, other: Face) -> bool:
-    return math.dist(face.points["nose_tip"], other.points["nose_tip"]) < other.width / 2

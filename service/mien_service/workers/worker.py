@@ -13,10 +13,8 @@ from mien_service.schemas.admin import Geometry
 from mien_service.settings import Settings
 from mien_service.storage.versions import StoredVersion
 from mien_service.workers.jobs import Answer, Assignment, Job
-from mien_service.workers.process import Lane, Process
+from mien_service.workers.process import START_PATIENCE, Lane, Process
 
-START_PATIENCE = 900
-"""Seconds for a start, which may have to compile the model and read millions of subjects."""
 QUEUE_PATIENCE = 30
 """Seconds that a job waits for a free lane, or for a worker that is starting."""
 LONGEST_PAUSE = 10

@@ -1,0 +1,23 @@
+FROM python:3.11-slim AS build
+ARG EXTRAS=hybrid,postgres
+WORKDIR /source
+COPY pyproject.toml constraints.txt README.md ./
+COPY migrations migrations
+COPY models models
+COPY service service
+RUN python -m venv /opt/mien
+RUN /opt/mien/bin/pip install --no-cache-dir --constraint constraints.txt ".[$EXTRAS]"
+RUN /opt/mien/bin/pip uninstall --yes pip setuptools
+
+FROM python:3.11-slim
+COPY --from=build /opt/mien /opt/mien
+RUN install -d -m 700 -o 10001 -g 10001 /data
+# Numba compiles for the processor it finds, so its cache belongs to the volume, not the image.
+ENV PATH=/opt/mien/bin:$PATH MIEN_HOST=0.0.0.0 MIEN_DATA_DIR=/data NUMBA_CACHE_DIR=/data/compiled
+COPY deploy/healthcheck.py /opt/mien/healthcheck.py
+USER 10001:10001
+WORKDIR /data
+VOLUME /data
+EXPOSE 8000
+HEALTHCHECK --interval=10s --start-period=180s CMD ["python", "/opt/mien/healthcheck.py"]
+CMD ["mien", "serve"]

@@ -1,0 +1,60 @@
+# Replicas on Postgres behind an HTTPS proxy. docs/operations.md has the steps.
+services:
+  proxy:
+    image: caddy:2-alpine
+    restart: unless-stopped
+    ports:
+      - "${MIEN_HTTPS_PORT:-443}:443"
+    environment:
+      MIEN_DOMAIN: ${MIEN_DOMAIN:-localhost}
+    volumes:
+      - ./deploy/Caddyfile:/etc/caddy/Caddyfile:ro
+      - certificates:/data
+    networks: [outside, service]
+    depends_on:
+      mien:
+        condition: service_healthy
+
+  mien:
+    build: .
+    restart: unless-stopped
+    init: true
+    deploy:
+      replicas: ${MIEN_REPLICAS:-2}
+    environment:
+      MIEN_API_KEY: ${MIEN_API_KEY:?Set it in .env, to the output of openssl rand -hex 32}
+      MIEN_DATABASE_URL: postgresql://mien@postgres/mien
+      PGPASSWORD: &password ${POSTGRES_PASSWORD:?Set it in .env, to the output of openssl rand -hex 32}
+    read_only: true
+    tmpfs: [/tmp]
+    cap_drop: [ALL]
+    security_opt: ["no-new-privileges:true"]
+    stop_grace_period: 40s
+    networks: [service, storage]
+    depends_on:
+      postgres:
+        condition: service_healthy
+
+  postgres:
+    image: postgres:17-alpine
+    restart: unless-stopped
+    environment:
+      POSTGRES_USER: mien
+      POSTGRES_PASSWORD: *password
+    volumes:
+      - database:/var/lib/postgresql/data
+    healthcheck:
+      test: [CMD, pg_isready, --host=127.0.0.1, --username=mien]
+      interval: 2s
+      retries: 30
+    networks: [storage]
+
+networks:
+  outside:
+  service:
+  storage:
+    internal: true
+
+volumes:
+  certificates:
+  database:
