@@ -10,6 +10,7 @@ import click
 
 from mien_service.cli.folders import is_photo, loose_photos, photos_among
 from mien_service.cli.output import json_option, print_json, print_table, progress_bar
+from mien_service.cli.paths import FILE_OR_FOLDER
 from mien_service.cli.remote import Exit, blame, calls_service
 from mien_service.cli.roster import Person, people_in_folder, people_in_table
 
@@ -28,7 +29,7 @@ class Verdict:
 
 
 @click.command()
-@click.argument("sources", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
+@click.argument("sources", nargs=-1, required=True, type=FILE_OR_FOLDER)
 @click.option("--subject", help="SOURCES are photos, or folders of photos, of this one person.")
 @click.option("--jobs", type=click.IntRange(1, 32), default=4, help="Requests at a time.")
 @click.option("--encoding", default="utf-8-sig", help="Of a CSV file.")

@@ -8,20 +8,28 @@ import click
 
 from mien_service.cli.folders import photos_by_person
 from mien_service.cli.local import explained
-from mien_service.cli.output import json_option, print_json, print_table, progress_bar
+from mien_service.cli.output import (
+    json_option,
+    print_json,
+    print_table,
+    progress_bar,
+    write_private,
+)
+from mien_service.cli.paths import FILE, FILE_OR_FOLDER, NEW_FILE
 
 if TYPE_CHECKING:
     from mien_models.evaluation.results import Results
 
-_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-
 
 @click.command()
-@click.argument("protocol", type=click.Path(exists=True, path_type=Path))
-@click.option("--model", "model_file", type=_FILE, help="A model file. Default: the shipped one.")
+@click.argument("protocol", type=FILE_OR_FOLDER)
+@click.option("--model", "model_file", type=FILE, help="A model file. Default: the shipped one.")
 @click.option("--no-hints", is_flag=True, help="Ignore the protocol's nose hints.")
+@click.option("--report", type=NEW_FILE, help="Also write an HTML page: curves and failures.")
 @json_option
-def evaluate(protocol: Path, model_file: Path | None, no_hints: bool, as_json: bool) -> None:
+def evaluate(
+    protocol: Path, model_file: Path | None, no_hints: bool, report: Path | None, as_json: bool
+) -> None:
     """Measure a model on a protocol, or on a folder with a folder for each person.
 
     A protocol is a CSV file with role (enrol, probe or stranger), subject, image, nose_x and
@@ -33,10 +41,13 @@ def evaluate(protocol: Path, model_file: Path | None, no_hints: bool, as_json: b
 
     from mien_models.archive import SHIPPED, read_arrays
     from mien_models.evaluation.protocol import read_protocol, split_people
+    from mien_models.evaluation.report import report_page
     from mien_models.evaluation.results import evaluate_model
     from mien_models.face_model import FaceModel
     from mien_service.cli.pictures import load_picture
 
+    if report and report.suffix.lower() not in (".html", ".htm"):
+        raise click.BadParameter("its name must end in .html.", param_hint="--report")
     with explained(), progress_bar(transient=True) as bar, threadpool_limits(1):
         is_folder = protocol.is_dir()
         trials = split_people(photos_by_person(protocol)) if is_folder else read_protocol(protocol)
@@ -49,6 +60,9 @@ def evaluate(protocol: Path, model_file: Path | None, no_hints: bool, as_json: b
             for trial in bar.track(trials, description="Reading photos")
         )
         results = evaluate_model(model, photos)
+        if report:
+            page = report_page(results, protocol.name, lambda file: load_picture(file, colour=True))
+            write_private(report, page.encode(errors="replace"))
     if as_json:
         counts = {"enrolled": results.enrolled, "rejected": results.rejected}
         cues = {"served": results.by_cues, "paper": results.paper}
@@ -59,20 +73,14 @@ def evaluate(protocol: Path, model_file: Path | None, no_hints: bool, as_json: b
 
 def _print(results: "Results") -> None:
     from mien_models.evaluation.figures import percent
+    from mien_models.evaluation.report import headline
 
     figures = results.figures
     click.echo(
         f"{results.enrolled} people enrolled, {results.rejected} of their photos rejected; "
         f"{figures.probes} probes and {figures.strangers} strangers. In percent:\n"
     )
-    shares = {
-        "Rank 1": figures.rank_1,
-        "Top 3": figures.top_3,
-        "Missed": figures.missed,
-        "Misnamed": figures.misnamed,
-        "Strangers named": figures.strangers_named,
-        "FNIR at 1%": figures.fnir,
-    }
+    shares = headline(figures)
     print_table(list(shares), [[percent(share) for share in shares.values()]])
     for title, table in (("As served", results.by_cues), ("The paper's method", results.paper)):
         click.echo()

@@ -8,7 +8,8 @@ import click
 
 from mien_service.cli.folders import photos_among
 from mien_service.cli.output import json_option, print_json, print_table, progress_bar
-from mien_service.cli.remote import PHOTO, Exit, blame, calls_service, nose_option
+from mien_service.cli.paths import FILE, FILE_OR_FOLDER
+from mien_service.cli.remote import Exit, blame, calls_service, nose_option
 
 if TYPE_CHECKING:
     from mien_service.client import Client
@@ -21,7 +22,7 @@ max_fpir_option = click.option(
 
 
 @click.command()
-@click.argument("photos", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
+@click.argument("photos", nargs=-1, required=True, type=FILE_OR_FOLDER)
 @nose_option
 @click.option("--top", type=click.IntRange(1, 10), default=3, help="Candidates to list.")
 @click.option("--all-faces", is_flag=True, help="Answer for every face, not only the largest.")
@@ -69,8 +70,8 @@ def _rows(file: Path, result: "Identification") -> Iterator[list[object]]:
 
 
 @click.command()
-@click.argument("photo", type=PHOTO)
-@click.argument("other_photo", type=PHOTO, required=False)
+@click.argument("photo", type=FILE)
+@click.argument("other_photo", type=FILE, required=False)
 @click.option("--subject", help="In place of OTHER_PHOTO: an enrolled person.")
 @nose_option
 @cues_option

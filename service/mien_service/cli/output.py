@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -40,6 +41,12 @@ def printable(value: object) -> str:
     """Text that cannot steer a terminal. None is blank."""
     text = "" if value is None else str(value)
     return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", lambda found: ascii(found[0])[1:-1], text)
+
+
+def write_private(file: Path, data: bytes) -> None:
+    """For files that hold faces: a new one is readable by its owner alone."""
+    file.touch(mode=0o600)
+    file.write_bytes(data)
 
 
 def progress_bar(transient: bool = False) -> "Progress":

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from mien_service.cli.output import json_option, print_json, printable
-from mien_service.cli.remote import NEW_FILE, PHOTO, calls_service, nose_option
+from mien_service.cli.paths import FILE, NEW_FILE
+from mien_service.cli.remote import calls_service, nose_option
 
 if TYPE_CHECKING:
     from mien_service.client import Client
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument("source", type=PHOTO)
+@click.argument("source", type=FILE)
 @click.option("--output", "-o", type=NEW_FILE, required=True, help="The PNG file to write.")
 @click.option("--mode", type=click.Choice(["coded", "shape_free", "standardised"]), default="coded")
 @nose_option

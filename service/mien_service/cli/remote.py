@@ -3,9 +3,7 @@
 import functools
 from collections.abc import Callable
 from enum import IntEnum
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
-from urllib.parse import urlsplit
 
 import click
 
@@ -14,8 +12,6 @@ from mien_service.cli.output import printable
 if TYPE_CHECKING:
     from mien_service.client import ServiceError
 
-PHOTO = click.Path(exists=True, dir_okay=False, path_type=Path)
-NEW_FILE = click.Path(dir_okay=False, writable=True, path_type=Path)
 
 nose_option = click.option(
     "--nose", type=(float, float), metavar="X Y", help="A point on the face that is meant."
@@ -50,6 +46,8 @@ def calls_service(command: Callable[..., Exit | None]) -> Callable[..., None]:
         from mien_service.client import DEFAULT_URL, Client, ServiceError
 
         url = url or DEFAULT_URL
+        if not url.startswith(("http://", "https://")):
+            raise click.BadParameter("it must start with http:// or https://", param_hint="--url")
         try:
             with Client(url, api_key or local_key(url), collection=collection) as client:
                 code = command(client, **options)
@@ -77,11 +75,11 @@ def fail(message: str, code: Exit) -> NoReturn:
 
 def local_key(url: str) -> str | None:
     """The key that the first start wrote. It is never sent to another machine."""
+    from httpx import URL
+
     from mien_service.settings import Settings
 
-    if not url.startswith(("http://", "https://")):
-        raise click.BadParameter("it must start with http:// or https://", param_hint="--url")
-    if urlsplit(url).hostname not in ("127.0.0.1", "localhost", "::1"):
+    if URL(url).host not in ("127.0.0.1", "localhost", "::1"):
         return None
     key_file = Settings().key_file
     return key_file.read_text() if key_file.exists() else None

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from mien_service.cli.output import json_option, print_json, print_table, printable
-from mien_service.cli.remote import NEW_FILE, calls_service
+from mien_service.cli.output import json_option, print_json, print_table, printable, write_private
+from mien_service.cli.paths import NEW_FILE
+from mien_service.cli.remote import calls_service
 
 if TYPE_CHECKING:
     from mien_service.client import Client
@@ -88,8 +89,7 @@ def change(client: "Client", name: str, as_json: bool, **options: Any) -> None:
 def export(client: "Client", name: str, output: Path) -> None:
     """Save everything that is stored about a subject."""
     archive = client.export_subject(client.subject(name).subject_id)
-    output.touch(mode=0o600)
-    output.write_bytes(archive)
+    write_private(output, archive)
     click.echo(f"Wrote {printable(output)}.")
 
 
