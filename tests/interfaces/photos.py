@@ -1,11 +1,11 @@
 """One photo, saved in each of the ways that cameras and programs save them."""
 
-import io
-
 import numpy as np
 import pillow_heif
 import skimage.data
 from PIL import ExifTags, Image
+
+from tests.support import faces
 
 pillow_heif.register_heif_opener()
 
@@ -31,9 +31,7 @@ def portrait():
 
 
 def saved(image, kind, **options):
-    file = io.BytesIO()
-    image.save(file, kind, **QUICKLY.get(kind, {}), **options)
-    return file.getvalue()
+    return faces.saved(image, kind, **QUICKLY.get(kind, {}), **options)
 
 
 def turned(image, orientation, kind):

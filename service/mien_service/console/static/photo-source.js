@@ -20,8 +20,8 @@ export function photoSource(receive, { multiple = false, signal }) {
   const zone = h("div", { class: "source" },
     muted(multiple ? "Drop or paste photos here" : "Drop or paste a photo here"),
     h("div", { class: "actions" },
-      button([icon("upload"), multiple ? "Choose photos" : "Choose a photo"], () => picker.click()),
-      button([icon("camera"), "Use the webcam"], () => openWebcam(deliver, multiple))),
+      button([icon("upload"), multiple ? "Choose files" : "Choose a file"], () => picker.click()),
+      button([icon("camera"), "Webcam"], () => openWebcam(deliver, multiple))),
     picker);
 
   for (const type of ["dragover", "dragleave", "drop"]) {

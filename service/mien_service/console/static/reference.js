@@ -62,7 +62,7 @@ fill(document.body,
       h("a", { href: "openapi.json" }, "OpenAPI"))),
   h("main", {},
     heading("API reference", `Version ${api.info.version}`),
-    muted(prose(api.info.description)),
+    muted(api.info.summary),
     groups.map((group) => h("section", { class: "card group", id: group },
       h("h2", {}, group),
       operations.filter((operation) => groupOf(operation) === group).map(entry)))));

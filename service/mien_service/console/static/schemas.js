@@ -13,7 +13,7 @@ export class Schemas {
     return [
       ...parameters.map((one) => ({ ...this.#field(one.name, one.schema), ...one, place: one.in })),
       ...this.fields(body).map((field) => ({ ...field, place: "body" })),
-    ];
+    ].sort((a, b) => Boolean(b.required) - Boolean(a.required));
   }
 
   fields(schema) {

@@ -9,7 +9,7 @@ const STEPS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowD
 export class Stage {
   #size = null;
   #cursor = null;
-  #shape = svg("g", { class: "shape" });
+  #shape = svg("g", { class: "fit" });
   #marker = svg("path", { class: "marker" });
 
   /** `photo` is { file, nose }. A pick sets its nose, then calls `onpick`. */
@@ -76,7 +76,7 @@ async function preview(file) {
   const image = blobImage(file, file.name);
   const opens = await image.decode().then(() => true, () => false);
   // Most browsers cannot open HEIC, TIFF or PGM, and they ignore a WebP's orientation.
-  if (opens && file.type !== "image/webp") {
+  if (opens && await file.slice(8, 12).text() !== "WEBP") {
     return { image, width: image.naturalWidth, height: image.naturalHeight };
   }
   const form = { image: file };

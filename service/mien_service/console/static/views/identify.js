@@ -6,7 +6,7 @@ import { badge, errorBox, heading, latest, muted, spaced } from "../widgets.js";
 
 const DECISIONS = {
   match: { tone: "good" },
-  unknown: { tone: "plain", title: "Unknown", reason: "Nobody enrolled is like enough." },
+  unknown: { tone: "plain", title: "Unknown", reason: "Nobody enrolled looks enough like this." },
   ambiguous: { tone: "warn", title: "Too close to call", reason: "Two people fit about as well." },
 };
 
@@ -20,14 +20,13 @@ export function identifyView(signal) {
     stage.draw(null);
     fill(answer);
     const request = { form: photoFields(stage.photo), signal };
-    const [result, analysis, { geometry }] = await Promise.all([
-      inCollection("POST", "identify", request),
-      call("POST", "analyse", request).catch(() => null), // Only /identify's refusal is shown.
+    const result = await inCollection("POST", "identify", request);
+    fill(answer, decision(result), result.matches && candidates(result), facts(result));
+    const [{ faces }, { geometry }] = await Promise.all([
+      call("POST", "analyse", request),
       call("GET", "models/active", { signal }),
     ]);
-    signal.throwIfAborted();
-    stage.draw(analysis?.faces[0], geometry.contours);
-    fill(answer, decision(result), result.matches && candidates(result), facts(result));
+    stage.draw(faces[0], geometry.contours);
   }));
 
   const show = (photo) => {
