@@ -1,0 +1,111 @@
+"""The valley, peak and edge fields of the neighbourhood of a feature."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Self
+
+import cv2
+import numpy as np
+
+from mien_models.arrays import Floats, Points
+from mien_models.picture import Picture
+from mien_models.templates.geometry import RESOLUTION, THETA, B, in_patch
+
+_NOISE = 0.03
+"""A spread of log grey levels that is not stretched into features."""
+
+
+class Field(IntEnum):
+    # Intensity fields, for precision (equation 2).
+    VALLEY = 0
+    PEAK = 1
+    EDGE = 2
+    # Representation fields, for attraction from afar.
+    WIDE_VALLEY = 3
+    WIDE_PEAK = 4
+    WIDE_EDGE = 5
+    # An edge's polarity: the rise in intensity outwards across a curve. It needs no storage.
+    RISE = 6
+
+
+@dataclass(frozen=True)
+class Patch:
+    """An upright view of a feature. Its points count pupil distances from its first pixel."""
+
+    fields: Floats
+    """(field, row, column)."""
+    frame: Floats
+    """The 2x3 map of its points into the picture."""
+
+    @classmethod
+    def around(
+        cls, picture: Picture, centre: Points, axis: Points, size: tuple[float, float], reach: float
+    ) -> Self:
+        """The patch whose x axis is `axis` in the picture, one pupil distance long.
+
+        The representation fields show valleys and peaks that are narrower than `reach`.
+        """
+        turn = np.array([[axis[0], -axis[1]], [axis[1], axis[0]]])
+        frame = np.column_stack([turn, centre - turn @ size / 2])
+        width, height = (round(side * RESOLUTION) + 1 for side in size)
+        view = picture.sample(frame / (RESOLUTION, RESOLUTION, 1), (width, height))
+        return cls(fields_of(view, round(reach * RESOLUTION) | 1), frame)
+
+    @property
+    def scale(self) -> float:
+        return float(np.hypot(*self.frame[:, 0]))
+
+    @property
+    def angle(self) -> float:
+        return float(np.arctan2(self.frame[1, 0], self.frame[0, 0]))
+
+    def from_picture(self, points: Points) -> Points:
+        local: Points = (points - self.frame[:, 2]) @ self.frame[:, :2] / self.scale**2
+        return local
+
+    def to_picture(self, point: Points | tuple[float, float]) -> tuple[float, float]:
+        x, y = self.frame @ (*point, 1)
+        return float(x), float(y)
+
+    def place(self, p: Floats, u: float, v: float) -> tuple[float, float]:
+        """Where in the picture a point of the template lies."""
+        point = in_patch(p, complex(u, v))
+        return self.to_picture((point.real, point.imag))
+
+    def grid(self, p: Floats) -> tuple[Floats, Floats, Floats]:
+        """The template's u and v at each pixel, and the height there of a parabola of height 1."""
+        rows, columns = np.indices(self.fields.shape[1:]) / RESOLUTION
+        local = (columns + 1j * rows - in_patch(p, 0j)) * np.exp(-1j * p[THETA])
+        return local.real, -local.imag, 1 - (local.real / p[B]) ** 2
+
+    def valleys(self) -> Points:
+        """The valley representation's local maxima, strongest first."""
+        valley = self.fields[Field.WIDE_VALLEY]
+        rows, columns = np.nonzero((valley == cv2.dilate(valley, np.ones((5, 5)))) & (valley > 0))
+        return np.column_stack([columns, rows])[np.argsort(-valley[rows, columns])] / RESOLUTION
+
+
+def fields_of(grey: Floats, reach: int) -> Floats:
+    """The six fields, in units of the patch's own contrast, so that light matters little."""
+    without_glints = cv2.morphologyEx(grey, cv2.MORPH_OPEN, np.ones((3, 3)))
+    level = _smooth(np.log(without_glints + np.float32(12)), 0.7)
+    intensity = (level - level.mean()) / (level.std() + _NOISE)
+    slope = cv2.magnitude(*(cv2.Sobel(intensity, -1, dx, 1 - dx, scale=0.25) for dx in (0, 1)))
+
+    def representation(operation: int, width: int, blur: float) -> Floats:
+        return _smooth(cv2.morphologyEx(intensity, operation, np.ones((width, width))), blur)
+
+    return np.stack(
+        [
+            -intensity,
+            intensity,
+            slope,
+            representation(cv2.MORPH_BLACKHAT, reach, reach / 6),
+            representation(cv2.MORPH_TOPHAT, reach, reach / 10),
+            representation(cv2.MORPH_GRADIENT, 3, 1.5),
+        ]
+    )
+
+
+def _smooth(field: Floats, sigma: float) -> Floats:
+    return np.asarray(cv2.GaussianBlur(field, (0, 0), sigma))
