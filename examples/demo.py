@@ -83,7 +83,7 @@ def running_service() -> Iterator[tuple[str, str]]:
 
 def is_ready(url: str) -> bool:
     with suppress(httpx.TransportError):
-        return httpx.get(f"{url}/readyz").is_success
+        return httpx.get(f"{url}/readyz", trust_env=False).is_success
     return False
 
 

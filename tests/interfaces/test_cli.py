@@ -1,5 +1,6 @@
 import json
 import socket
+import sys
 import zipfile
 from pathlib import Path
 
@@ -59,6 +60,18 @@ def test_each_rejected_file_is_reported(mien, client):
     }
     assert "cut.jpg: The file is empty" in mien("enrol", "p", exits=1)
     assert photo_counts(client) == {"Ada": 1}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow no such name")
+def test_odd_files_cost_only_themselves(mien, client):
+    write({"p/Bo/\udce9.pgm": photo(1), "p/Jos\udce9/1.pgm": photo(0)})
+    Path("p/Bo/link.jpg").symlink_to("gone")
+    assert "Jos\\udce9 is not UTF-8" in mien("enrol", "p", exits=2)
+    assert photo_counts(client) == {}
+    Path("p/Jos\udce9").rename("p/José")
+    assert mien("enrol", "p", "--json", exits=1)["enrolled"] == 2
+    link, bo = mien("identify", "p/Bo", "--json", exits=2)
+    assert (link["code"], bo["subject"]) == ("unreadable", "Bo")
 
 
 def test_enrolling_a_spreadsheet(mien, client):
@@ -152,7 +165,8 @@ def test_a_wrong_key_or_no_service_exits_with_3(mien):
         silent.bind(("127.0.0.1", 0))
         url = f"http://127.0.0.1:{silent.getsockname()[1]}"
         assert "Is the service running?" in mien("identify", "p", MIEN_URL=url, exits=3)
-    assert "http://" in mien("subjects", MIEN_URL="mien:8000", exits=2)
+    assert "http://" in mien("subjects", MIEN_URL=url.removeprefix("http://"), exits=2)
+    assert "secret" not in mien("subjects", MIEN_API_KEY="secret\nkey", exits=3)
 
 
 def test_the_data_folders_key_is_used_for_this_machine_only(mien, server):

@@ -11,7 +11,7 @@ import click
 from mien_service.cli.folders import is_photo, loose_photos, photos_among
 from mien_service.cli.output import json_option, print_json, print_table, progress_bar
 from mien_service.cli.paths import FILE_OR_FOLDER
-from mien_service.cli.remote import Exit, blame, calls_service
+from mien_service.cli.remote import Exit, about_the_photo, calls_service
 from mien_service.cli.roster import Person, people_in_folder, people_in_table
 
 if TYPE_CHECKING:
@@ -98,17 +98,17 @@ def _enrol_person(client: "Client", person: Person) -> Iterator[Verdict]:
         try:
             file.open("rb").close()
             files.append(file)
-        except OSError as error:
-            yield rejected(file, "unreadable", f"{error.strerror}.")
+        except OSError as failure:
+            error = about_the_photo(failure)
+            yield rejected(file, error.code, error.detail)
     if not files:
         return
     try:
         noses = [person.photos[file] for file in files]
         enrolment = client.enrol(person.subject, files, noses, **person.details)
         accepted, rejections = enrolment.accepted, enrolment.rejected
-    except ServiceError as error:
-        if blame(error) is Exit.NO_SERVICE:
-            raise
+    except (ServiceError, OSError) as failure:
+        error = about_the_photo(failure)
         if "rejected" not in error.facts:
             yield from (rejected(file, error.code, error.detail) for file in files)
             return

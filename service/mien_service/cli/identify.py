@@ -9,7 +9,7 @@ import click
 from mien_service.cli.folders import photos_among
 from mien_service.cli.output import json_option, print_json, print_table, progress_bar
 from mien_service.cli.paths import FILE, FILE_OR_FOLDER
-from mien_service.cli.remote import Exit, blame, calls_service, nose_option
+from mien_service.cli.remote import Exit, about_the_photo, calls_service, nose_option
 
 if TYPE_CHECKING:
     from mien_service.client import Client
@@ -44,9 +44,8 @@ def identify(client: "Client", photos: tuple[Path, ...], as_json: bool, **option
         for file in bar.track(photos_among(photos), description="Identifying"):
             try:
                 result = client.identify(file, **options)
-            except ServiceError as error:
-                if blame(error) is Exit.NO_SERVICE:
-                    raise
+            except (ServiceError, OSError) as failure:
+                error = about_the_photo(failure)
                 code = Exit.BAD_INPUT
                 replies.append({"file": file, "code": error.code, "detail": error.detail})
                 rows.append([file, error.code, None, error.detail])

@@ -25,6 +25,7 @@ class Exit(IntEnum):
     BAD_INPUT = 2
     NO_SERVICE = 3
     """Unreachable, failing, or refusing the key."""
+    INTERRUPTED = 130
 
 
 def calls_service(command: Callable[..., Exit | None]) -> Callable[..., None]:
@@ -46,29 +47,39 @@ def calls_service(command: Callable[..., Exit | None]) -> Callable[..., None]:
         from mien_service.client import DEFAULT_URL, Client, ServiceError
 
         url = url or DEFAULT_URL
-        if not url.startswith(("http://", "https://")):
-            raise click.BadParameter("it must start with http:// or https://", param_hint="--url")
         try:
             with Client(url, api_key or local_key(url), collection=collection) as client:
                 code = command(client, **options)
         except ServiceError as error:
-            fail(f"{error.detail} [{error.code}]", blame(error))
+            _fail(f"{error.detail} [{error.code}]", _exit_for(error))
+        except KeyboardInterrupt:
+            code = Exit.INTERRUPTED
         except BrokenPipeError:
             raise  # Click ends quietly when the reader of a pipe has left.
         except (DataError, InvalidURL, OSError, UnicodeError) as error:
-            fail(str(error), Exit.BAD_INPUT)
+            _fail(str(error), Exit.BAD_INPUT)
         raise click.exceptions.Exit(code or Exit.OK)
 
     return run
 
 
-def blame(error: "ServiceError") -> Exit:
-    """Whether the input is at fault, or the service would refuse any other input as well."""
-    ours = error.status in (404, 409, 413, 415, 422) and error.code != "unexpected_reply"
-    return Exit.BAD_INPUT if ours else Exit.NO_SERVICE
+def about_the_photo(failure: "ServiceError | OSError") -> "ServiceError":
+    """The failure as a verdict on one input. One that the next would meet as well is raised."""
+    from mien_service.client import ServiceError
+
+    if isinstance(failure, OSError):
+        return ServiceError("unreadable", f"{failure.strerror}.")
+    if _exit_for(failure) is Exit.NO_SERVICE:
+        raise failure
+    return failure
 
 
-def fail(message: str, code: Exit) -> NoReturn:
+def _exit_for(error: "ServiceError") -> Exit:
+    is_input = error.status in (404, 409, 413, 415, 422) and error.code != "unexpected_reply"
+    return Exit.BAD_INPUT if is_input else Exit.NO_SERVICE
+
+
+def _fail(message: str, code: Exit) -> NoReturn:
     click.echo(f"Error: {printable(message)}", err=True)
     raise click.exceptions.Exit(code)
 

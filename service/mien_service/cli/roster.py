@@ -22,6 +22,9 @@ def people_in_folder(folder: Path) -> list[Person]:
     people = [
         Person(name, dict.fromkeys(photos)) for name, photos in photos_by_person(folder).items()
     ]
+    for person in people:
+        if person.subject != person.subject.encode(errors="replace").decode():
+            raise DataError(f"The name of {folder / person.subject} is not UTF-8. Rename it.")
     if not people:
         raise DataError(
             f"{folder} has no folder of photos. Make one for each person, or give --subject."

@@ -73,8 +73,6 @@ def change(client: "Client", name: str, as_json: bool, **options: Any) -> None:
     changes = {field: value for field, value in options.items() if value is not None}
     if not changes:
         raise click.UsageError("Give at least one change.")
-    if expiry := changes.get("expires_at"):
-        changes["expires_at"] = click.DateTime().convert(expiry, None, None)
     subject = client.change_subject(client.subject(name).subject_id, **changes)
     if as_json:
         print_json(subject)

@@ -60,12 +60,19 @@ class Client:
         tls: ssl.SSLContext | None = None,
     ) -> None:
         self.collection = collection
-        key = key or os.environ.get("MIEN_API_KEY")
+        address = httpx.URL(url or os.environ.get("MIEN_URL") or DEFAULT_URL)
+        if address.scheme not in ("http", "https") or (address.port or 0) > 65535:
+            raise httpx.InvalidURL(f"The address must look like {DEFAULT_URL}.")
+        key = (key or os.environ.get("MIEN_API_KEY", "")).strip()
+        if not key.isprintable():  # httpx would quote the key in its error.
+            raise ServiceError("unknown_key", "The key holds a line break or a control character.")
         http = httpx.Client(
-            base_url=url or os.environ.get("MIEN_URL") or DEFAULT_URL,
-            headers={b"X-API-Key": key.strip().encode()} if key else None,
+            base_url=address,
+            headers={b"X-API-Key": key.encode()} if key else None,
             timeout=httpx.Timeout(timeout, connect=min(timeout, 10)),
-            verify=tls or True,
+            # Loading the authorities takes a tenth of a second, and plain HTTP has no use for them.
+            verify=tls or address.scheme == "https",
+            mounts={f"all://{host}": None for host in ("127.0.0.1", "localhost")},  # No proxy.
         )
         self._connection = Connection(http, patience)
 
