@@ -11,6 +11,7 @@ from mien_models.arrays import Array, Arrays
 from mien_models.card import REVISION, Card
 from mien_models.coding import Code, Coder, GreyModel
 from mien_models.cues.cue import VIEW_WIDTH, Sighting
+from mien_models.cues.embedding import EmbeddingCue
 from mien_models.cues.grey import GreyCue
 from mien_models.cues.profiles import ProfileCue
 from mien_models.cues.shape import ShapeCue
@@ -19,6 +20,8 @@ from mien_models.face import Face
 from mien_models.identity.discriminant import Discriminant
 from mien_models.identity.matcher import Matcher
 from mien_models.inspection import find_flaw, measure_quality
+from mien_models.networks.detector import Detector
+from mien_models.networks.lookout import Lookout
 from mien_models.packing import pack, unpack
 from mien_models.picture import Picture
 from mien_models.quality import Flaw, Quality
@@ -40,6 +43,8 @@ class FaceModel:
     active_shape: ActiveShape
     profile_discriminant: Discriminant
     """With `active_shape`, what only the paper's own method uses."""
+    embedding_cue: EmbeddingCue | None = None
+    detector: Detector | None = None
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array]) -> Self:
@@ -57,7 +62,7 @@ class FaceModel:
 
     @property
     def needs_colour(self) -> bool:
-        return False
+        return self.embedding_cue is not None
 
     @property
     def full_width(self) -> int:
@@ -66,7 +71,10 @@ class FaceModel:
 
     @cached_property
     def matcher(self) -> Matcher:
-        return Matcher((self.shape_cue, self.grey_cue, self.profile_cue), self.grey_cue, 512)
+        cues = self.shape_cue, self.grey_cue, self.profile_cue
+        if self.embedding_cue:
+            return Matcher((*cues, self.embedding_cue), self.embedding_cue, 128)
+        return Matcher(cues, self.grey_cue, 512)
 
     @cached_property
     def coder(self) -> Coder:
@@ -74,7 +82,7 @@ class FaceModel:
 
     def find(self, picture: Picture, min_face: float | None = None) -> list[Face]:
         """Every face, largest first."""
-        return self.finder.find(picture, min_face)
+        return self._search.find(picture, min_face)
 
     def locate(
         self,
@@ -84,7 +92,7 @@ class FaceModel:
     ) -> Face | None:
         """The face whose nose is near the hint, or else the largest."""
         if hint is not None:
-            return self.finder.at(picture, np.array(hint, float))
+            return self._search.at(picture, np.array(hint, float))
         return next(iter(self.find(picture, min_face)), None)
 
     def quality(self, picture: Picture, face: Face) -> Quality:
@@ -109,3 +117,10 @@ class FaceModel:
         subjects = [self.matcher.subject([template] * count) for count in (1, 2)]
         self.matcher.rank(template, subjects, 2)
         self.matcher.rank(template, subjects[:1], 1)
+
+    @cached_property
+    def _search(self) -> Finder | Lookout:
+        predictor = self.embedding_cue.embedder.predictor if self.embedding_cue else None
+        if self.detector and predictor:
+            return Lookout(self.finder, self.detector, predictor)
+        return self.finder

@@ -1,5 +1,6 @@
 """The aligned pictures of a face that embedders read, and what is painted on them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
@@ -26,30 +27,36 @@ _TONES = {View.MASKED: 128, View.SHADED: 15}
 @dataclass(frozen=True)
 class Chip:
     side: int
-    places: Points
-    """Where the five points of alignment lie."""
-    pupils: Points
-    """Where that puts the left and the right pupil."""
+    places: dict[str, tuple[float, float]]
+    """Where the named points that align a face lie."""
+    pupils: tuple[float, float, float]
+    """Where that puts the pupils: the left one's x, the right one's x, and their y."""
 
-    def cut(self, picture: Picture, points: Points) -> Pixels:
-        frame = Pose.between(points, self.places).inverse()
-        return picture.sample(frame.matrix, (self.side, self.side), colour=True)
+    def pose(self, points: Mapping[str, Points]) -> Pose:
+        """From the chip to the picture."""
+        seen = np.array([points[name] for name in self.places])
+        return Pose.between(seen, np.array(list(self.places.values()))).inverse()
 
-    def painted(self, chip: Pixels, view: View) -> Pixels:
+    def cut(self, picture: Picture, pose: Pose) -> Pixels:
+        return picture.sample(pose.matrix, (self.side, self.side), colour=True)
+
+    def painted(self, pixels: Pixels, view: View, cloth: Pixels | None = None) -> Pixels:
+        """With a plain grey mask or black lenses, unless the cover is cut from `cloth`."""
         if view is View.WHOLE:
-            return chip
+            return pixels
         stencil = self._stencils[view]
-        return cv2.blendLinear(chip, np.full_like(chip, _TONES[view]), 1 - stencil, stencil)
+        cloth = np.full_like(pixels, _TONES[view]) if cloth is None else cloth
+        return cv2.blendLinear(pixels, cloth, 1 - stencil, stencil)
 
     @cached_property
     def _stencils(self) -> dict[View, Floats]:
         """Drawn in pupil distances from between the pupils."""
-        gap = float(np.ptp(self.pupils[:, 0]))
-        x, y = ((np.arange(self.side) - middle) / gap for middle in self.pupils.mean(axis=0))
-        x, y = np.meshgrid(np.abs(x), y)
+        left, right, level = self.pupils
+        gap, ticks = right - left, np.arange(self.side)
+        x, y = np.meshgrid(np.abs(ticks - (left + right) / 2) / gap, (ticks - level) / gap)
         outlines = {
-            View.MASKED: (y > 0.22) & (x < 1.3),
-            View.SHADED: ((x - 0.5) / 0.48) ** 2 + ((y - 0.06) / 0.37) ** 2 < 1,
+            View.MASKED: (y > 0.25) & (x < 1.3),
+            View.SHADED: ((x - 0.5) / 0.48) ** 2 + ((y - 0.09) / 0.37) ** 2 < 1,
         }
         return {
             view: cv2.GaussianBlur(inside.astype(np.float32), (0, 0), 0.047 * gap)
@@ -57,27 +64,26 @@ class Chip:
         }
 
 
-_DLIB_POINTS = np.array(
-    [
-        (0.85957, 0.21350),
-        (0.64606, 0.22897),
-        (0.12058, 0.21373),
-        (0.33409, 0.22906),
-        (0.49011, 0.62780),
-    ]
+DLIB_CHIP = Chip(
+    side=150,
+    places={
+        "left_eye_outer": (37.0, 46.4),
+        "left_eye_inner": (59.0, 47.9),
+        "right_eye_inner": (88.0, 47.9),
+        "right_eye_outer": (110.0, 46.4),
+        "nose_tip": (73.5, 77.0),
+        "upper_lip": (73.5, 98.0),
+    },
+    pupils=(47.5, 99.5, 45.0),
 )
-_DLIB_PLACES = (0.25 + _DLIB_POINTS) / 1.5 * 149
-DLIB_CHIP = Chip(150, _DLIB_PLACES, np.array([(48.0, 46.0), (100.0, 46.0)]))
-"""For the five-point predictor's points."""
-
-_ARCFACE_PLACES = np.array(
-    [
-        (38.2946, 51.6963),
-        (73.5318, 51.5014),
-        (56.0252, 71.7366),
-        (41.5493, 92.3655),
-        (70.7299, 92.2041),
-    ]
+ARCFACE_CHIP = Chip(
+    side=112,
+    places={
+        "left_pupil": (38.2946, 51.6963),
+        "right_pupil": (73.5318, 51.5014),
+        "nose_tip": (56.0252, 71.7366),
+        "mouth_left": (41.5493, 92.3655),
+        "mouth_right": (70.7299, 92.2041),
+    },
+    pupils=(38.3, 73.5, 51.6),
 )
-ARCFACE_CHIP = Chip(112, _ARCFACE_PLACES, _ARCFACE_PLACES[:2])
-"""For the pupils, the nose's tip and the mouth's corners."""

@@ -11,9 +11,23 @@ import numpy as np
 
 from mien_models.arrays import Floats, Indices, Pixels, Points, kernel
 from mien_models.errors import ModelError
+from mien_models.networks.layers import CHIP_SIDE
 from mien_models.networks.stream import Stream
+from mien_models.numerics.procrustes import Pose
+from mien_models.picture import Picture
 
 _STAGES, _TREES, _SPLITS, _LEAVES, _PROBES, _COORDINATES = 15, 500, 15, 16, 800, 10
+
+_PLACES = [
+    (0.85957, 0.21350),
+    (0.64606, 0.22897),
+    (0.12058, 0.21373),
+    (0.33409, 0.22906),
+    (0.49011, 0.62780),
+]
+IN_CHIP = (0.25 + np.array(_PLACES)) / 1.5 * (CHIP_SIDE - 1)
+"""Where dlib puts the points in the ResNet's input."""
+_BOX, _MARGIN = 100, 30
 
 
 @dataclass(frozen=True)
@@ -80,6 +94,17 @@ class FivePoints:
             thresholds=stream.as_reals(splits[..., 2:]).astype(np.float32),
             leaves=stream.as_reals(leaves.reshape(*leaves.shape[:3], -1, 2)).astype(np.float32),
         )
+
+    def in_box(self, picture: Picture, box: Pose) -> Pose:
+        """The chip's pose for the face in a box, to which `box` maps the unit square."""
+        frame = box @ Pose(_BOX, complex(_MARGIN, _MARGIN)).inverse()
+        side = _BOX + 2 * _MARGIN
+        points = self.predict(picture.sample(frame.matrix, (side, side)), _MARGIN, _BOX)
+        return Pose.between(frame(points), IN_CHIP).inverse()
+
+    def refine(self, picture: Picture, chip: Pose) -> Pose:
+        """A chip's pose from a rough one."""
+        return self.in_box(picture, Pose.between(self.start, chip(IN_CHIP)))
 
     def predict(self, grey: Pixels, corner: float, side: float) -> Points:
         """The points of the face in the square from (`corner`, `corner`) of the given side."""

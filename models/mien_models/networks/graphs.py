@@ -126,6 +126,7 @@ class IntegerGraph(FloatGraph):
 
 
 def write_resnet(graph: FloatGraph, net: ResNet) -> Value:
+    """Up to the pooled channels, which tell covered and poor photos better than dlib's output."""
     x = graph.max_pool(graph.convolve(graph.pixels(), net.stem, rectify=True))
     side = ((CHIP_SIDE - 7) // 2 - 2) // 2 + 1
     for first, second in net.blocks:
@@ -136,8 +137,7 @@ def write_resnet(graph: FloatGraph, net: ResNet) -> Value:
                 y = graph.pad(y, 1)
             side //= 2
         x = graph.add_and_rectify(x, y)
-    pooled = graph.node("ReduceMean", graph.floats(x), axes=(2, 3), keepdims=0)
-    return graph.node("MatMul", pooled, net.projection)
+    return graph.node("ReduceMean", graph.floats(x), axes=(2, 3), keepdims=0)
 
 
 def write_detector(graph: FloatGraph, layers: Sequence[Convolution]) -> Value:

@@ -11,7 +11,7 @@ from mien_models.networks.runtime import Network, Quantised, Session
 
 Layers = TypeVar("Layers")
 
-HEADROOM = 1.2
+HEADROOM = 1.35
 """Photos excite a network somewhat more than the samples do."""
 
 

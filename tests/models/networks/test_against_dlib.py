@@ -4,12 +4,13 @@ import pytest
 
 from mien_models.networks.chips import DLIB_CHIP
 from mien_models.networks.detector import Detector
-from mien_models.networks.five_points import FivePoints
+from mien_models.networks.five_points import IN_CHIP, FivePoints
 from mien_models.networks.graphs import write_detector, write_resnet
 from mien_models.networks.layers import read_detector, read_resnet
 from mien_models.networks.quantising import build_network
 from mien_models.networks.runtime import Network
 from mien_models.networks.weights import DETECTOR, PREDICTOR, RESNET
+from mien_models.numerics.procrustes import Pose
 from mien_models.picture import Picture
 
 
@@ -26,7 +27,9 @@ def chip(dlib, landmarks, astronaut):
 
 @pytest.fixture(scope="module")
 def resnet(dlib_files, chip):
-    return Network(build_network(write_resnet, read_resnet(dlib_files[RESNET]), [chip]).graph, None)
+    layers = read_resnet(dlib_files[RESNET])
+    exact = Network(build_network(write_resnet, layers, [chip]).graph, None)
+    return lambda pixels: exact(pixels) @ layers.projection
 
 
 @pytest.fixture(scope="module")
@@ -54,7 +57,8 @@ def test_five_points_are_dlibs_before_it_rounds_them(dlib_files, landmarks, astr
 
 
 def test_chips_are_aligned_as_dlibs(resnet, landmarks, chip, astronaut):
-    ours = DLIB_CHIP.cut(Picture(astronaut), as_array(landmarks(astronaut, 50, 140)))
+    pose = Pose.between(as_array(landmarks(astronaut, 50, 140)), IN_CHIP).inverse()
+    ours = DLIB_CHIP.cut(Picture(astronaut), pose)
     assert np.abs(ours.astype(int) - chip).mean() < 4
     assert np.linalg.norm(resnet(ours) - resnet(chip)) < 0.08
 

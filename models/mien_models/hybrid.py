@@ -1,0 +1,121 @@
+"""Making a `hybrid` version: the shipped model, with pretrained networks added."""
+
+import hashlib
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import islice, product
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from mien_models.archive import SHIPPED, read_arrays
+from mien_models.arrays import Arrays, Points
+from mien_models.coding import Code
+from mien_models.cues.embedding import EmbeddingCue
+from mien_models.errors import ModelError
+from mien_models.face_model import FaceModel
+from mien_models.networks.chips import ARCFACE_CHIP, DLIB_CHIP, View
+from mien_models.networks.detector import Detector
+from mien_models.networks.embedder import Embedder, Feed
+from mien_models.networks.five_points import FivePoints
+from mien_models.networks.graphs import write_detector, write_resnet
+from mien_models.networks.layers import read_detector, read_resnet
+from mien_models.networks.quantising import build_network
+from mien_models.networks.runtime import Network
+from mien_models.networks.space import Space, contrast
+from mien_models.networks.weights import DETECTOR, PREDICTOR, RESNET, WEIGHTS
+from mien_models.packing import unpack
+from mien_models.picture import Picture
+from mien_models.shape_free import outline_mask
+
+DLIB_SPACE = SHIPPED.with_name("embedding.npz")
+DRAWN_FACES = 24
+MAX_PHOTOS = 600
+
+
+def with_dlib(folder: Path) -> Arrays:
+    """From the folder that holds dlib's three files, packed or not."""
+    files = {file: file.read(folder) for file in WEIGHTS}
+    model = FaceModel.from_arrays(read_arrays(SHIPPED))
+    drawn = list(_drawn_faces(model))
+    resnet = read_resnet(files[RESNET])
+    chips = [DLIB_CHIP.cut(picture, DLIB_CHIP.pose(points)) for picture, points in drawn]
+    embedder = Embedder(
+        build_network(write_resnet, resnet, chips),
+        DLIB_CHIP,
+        predictor=FivePoints.read(files[PREDICTOR]),
+    )
+    scenes = [np.ascontiguousarray(picture.pixels[::2, ::2]) for picture, _ in drawn]
+    return _extended(
+        replace(
+            model,
+            detector=Detector(
+                build_network(write_detector, read_detector(files[DETECTOR]), scenes)
+            ),
+        ),
+        EmbeddingCue(embedder, unpack(Space, read_arrays(DLIB_SPACE), "space"), resnet.projection),
+        licence="network weights in the public domain (CC0)",
+        credit="Davis E. King, dlib-models: the face embedder, detector and five-point predictor",
+        files={file.name: data for file, data in files.items()},
+    )
+
+
+def with_embedder(graph: bytes, photos: Iterable[tuple[str, Picture]]) -> Arrays:
+    """From an ONNX embedder of 112x112 faces, and photos with who each shows to calibrate it."""
+    network = Network(np.frombuffer(graph, np.uint8), None)
+    embedders = [Embedder(network, ARCFACE_CHIP, feed) for feed in _feeds(network)]
+    model = FaceModel.from_arrays(read_arrays(SHIPPED))
+    chips, names = [], []
+    for name, picture in islice(photos, MAX_PHOTOS):
+        if face := model.locate(picture):
+            chips.append(embedders[0].cut(picture, face.points, View.WHOLE))
+            names.append(name)
+    embedder = max(embedders, key=lambda candidate: contrast(candidate, chips, names))
+    return _extended(
+        model,
+        EmbeddingCue(embedder, Space.fit(embedder, chips, names)),
+        licence="the embedder under its publisher's terms",
+        credit=f"An embedder of the operator's, calibrated on {len(set(names))} people",
+        files={"embedder": graph},
+    )
+
+
+def _extended(
+    model: FaceModel, cue: EmbeddingCue, licence: str, credit: str, files: dict[str, bytes]
+) -> Arrays:
+    hashes = [f"{name}: SHA-256 {hashlib.sha256(data).hexdigest()}" for name, data in files.items()]
+    card = replace(
+        model.card,
+        kind="hybrid",
+        cues=(*model.card.cues, cue.name),
+        licence=f"{model.card.licence}; {licence}",
+        credits=(*model.card.credits, credit),
+        notes="\n".join([model.card.notes, *hashes]).strip(),
+    )
+    return replace(model, card=card, embedding_cue=cue).to_arrays()
+
+
+def _feeds(network: Network) -> Sequence[Feed]:
+    """The ways to feed a graph that its input's shape allows. Nothing in a file says which."""
+    shape, side = network.session.input_shape, ARCFACE_CHIP.side
+    for planar, wanted in ((True, (1, 3, side, side)), (False, (1, side, side, 3))):
+        if len(shape) == 4 and all(
+            size == right or not isinstance(size, int)
+            for size, right in zip(shape, wanted, strict=True)
+        ):
+            return [Feed(*choice, planar) for choice in product((True, False), (False, True))]
+    raise ModelError(f"The embedder must take one colour image of {side}x{side}, not {shape}.")
+
+
+def _drawn_faces(model: FaceModel) -> Iterator[tuple[Picture, dict[str, Points]]]:
+    """Tinted faces on mottled ground, with their named points. They stand in for photos."""
+    rng, coder = np.random.default_rng(0), model.coder
+    usual = coder.deviations
+    for _ in range(DRAWN_FACES):
+        code = Code(rng.normal(0, 0.5 * usual.shape), rng.normal(0, usual.grey))
+        grey, outline = coder.draw(code)[..., None], coder.outline(code.shape)
+        face = (grey - 128.0) * rng.uniform(0.7, 1.8) + rng.normal((150, 115, 100), 15)
+        ground = cv2.resize(rng.uniform(0, 255, (8, 8, 3)), grey.shape[:2])
+        pixels = np.where(outline_mask(outline, len(grey))[..., None] == 255, face, ground)
+        yield Picture(np.clip(pixels, 0, 255).astype(np.uint8)), model.scheme.named(outline)

@@ -1,0 +1,54 @@
+"""A network that turns an aligned face into a direction."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from mien_models.arrays import Floats, Pixels, Points
+from mien_models.errors import ModelError
+from mien_models.networks.chips import Chip, View
+from mien_models.networks.five_points import FivePoints
+from mien_models.networks.runtime import Network
+from mien_models.picture import Picture
+
+
+@dataclass(frozen=True)
+class Feed:
+    """How a network that takes floats wants its pixels."""
+
+    signed: bool
+    """From -1 to 1, and not from 0 to 255."""
+    blue_first: bool
+    planar: bool
+
+    def __call__(self, pixels: Pixels) -> Floats:
+        values = (pixels[..., ::-1] if self.blue_first else pixels).astype(np.float32)
+        values = values / 127.5 - 1 if self.signed else values
+        return np.ascontiguousarray(values.transpose(2, 0, 1) if self.planar else values)
+
+
+@dataclass(frozen=True)
+class Embedder:
+    network: Network
+    chip: Chip
+    feed: Feed | None = None
+    predictor: FivePoints | None = None
+    """The aligner that the network was trained with. It is the better one on uncovered faces."""
+
+    def cut(self, picture: Picture, points: Mapping[str, Points], view: View) -> Pixels:
+        pose = self.chip.pose(points)
+        if self.predictor and view is View.WHOLE:
+            pose = self.predictor.refine(picture, pose)
+        return self.chip.painted(self.chip.cut(picture, pose), view)
+
+    def embed(self, pixels: Pixels) -> Floats:
+        """A unit vector."""
+        vector = np.ravel(self.network(self.feed(pixels) if self.feed else pixels))
+        if not np.isfinite(vector).all():
+            raise ModelError("The embedder gave a value that is not finite.")
+        return unit(vector.astype(np.float32))
+
+
+def unit(vectors: Floats) -> Floats:
+    return np.asarray(vectors / (np.sqrt(np.vecdot(vectors, vectors))[..., None] + 1e-12))

@@ -1,0 +1,71 @@
+"""A second search, by dlib's networks, for faces that the global template misses or doubts."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from mien_models.arrays import Points
+from mien_models.face import Face
+from mien_models.networks.chips import DLIB_CHIP
+from mien_models.networks.detector import SIZE_STEP, Box, Detector
+from mien_models.networks.five_points import FivePoints
+from mien_models.numerics.procrustes import Pose
+from mien_models.picture import Picture
+from mien_models.search.finder import SMALLEST, Finder
+
+SURE = 0.99
+"""The confidence from which a fit needs no second opinion."""
+LARGE = 1 / 4
+"""Beside a sure face only faces of this share of the longer side are sought: that is quick."""
+STRAYED = 0.15
+"""How far, in face widths, a doubtful fit may put the eyes and nose from the predictor's."""
+
+
+@dataclass(frozen=True)
+class Lookout:
+    """Offers what a `Finder` does."""
+
+    finder: Finder
+    detector: Detector
+    predictor: FivePoints
+
+    def find(self, picture: Picture, min_face: float | None = None) -> list[Face]:
+        longer = max(picture.width, picture.height)
+        smallest = min_face or max(SMALLEST, longer / 16)
+        found = self.finder.find(picture, min_face)
+        faces = [self._checked(picture, face) for face in found]
+        if faces:
+            smallest = max(SIZE_STEP * faces[0].width, LARGE * longer)
+        for box in self.detector.boxes(picture, smallest):
+            if not any(face.holds(box.centre) for face in faces):
+                face = self._fitted(picture, box)
+                if not any(map(face.overlaps, faces)):
+                    faces.append(face)
+        return sorted(faces, key=lambda face: -face.width)
+
+    def at(self, picture: Picture, hint: Points) -> Face | None:
+        if face := self.finder.at(picture, hint):
+            return self._checked(picture, face)
+        boxes = sorted(self.detector.boxes(picture, SMALLEST, hint), key=lambda box: -box.score)
+        faces = (self._fitted(picture, box) for box in boxes)
+        return next((face for face in faces if face.holds(hint)), None)
+
+    def _checked(self, picture: Picture, face: Face) -> Face:
+        """The face, or a better fit if it is doubtful and the detector sees it too."""
+        if face.confidence >= SURE:
+            return face
+        boxes = self.detector.around(picture, face.width, face.landmarks.mean(axis=0))
+        return self._fitted(picture, boxes[0]) if boxes else face
+
+    def _fitted(self, picture: Picture, box: Box) -> Face:
+        square = Pose(box.side, complex(*(box.centre - box.side / 2)))
+        chip = self.predictor.refine(picture, self.predictor.in_box(picture, square))
+        shape = self.finder.shape
+        pose = chip @ DLIB_CHIP.pose(shape.scheme.named(shape.mean)).inverse()
+        face = self.finder.fit(picture, pose)
+        places = np.array(list(DLIB_CHIP.places.values()))
+        apart = np.linalg.norm(DLIB_CHIP.pose(face.points)(places) - chip(places), axis=1).mean()
+        if face.confidence < SURE and apart > STRAYED * pose.scale:
+            mean = pose(shape.mean)  # Only its place is known, and not what is covered.
+            face = Face(mean, np.full(len(mean), 0.5), shape.scheme.named(mean), (), 0)
+        return replace(face, confidence=max(face.confidence, min((1 + box.score) / 2, SURE)))
