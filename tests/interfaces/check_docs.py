@@ -69,7 +69,7 @@ def test_what_is_not_run_exists(page):
     blocks = BLOCK.findall(page.read_text())
     shell = "".join(code for not_run, language, code in blocks if not_run and language == "sh")
     shell = shell.replace("\\\n", " ")
-    for arguments in re.findall(r"(?:^|[\s/(])mien +([a-z][^|>&)#\n]*)", shell):
+    for arguments in re.findall(r"(?:^|[\s/(])(?:mien +)+([a-z][^|>&)#\n]*)", shell):
         command, words = main, shlex.split(arguments)
         while isinstance(command, click.Group) and words:
             command = command.commands[words.pop(0)]
