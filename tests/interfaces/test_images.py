@@ -60,6 +60,18 @@ def test_a_scaled_decode_keeps_coordinates(orientation, size):
     assert (centre + 0.5) * scale - 0.5 == pytest.approx([131.5, 91.5], abs=1.5)
 
 
+@settings(max_examples=100, derandomize=True, deadline=None)
+@given(
+    st.sampled_from(["baseline JPEG", "webcam JPEG", "CMYK JPEG", "PNG"]),
+    st.tuples(st.integers(32, 99), st.integers(32, 99)),
+    st.integers(0, 20),
+)
+def test_the_scale_returned_is_the_scale_decoded(variant, size, reduce):
+    pixels, scale = Photo(VARIANTS[variant](CLEAN.resize(size))).decode(reduce)
+    assert scale <= max(reduce, 1)
+    assert pixels.shape[1::-1] == pytest.approx(np.divide(size, scale), abs=0.5)
+
+
 @pytest.mark.parametrize("variant", ["baseline JPEG", "CMYK JPEG", "HEIC"])
 def test_colour_is_red_green_blue(variant):
     pixels, _ = Photo(VARIANTS[variant](Image.new("RGB", (64, 64), (200, 90, 20)))).decode()

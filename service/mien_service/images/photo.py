@@ -42,9 +42,10 @@ class Photo:
         return _upright(pixels[:height, :width], self._orientation), float(scale)
 
     def _stored_pixels(self, scale: int, colour: bool) -> Pixels:
-        if self.format in JPEG_FORMATS and self._mode != "CMYK":
+        is_jpeg, mode = self.format in JPEG_FORMATS, "RGB" if colour else "L"
+        if is_jpeg and self._mode != "CMYK":
             width, height = (math.ceil(side / scale) for side in self._stored_size)
-            # Twice as fast as Pillow, but it also refuses the harmless flaws of webcams' files.
+            # Twice as fast as Pillow, but it also refuses the harmless flaws of some cameras' files.
             with suppress(ValueError):
                 pixels: Pixels = simplejpeg.decode_jpeg(
                     self.data,
@@ -56,7 +57,9 @@ class Photo:
                 return pixels if colour else pixels[..., 0]
         image = open_image(self.data)
         with reading(self.format):
-            return np.array(_flatten(image, "RGB" if colour else "L").reduce(scale))
+            if is_jpeg:
+                image.draft(mode, (image.width // scale, image.height // scale))
+            return np.array(_flatten(image, mode).reduce(1 if is_jpeg else scale))
 
 
 def _flatten(image: Image.Image, mode: str) -> Image.Image:
