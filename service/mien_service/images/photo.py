@@ -45,7 +45,7 @@ class Photo:
         is_jpeg, mode = self.format in JPEG_FORMATS, "RGB" if colour else "L"
         if is_jpeg and self._mode != "CMYK":
             width, height = (math.ceil(side / scale) for side in self._stored_size)
-            # Twice as fast as Pillow, but it also refuses the harmless flaws of some cameras' files.
+            # Twice as fast as Pillow, but it also refuses some cameras' harmless flaws.
             with suppress(ValueError):
                 pixels: Pixels = simplejpeg.decode_jpeg(
                     self.data,
