@@ -36,9 +36,9 @@ class Scheme:
         return dict(zip(self.points, self._point_means @ shape, strict=True))
 
     def covered(self, visible: Floats) -> tuple[str, ...]:
-        """The regions that are more hidden than seen."""
+        """The regions that are mostly hidden."""
         seen = self._region_means @ visible
-        return tuple(name for name, share in zip(self.regions, seen, strict=True) if share < 0.5)
+        return tuple(name for name, share in zip(self.regions, seen, strict=True) if share < 0.45)
 
     def mirrored(self, shape: Points) -> Points:
         """The shape reflected in x = 0."""

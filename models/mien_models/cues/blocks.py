@@ -75,6 +75,12 @@ class BlockCue(ABC):
 
     name: ClassVar[str]
     say: ClassVar[float]
+    origin: ClassVar[float]
+    unit: ClassVar[float]
+    """The zero and unit of evidence, in deviations of the training strangers' agreement.
+
+    Strangers who share a camera are more alike than those, and their tail is longer.
+    """
     metric: BlockMetric
 
     @abstractmethod
@@ -94,7 +100,8 @@ class BlockCue(ABC):
 
     def compare(self, probe: Array, people: Array) -> Floats:
         metric = self.metric
-        return (metric.agreement(probe, people) - metric.stranger_mean) / metric.stranger_deviation
+        z = (metric.agreement(probe, people) - metric.stranger_mean) / metric.stranger_deviation
+        return (z - self.origin) / self.unit * float(metric.visible(probe).mean() + 0.05) ** 0.15
 
     def weight(self, probe: Array) -> float:
         return self.say * float(self.metric.visible(probe).mean())
@@ -103,6 +110,11 @@ class BlockCue(ABC):
         """The description folded onto itself, which keeps dot products on average."""
         x = self.metric.distinctive(description).ravel()
         return np.bincount(np.arange(len(x)) % KEY_SIZE, x, KEY_SIZE).astype(np.float32)
+
+
+def clearness(visible: Floats) -> Floats:
+    """How far to trust a block: not at all while its being seen is in doubt."""
+    return np.clip((visible - 0.6) / 0.35, 0, 1)
 
 
 def _scaled(blocks: Floats, lengths: Floats) -> Array:

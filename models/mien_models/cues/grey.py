@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from mien_models.arrays import Floats, Pixels, Points
-from mien_models.cues.blocks import BlockCue, BlockMetric
+from mien_models.cues.blocks import BlockCue, BlockMetric, clearness
 from mien_models.cues.cue import VIEW_WIDTH, Sighting
 from mien_models.numerics.gradients import histograms
 from mien_models.shape_free import PLACED, ShapeFree
@@ -32,7 +32,7 @@ class GreyBlocks:
         # The far side of a turned face is a few pixels stretched wide, and says little.
         widths = np.linalg.norm(self._across @ landmarks[self.shape.anchors], axis=1) / VIEW_WIDTH
         facing = np.clip((widths - 0.35) / 0.5, 0, 1)
-        clear = np.clip((self._nearness @ sighting.face.visible - 0.55) / 0.35, 0, 1)
+        clear = clearness(self._nearness @ sighting.face.visible)
         return values, np.sqrt(facing * clear)
 
     @cached_property
@@ -73,6 +73,8 @@ def filter_light(pixels: Pixels) -> Pixels:
 class GreyCue(BlockCue):
     name: ClassVar[str] = "grey"
     say: ClassVar[float] = 1.0
+    origin: ClassVar[float] = -1.1
+    unit: ClassVar[float] = 2.25
     metric: BlockMetric
 
     def measure(self, sighting: Sighting) -> tuple[Floats, Floats]:

@@ -3,10 +3,8 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-import numpy as np
-
 from mien_models.arrays import Floats
-from mien_models.cues.blocks import BlockCue, BlockMetric
+from mien_models.cues.blocks import BlockCue, BlockMetric, clearness
 from mien_models.cues.cue import VIEW_WIDTH, Sighting
 from mien_models.profiles import ProfileModel, sample_profiles
 
@@ -21,11 +19,12 @@ def read_profiles(sighting: Sighting) -> Floats:
 @dataclass(frozen=True)
 class ProfileCue(BlockCue):
     name: ClassVar[str] = "profiles"
-    say: ClassVar[float] = 0.25
+    say: ClassVar[float] = 0.3
+    origin: ClassVar[float] = 0.8
+    unit: ClassVar[float] = 1.5
     metric: BlockMetric
     local: ProfileModel
 
     def measure(self, sighting: Sighting) -> tuple[Floats, Floats]:
         profiles = read_profiles(sighting)
-        clear = np.clip((sighting.face.visible - 0.55) / 0.35, 0, 1)
-        return profiles, clear * ~self.local.occluded(profiles)
+        return profiles, clearness(sighting.face.visible) * ~self.local.occluded(profiles)

@@ -21,7 +21,9 @@ def read_shape(sighting: Sighting) -> tuple[Floats, Floats]:
 @dataclass(frozen=True)
 class ShapeCue(BlockCue):
     name: ClassVar[str] = "shape"
-    say: ClassVar[float] = 0.2
+    say: ClassVar[float] = 0.15
+    origin: ClassVar[float] = 0.5
+    unit: ClassVar[float] = 1.7
     metric: BlockMetric
 
     def measure(self, sighting: Sighting) -> tuple[Floats, Floats]:

@@ -12,8 +12,12 @@ from mien_models.identity.calibration import scores
 
 CORRELATION = 0.5
 """Between two cues' evidence about strangers."""
-ALIKE = 0.5
-"""The score below which two photos, compared alone, clearly show two people."""
+RECENT = 50
+"""How many of a person's stored photos a new one is checked against."""
+ALIKE = (0.8, 2.5)
+AKIN = 0.3
+"""A photo shows somebody else if its evidence is under this share of what the person's other
+photos give each other. `ALIKE` holds that bar's least and greatest values."""
 
 
 @dataclass(frozen=True)
@@ -101,22 +105,18 @@ class Matcher:
 
     def outsiders(self, new: Sequence[bytes], known: Sequence[bytes]) -> list[int]:
         """Which new photos clearly show another person than the rest do."""
-        photos = [*new, *known]
-
-        def likeness(index: int, others: list[int]) -> float:
-            rest = [photos[other] for other in others if other != index]
-            people = [self.subject(rest), *(self.subject([photo]) for photo in rest)]
-            evidence = self.evidence(photos[index], np.array([p.description for p in people]))
-            return float(np.max(np.sum(list(evidence.values()), axis=0)))
-
-        kept, rejected = list(range(len(photos))), []
+        photos = [*new, *known[-RECENT:]]
+        rows = np.array([self.subject([photo]).description for photo in photos])
+        likeness = np.array([np.sum(list(self.evidence(p, rows).values()), axis=0) for p in photos])
+        np.fill_diagonal(likeness, -np.inf)
+        kept = list(range(len(photos)))
         while len(kept) > 1 and (doubtful := [index for index in kept if index < len(new)]):
-            lowest, index = min((likeness(index, kept), -index) for index in doubtful)
-            if lowest >= ALIKE:
+            nearest = dict(zip(kept, likeness[np.ix_(kept, kept)].max(axis=1), strict=True))
+            worst = min(reversed(doubtful), key=nearest.__getitem__)
+            if nearest[worst] >= np.clip(AKIN * np.median(list(nearest.values())), *ALIKE):
                 break
-            kept.remove(-index)
-            rejected.append(-index)
-        return sorted(rejected)
+            kept.remove(worst)
+        return [index for index in range(len(new)) if index not in kept]
 
     @cached_property
     def _spans(self) -> dict[str, slice]:

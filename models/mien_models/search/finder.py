@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
 from scipy.special import expit
 
 from mien_models.arrays import Array, Floats, Points
@@ -21,11 +20,14 @@ SMALLEST = 40
 ROUGH_STAGES = 2
 """After so many stages the inspector can tell a face from a chance pattern."""
 
-# Least fitness of the coarse part and of the whole template, and least log-odds of the fit.
+# The least fitness of the coarse part and of the whole template.
 COARSE_FLOOR = -0.5
 FINE_FLOOR = 0.0
-FACE_FLOOR = 2.0
-HINTED_FLOOR = -1.0
+# A fit's log-odds: the inspector's, plus a share of the template's fitness beyond an even chance.
+TEMPLATE_SHARE = 0.7
+EVEN_FITNESS = 7.0
+FACE_FLOOR = 4.0
+HINTED_FLOOR = -2.5
 MAX_CANDIDATES = 400
 
 
@@ -49,40 +51,36 @@ class Finder:
 
     def fit(self, picture: Picture, pose: Pose) -> Face:
         """The face near `pose`, however unlikely."""
-        return self._face(picture, refine(self.shape, self.stages, picture, pose(self.shape.mean)))
+        landmarks = refine(self.shape, self.stages, picture, pose(self.shape.mean))
+        return self._face(picture, landmarks, self.template.fine(picture, Candidate(0, pose)))
 
     def _faces(
         self, picture: Picture, smallest: float, hint: Points | None, floor: float
     ) -> Iterator[Face]:
         """Distinct faces, likeliest first."""
+        rough_stages, fine_stages = self.stages[:ROUGH_STAGES], self.stages[ROUGH_STAGES:]
         found: list[Face] = []
         for candidate in propose(self.template, picture, smallest, hint):
-            centre = candidate.pose(np.zeros((1, 2)))[0]
-            if any(face.holds(centre) for face in found):
+            if any(face.holds(candidate.pose.matrix[:, 2]) for face in found):
                 continue
-            start = candidate.pose(self.shape.mean)
-            rough = refine(self.shape, self.stages[:ROUGH_STAGES], picture, start)
-            if (
-                self.inspector.likeness(inspect(self.shape, self.stages, picture, rough))
-                < floor - 2
-            ):
+            rough = refine(self.shape, rough_stages, picture, candidate.pose(self.shape.mean))
+            if self._odds(inspect(self.shape, self.stages, picture, rough), candidate) < floor - 3:
                 continue
-            face = self._face(
-                picture, refine(self.shape, self.stages[ROUGH_STAGES:], picture, rough)
-            )
+            face = self._face(picture, refine(self.shape, fine_stages, picture, rough), candidate)
             if face.confidence >= expit(floor) and not any(map(face.overlaps, found)):
                 found.append(face)
                 yield face
 
-    def _face(self, picture: Picture, landmarks: Points) -> Face:
+    def _odds(self, seen: Array, candidate: Candidate) -> float:
+        return self.inspector.likeness(seen) + TEMPLATE_SHARE * (candidate.fitness - EVEN_FITNESS)
+
+    def _face(self, picture: Picture, landmarks: Points, candidate: Candidate) -> Face:
         seen = inspect(self.shape, self.stages, picture, landmarks)
         inside = (landmarks > -1) & (landmarks < (picture.width, picture.height))
-        visible = self._spread @ self.inspector.visible(seen) * inside.all(axis=1)
-        scheme = self.shape.scheme
-        confidence = float(expit(self.inspector.likeness(seen)))
-        return Face(
-            landmarks, visible, scheme.named(landmarks), scheme.covered(visible), confidence
-        )
+        uncovered = self._spread @ self.inspector.visible(seen)
+        named, covered = self.shape.scheme.named(landmarks), self.shape.scheme.covered(uncovered)
+        visible = uncovered * inside.all(axis=1)
+        return Face(landmarks, visible, named, covered, float(expit(self._odds(seen, candidate))))
 
     @cached_property
     def _spread(self) -> Floats:

@@ -13,7 +13,7 @@ from mien_models.training.global_template import jolt
 from mien_models.training.studio import Portrait
 from mien_models.training.workshop import Workshop
 
-STAGES = ((28, 12), (36, 24), (48, 36), (64, 48), (84, 60))
+STAGES = ((28, 12), (36, 24), (48, 36), (64, 48), (80, 60), (96, 60))
 """How wide each stage shows the face, and in how many ways it may move the shape."""
 RIDGE = 0.25
 

@@ -8,7 +8,7 @@ from numpy.random import Generator
 from mien_models.arrays import Array, Floats
 from mien_models.coding import GREY_PARAMETERS, SHAPE_PARAMETERS, GreyModel, grey_levels
 from mien_models.cues import profiles
-from mien_models.cues.blocks import ONE, BlockMetric
+from mien_models.cues.blocks import ONE, BlockMetric, clearness
 from mien_models.cues.cue import VIEW_WIDTH, Sighting
 from mien_models.cues.grey import GreyBlocks, GreyCue
 from mien_models.cues.profiles import ProfileCue, read_profiles
@@ -34,6 +34,8 @@ class Album:
     people: Array
     """2 * person, plus 1 for a mirror image."""
     frontal: Array
+    clear: Array
+    """Covered views teach only which patterns strangers share."""
 
 
 def make_album(shop: Workshop, studio: Studio, finder: Finder) -> Album:
@@ -44,8 +46,8 @@ def make_album(shop: Workshop, studio: Studio, finder: Finder) -> Album:
 
     def views(source: Portrait, rng: Generator) -> list[Sighting]:
         frontal = abs(shape.turn(source.landmarks)[0]) < FRONTAL
-        more = max(2, shop.many(9 if frontal else 3))
-        shots = [source, *(studio.again(source, rng) for _ in range(more))]
+        more = max(2, shop.many(16 if frontal else 3))
+        shots = [source, *(studio.again(source, rng, shot % 4 == 3) for shot in range(more))]
         faces = [finder.fit(shot.picture, shape.pose(shot.landmarks)) for shot in shots]
         return [
             Sighting(shape, shot.picture, face) for shot, face in zip(shots, faces, strict=True)
@@ -54,7 +56,9 @@ def make_album(shop: Workshop, studio: Studio, finder: Finder) -> Album:
     groups = shop.each(views, sources)
     sightings = [sighting for group in groups for sighting in group]
     yaws = np.array([shape.turn(sighting.face.landmarks)[0] for sighting in sightings])
-    return Album(sightings, np.repeat(person, [len(g) for g in groups]), abs(yaws) < FRONTAL)
+    clear = np.array([sighting.face.visible.mean() > 0.85 for sighting in sightings])
+    people = np.repeat(person, [len(group) for group in groups])
+    return Album(sightings, people, clear & (abs(yaws) < FRONTAL), clear)
 
 
 def train_cues(album: Album) -> tuple[ShapeCue, GreyCue, ProfileCue]:
@@ -62,12 +66,13 @@ def train_cues(album: Album) -> tuple[ShapeCue, GreyCue, ProfileCue]:
     shapes, whole = map(np.array, zip(*map(read_shape, album.sightings), strict=True))
     greys, facing = map(np.array, zip(*map(blocks, album.sightings), strict=True))
     across = np.array([read_profiles(sighting) for sighting in album.sightings])
+    seen = np.array([clearness(sighting.face.visible) for sighting in album.sightings])
     return (
-        ShapeCue(_metric(album, shapes, whole, Recipe(64, 64, 1e-4, 0))),
+        ShapeCue(_metric(album, shapes, whole, Recipe(64, 64, 1e-4, 3))),
         GreyCue(_metric(album, greys, facing, Recipe(96, 64, 0.03, 120))),
         ProfileCue(
-            _metric(album, across, np.ones(across.shape[:2]), Recipe(8, 8, 0.01, 40)),
-            ProfileModel.fit(profiles.STEP, across),
+            _metric(album, across, seen, Recipe(8, 8, 0.01, 40)),
+            ProfileModel.fit(profiles.STEP, across[album.clear]),
         ),
     )
 
@@ -85,18 +90,21 @@ def _metric(album: Album, values: Floats, visible: Floats, recipe: Recipe) -> Bl
     values = values.astype(np.float32)
 
     def fitted(rows: Array) -> tuple[BlockMetric, Array]:
-        flexible = FlexibleModel.fit(values[rows], recipe.modes)
-        b = flexible.project(values[rows])
-        discriminant = Discriminant.fit(b, album.people[rows], recipe.functions, recipe.shrinkage)
+        clear = rows & album.clear
+        flexible = FlexibleModel.fit(values[clear], recipe.modes)
+        b = flexible.project(values[clear])
+        discriminant = Discriminant.fit(b, album.people[clear], recipe.functions, recipe.shrinkage)
         metric = BlockMetric(flexible, discriminant, np.empty(0), 0, 1)
         described = np.array([metric.encode(*seen) for seen in zip(values, visible, strict=True)])
+        # Alternate signs put the mean at zero, so that the mean pattern is among the modes.
+        signs = np.resize(np.float32([1 / ONE, -1 / ONE]), (rows.sum(), 1))
         count = min(recipe.common, len(np.unique(album.people[rows])))
-        common = FlexibleModel.fit(described[rows] / np.float32(ONE), count).modes
+        common = FlexibleModel.fit(described[rows] * signs, count).modes
         return replace(metric, common=common.astype(np.float16)), described
 
     held_out = album.people // 2 % 3 == 0
     rehearsal, described = fitted(~held_out)
-    rows = np.flatnonzero(held_out & album.frontal) if album.frontal[held_out].any() else held_out
+    rows = held_out & album.frontal
     people, described = album.people[rows], described[rows]
     names = np.unique(people)
     enrolled = np.array([rehearsal.gather(described[people == name][::4]) for name in names])

@@ -69,6 +69,8 @@ def train_inspector(
         )
         forest = boost(yes, no, max(16, shop.many(100)), 4, rng)
         forest.features[:] = read[forest.features]
+        # Boosting weighed the two sides alike, but most anchors are seen.
+        forest.leaves[0] += np.log(len(yes) / len(no))
         return forest
 
     face = boost(faces, others, max(16, shop.many(900)), 3, shop.rng)

@@ -14,7 +14,7 @@ from mien_models.numerics.spline import mesh, spline_weights, warp
 from mien_models.picture import Picture
 from mien_models.shape_model import ShapeModel, upright_view
 from mien_models.training.textures import clouds, patch, to_pixels
-from mien_models.training.wardrobe import Canvas, cover, dress
+from mien_models.training.wardrobe import Canvas, cover, dress, open_mouth, weather
 
 SIDE = 176
 WIDTH = 104
@@ -54,10 +54,10 @@ class Studio:
             source = self.mirrored(source)
         return self._shoot(source, rng, reshape=1, dressed=True, covered=rng.random() < covered)
 
-    def again(self, source: Portrait, rng: Generator, covered: float = 0) -> Portrait:
+    def again(self, source: Portrait, rng: Generator, covered: bool = False) -> Portrait:
         """The same face on another occasion, to teach identity."""
-        dressed = rng.random() < 0.25
-        return self._shoot(source, rng, 0, dressed, covered=rng.random() < covered)
+        dressed = rng.random() < 0.5
+        return self._shoot(source, rng, 0, dressed, covered)
 
     def mirrored(self, source: Portrait) -> Portrait:
         flipped = self.shape.scheme.mirrored(source.landmarks) + np.array(
@@ -71,12 +71,22 @@ class Studio:
         weights = 0.17 + np.exp(-((yaws / 0.25) ** 2))
         return np.asarray(weights / weights.sum())
 
+    @cached_property
+    def _jaw(self) -> Floats:
+        """How far each landmark drops when the mouth opens."""
+        (x, y), named = self.shape.mean.T, self.shape.scheme.named(self.shape.mean)
+        parting = 0.6 * named["upper_lip"][1] + 0.4 * named["lower_lip"][1]
+        softness = 0.008 + 0.25 * np.abs(x) ** 1.5
+        return np.asarray(0.5 + 0.5 * np.tanh((y - parting) / softness))
+
     def _shoot(
         self, source: Portrait, rng: Generator, reshape: float, dressed: bool, covered: bool
     ) -> Portrait:
         shape, anchors = self.shape, self.shape.anchors
         flat, yaw = self._turned(source.landmarks, rng, reshape)
         pose = Pose(WIDTH, complex(SIDE - 1, SIDE - 1) / 2)
+        gape = rng.uniform(0.02, 0.09) if rng.random() < 0.12 else 0
+        flat[:, 1] += gape * self._jaw
         landmarks = pose(flat)
 
         # Anchors that crowd together on the far side must not fold the picture.
@@ -89,6 +99,9 @@ class Studio:
         canvas = Canvas(
             pixels.astype(np.float32), pose, shape.scheme.named(flat), rng, self.scenery
         )
+        if gape:
+            open_mouth(canvas, gape)
+        weather(canvas)
         if dressed:
             dress(canvas)
         hidden = cover(canvas) if covered and rng.random() < 0.5 else None
@@ -112,7 +125,10 @@ class Studio:
         flat = shape.pose(landmarks).inverse()(landmarks)
         was = shape.turn(landmarks)[0]
         depth = shape.relief * np.cos(was) - shape.mean[:, 0] * np.sin(was)
-        yaw, pitch = rng.normal(-0.25 * was, 0.13), rng.normal(-0.02, 0.16)
+        yaw, pitch = (
+            rng.normal(-0.25 * was, 0.13),
+            rng.normal(*((0, 0.15) if rng.random() < 0.85 else (-0.3, 0.22))),
+        )
         flat = flat * np.cos([yaw, pitch]) + np.outer(depth, np.sin([yaw, pitch]))
         modes = shape.flexible
         change = rng.normal(0, 0.6 * reshape, len(modes.modes)) * np.minimum(modes.deviations, 0.1)
@@ -149,8 +165,9 @@ def _photograph(rng: Generator, scene: Floats, landmarks: Points) -> Pixels:
     scene = exposure * (scene / face) ** np.float32(np.exp(rng.normal(0, 0.25)))
     side = int(SIDE * rng.uniform(0.33, 1)) if rng.random() < 0.4 else SIDE
     scene = cv2.resize(scene, (side, side), interpolation=cv2.INTER_AREA)
-    if rng.random() < 0.3:
-        scene = cv2.GaussianBlur(scene, (0, 0), rng.uniform(0.4, 1.3) * side / SIDE)
+    if (lens := rng.random()) < 0.55:
+        soft = cv2.GaussianBlur(scene, (0, 0), rng.triangular(0.4, 0.7, 2.6) * side / SIDE)
+        scene = soft if lens < 0.3 else scene + (scene - soft) * rng.uniform(0.3, 1.5)
     pixels = to_pixels(scene + rng.standard_normal(scene.shape, np.float32) * rng.uniform(0, 3))
     if rng.random() < 0.3:
         _, jpeg = cv2.imencode(

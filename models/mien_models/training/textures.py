@@ -14,7 +14,7 @@ def clouds(rng: Generator, side: int, cells: int) -> Floats:
 
 
 def clutter(rng: Generator, side: int = 512) -> Pixels:
-    """Overlapping leaves, bars and strokes of every size, which have a photo's statistics."""
+    """Overlapping leaves, bars and letters of every size, which have a photo's statistics."""
     canvas = np.full((side, side), rng.integers(256), np.uint8)
     smallest, straight = rng.uniform(2, 10), rng.random()
     for _ in range(rng.integers(60, 1500)):
@@ -25,6 +25,11 @@ def clutter(rng: Generator, side: int = 512) -> Pixels:
             cv2.fillConvexPoly(canvas, cv2.boxPoints(box).astype(np.int32), tone, cv2.LINE_AA)
         else:
             cv2.ellipse(canvas, box, tone, -1 if rng.random() < 0.85 else 2, cv2.LINE_AA)
+    for _ in range(rng.integers(60) * (rng.random() < 0.5)):
+        word = "".join(map(chr, rng.integers(48, 123, rng.integers(1, 14))))
+        font, stroke, tone = int(rng.integers(5)), int(rng.integers(1, 6)), int(rng.integers(256))
+        at = rng.integers(0, side, 2).tolist()
+        cv2.putText(canvas, word, at, font, rng.uniform(0.5, 3), tone, stroke, cv2.LINE_AA)
     soft = cv2.GaussianBlur(canvas, (0, 0), rng.uniform(0.4, 2.5))
     grain = sum(clouds(rng, side, cells) * rng.uniform(0, 16) for cells in (6, 24, 80, 250))
     return to_pixels(soft * rng.uniform(0.3, 1) + grain + 20)

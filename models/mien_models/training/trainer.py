@@ -70,7 +70,7 @@ def open_studio(
         lambda a, _: sitting(shape, a.person, load(a.photo), a.landmarks), annotations
     )
     scenery = shop.each(lambda path, _: _scene(load(path)), backgrounds)
-    scenery += shop.each(lambda _, rng: clutter(rng), range(max(20, shop.many(60))))
+    scenery += shop.each(lambda _, rng: clutter(rng), range(max(20, shop.many(100))))
     return Studio(shape, sittings, scenery)
 
 

@@ -60,9 +60,37 @@ class Canvas:
         return np.asarray(tone * (1 + weave), np.float32)
 
 
+def weather(canvas: Canvas) -> None:
+    """The training people are young and evenly lit: perhaps add lines, blotches and hollow eyes."""
+    rng, named = canvas.rng, canvas.named
+    if rng.random() < 0.35:
+        _creases(canvas)
+    if rng.random() < 0.35:
+        canvas.pixels *= 1 + canvas.noise(rng.integers(20, 90)) * rng.uniform(0, 0.08)
+    if rng.random() < 0.35:
+        axes, lift = (
+            rng.uniform((0.08, 0.04), (0.16, 0.09)),
+            np.array([0, rng.uniform(-0.04, 0.01)]),
+        )
+        sockets = [canvas.oval(named[eye] + lift, axes) for eye in ("left_pupil", "right_pupil")]
+        canvas.pixels *= 1 - canvas.stencil(sockets, blur=rng.uniform(1.5, 4)) * rng.uniform(
+            0.2, 0.75
+        )
+
+
+def open_mouth(canvas: Canvas, gape: float) -> None:
+    """Darken the gap between lips that have been drawn apart, perhaps with teeth in it."""
+    rng, named = canvas.rng, canvas.named
+    middle = 0.54 * named["upper_lip"] + 0.46 * named["lower_lip"]
+    axes = np.array([(named["mouth_right"][0] - named["mouth_left"][0]) * 0.42, gape * 0.6])
+    gap = canvas.stencil([canvas.oval(middle, axes)], blur=0.8)
+    teeth = canvas.stencil([canvas.oval(middle - axes * (0, 1), axes * (0.8, rng.uniform(0, 1.3)))])
+    canvas.paint(gap, rng.uniform(10, 50) + teeth * rng.uniform(0, 150))
+
+
 def dress(canvas: Canvas) -> None:
-    """Perhaps add a beard, lines, a fringe or spectacles. None of them counts as a cover."""
-    for draw, chance in ((_beard, 0.12), (_creases, 0.3), (_fringe, 0.2), (_spectacles, 0.3)):
+    """Perhaps add a beard, a fringe or spectacles. None of them counts as a cover."""
+    for draw, chance in ((_beard, 0.15), (_fringe, 0.2), (_spectacles, 0.35)):
         if canvas.rng.random() < chance:
             draw(canvas)
 
@@ -79,10 +107,10 @@ def _beard(canvas: Canvas) -> None:
     half = (named["mouth_right"][0] - named["mouth_left"][0]) / 2
     hair = [canvas.oval(named["upper_lip"] - (0, 0.02), np.array([half * 1.15, 0.055]))]
     if rng.random() < 0.6:
-        hair.append(canvas.oval(named["chin"] - (0, 0.13), rng.uniform((0.17, 0.17), (0.42, 0.22))))
+        hair.append(canvas.oval(named["chin"] - (0, 0.13), rng.uniform((0.17, 0.17), (0.5, 0.3))))
     opening = np.array([half, (named["lower_lip"][1] - named["upper_lip"][1]) / 2])
     bare = canvas.stencil([canvas.oval(lips + np.array([0, 0.01]), opening)], blur=1.2)
-    tone = rng.uniform(15, 200) * (1 + 0.25 * canvas.noise(110))
+    tone = rng.uniform(15, 200) * (1 + rng.uniform(0.1, 0.45) * canvas.noise(rng.integers(50, 130)))
     canvas.paint(canvas.stencil(hair, blur=2) * (1 - bare) * rng.uniform(0.5, 0.95), tone)
 
 
@@ -94,6 +122,11 @@ def _creases(canvas: Canvas) -> None:
         lines.append(np.array([start, bend, bend + np.array([0, rng.uniform(0.03, 0.18)])]))
     for pupil in ("left_pupil", "right_pupil"):
         lines.append(canvas.oval(named[pupil], rng.uniform((0.1, 0.06), (0.13, 0.12)))[2:13])
+    for _ in range(rng.integers(12)):
+        arc = canvas.oval(
+            rng.uniform(-0.45, 0.5, 2), rng.uniform(0.04, 0.2, 2), 0, rng.uniform(0, 7)
+        )
+        lines.append(arc[:7])
     canvas.pixels *= 1 - canvas.stencil(lines, 1, rng.uniform(0.7, 1.6)) * rng.uniform(0.1, 0.5)
 
 
@@ -112,7 +145,7 @@ def _lenses(canvas: Canvas) -> tuple[Floats, Floats]:
     """The stencils of a pair of lenses and of their frame."""
     rng, left, right = canvas.rng, canvas.named["left_pupil"], canvas.named["right_pupil"]
     gap, middle = right[0] - left[0], (left + right) / 2
-    axes = np.array([gap * rng.uniform(0.36, 0.5), rng.uniform(0.075, 0.16)])
+    axes = np.array([gap * rng.uniform(0.36, 0.5), rng.uniform(0.075, 0.18)])
     offset = (canvas.named["nose_tip"] - middle) * (0.4, 0) + (0, rng.uniform(-0.015, 0.045))
     squareness = rng.uniform(0, 0.55) * (rng.random() < 0.7)
     centres = left + offset - (0.015, 0), right + offset + (0.015, 0)
@@ -129,8 +162,14 @@ def _spectacles(canvas: Canvas) -> None:
     lenses, frame = _lenses(canvas)
     canvas.paint(lenses * rng.uniform(0, 0.25), rng.uniform(0, 220))
     if rng.random() < 0.35:
-        canvas.paint(lenses * np.clip(canvas.noise(30) * 2 - 2.6, 0, 0.9), 250)
-    canvas.paint(frame * rng.uniform(0.4, 1), rng.uniform(0, 70 if rng.random() < 0.7 else 250))
+        _glint(canvas, lenses)
+    metal = rng.uniform(0, 70) + (rng.random() < 0.4) * rng.uniform(0, 120) * (1 + canvas.noise(25))
+    canvas.paint(frame * rng.uniform(0.4, 1), metal)
+
+
+def _glint(canvas: Canvas, lenses: Floats) -> None:
+    spots = canvas.noise(canvas.rng.integers(20, 60)) * 2 - canvas.rng.uniform(2.2, 4)
+    canvas.paint(lenses * np.clip(spots, 0, 0.9), 250)
 
 
 def _sunglasses(canvas: Canvas) -> Floats:
@@ -140,6 +179,8 @@ def _sunglasses(canvas: Canvas) -> Floats:
     canvas.paint(
         lenses * min(1, rng.uniform(0.88, 1.2)), canvas.cloth() if rng.random() < 0.15 else tint
     )
+    if rng.random() < 0.3:
+        _glint(canvas, lenses)
     canvas.paint(frame, rng.uniform(0, 60 if rng.random() < 0.8 else 250))
     return np.maximum(lenses, frame)
 

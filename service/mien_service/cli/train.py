@@ -8,16 +8,15 @@ import click
 from mien_service.cli.folders import photos_among, photos_in
 from mien_service.cli.local import explained
 from mien_service.cli.output import progress_bar
-
-_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+from mien_service.cli.paths import FOLDER, NEW_FILE
 
 
 @click.command()
-@click.argument("folders", nargs=-1, required=True, type=_FOLDER)
-@click.option("--output", type=click.Path(dir_okay=False, path_type=Path), default="flexible.npz")
+@click.argument("folders", nargs=-1, required=True, type=FOLDER)
+@click.option("--output", type=NEW_FILE, default="flexible.npz")
 @click.option("--scheme", default="webmorph", help="webmorph, muct or a scheme file.")
 @click.option("--people", default="prefix", help="prefix, folder, or a CSV with image,person.")
-@click.option("--backgrounds", type=_FOLDER, help="Faceless photos, beside the generated ones.")
+@click.option("--backgrounds", type=FOLDER, help="Faceless photos, beside the generated ones.")
 @click.option("--seed", type=click.IntRange(min=0), default=0)
 @click.option("--effort", type=click.FloatRange(0.01, 4), default=1.0, help="Lower is quicker.")
 @click.option("--licence", default="unspecified", help="For the model's card.")
@@ -47,8 +46,6 @@ def train(
     from mien_models.training.workshop import Workshop
     from mien_service.cli.pictures import load_picture
 
-    if not output.parent.is_dir():
-        raise click.BadParameter(f"There is no folder {output.parent}.", param_hint="--output")
     with explained(), progress_bar() as bar:
         file = SchemeFile.read(scheme)
         annotations = [

@@ -1,0 +1,55 @@
+"""`mien train` on ORL photos that the shipped model has labelled."""
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+from mien_models.archive import read_arrays
+from mien_models.face_model import FaceModel
+from mien_models.training.annotations import SchemeFile
+from mien_models.training.workshop import Workshop
+from mien_service.cli import main
+from tests.support.faces import photo
+from tests.support.pictures import ORL_NOSE, orl, template
+
+TAUGHT = 12
+
+
+def annotate(model, folder, people):
+    used = SchemeFile.read("webmorph").used
+    for person, index in np.ndindex(people, 3):
+        points = np.zeros((189, 2))
+        points[used] = model.locate(orl(person, index), ORL_NOSE).landmarks
+        (folder / f"{person}_{index}.pgm").write_bytes(photo(person, index))
+        np.savetxt(folder / f"{person}_{index}.tem", points, header="189", comments="")
+
+
+def train(folder):
+    arguments = [folder, "--effort", "0.03", "--output", folder / "own.npz", "--credit", "ORL"]
+    return CliRunner().invoke(main, ["train", *map(str, arguments)], catch_exceptions=False)
+
+
+def test_a_trained_model_identifies_people_it_never_saw(model, tmp_path):
+    annotate(model, tmp_path, TAUGHT)
+    assert "36 photos of 12 people" in train(tmp_path).output
+    own = FaceModel.from_arrays(read_arrays(tmp_path / "own.npz"))
+    own.warm_up()
+    others = range(TAUGHT, TAUGHT + 6)
+    gallery = [own.matcher.subject([template(own, orl(p, i)) for i in range(3)]) for p in others]
+    firsts = [own.matcher.rank(template(own, orl(p, 4)), gallery, 6)[0].index for p in others]
+    assert np.mean(np.array(firsts) == np.arange(6)) > 0.8
+    assert own.card.credits == ("ORL",)
+
+
+def test_too_few_people_are_refused(model, tmp_path):
+    annotate(model, tmp_path, 2)
+    result = train(tmp_path)
+    assert (result.exit_code, "at least 12 people" in result.output) == (1, True)
+
+
+@pytest.mark.parametrize(("seed", "same"), [(0, True), (1, False)])
+def test_threads_draw_what_the_seed_says(seed, same):
+    def draws(shop):
+        return shop.each(lambda _, rng: rng.random(), range(200))
+
+    assert (draws(Workshop(0)) == draws(Workshop(seed))) == same

@@ -1,0 +1,43 @@
+"""The test faces as pictures, for the tests that call a model directly."""
+
+import cv2
+import numpy as np
+from skimage import data
+
+from mien_models.numerics.procrustes import Pose
+from mien_models.picture import Picture
+from tests.support.faces import photo
+
+ORL_NOSE = (46, 64)
+ASTRONAUT_NOSE = (224, 125)
+
+
+def orl(person, index=0):
+    return Picture(
+        cv2.imdecode(np.frombuffer(photo(person, index), np.uint8), cv2.IMREAD_GRAYSCALE)
+    )
+
+
+def astronaut():
+    return Picture(data.astronaut())
+
+
+def moved(picture, pose: Pose, size):
+    """The picture with each point taken to `pose(point)`."""
+    return Picture(picture.sample(pose.inverse().matrix, size))
+
+
+def covered(picture, corners, tone):
+    pixels = picture.grey.copy()
+    return Picture(cv2.fillPoly(pixels, [np.rint(corners).astype(np.int32)], tone))
+
+
+def masked(picture, face, tone=215):
+    left, _, right, bottom = face.box
+    top = face.points["nose_tip"][1] - 0.08 * face.width
+    corners = [(left + 3, top), (right - 3, top), (right - 10, bottom + 3), (left + 10, bottom + 3)]
+    return covered(picture, corners, tone)
+
+
+def template(model, picture, hint=ORL_NOSE):
+    return model.describe(picture, model.locate(picture, hint))
