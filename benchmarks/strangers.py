@@ -17,6 +17,7 @@ import cv2
 import numpy as np
 
 from benchmarks.targets import Targets, load_model, weights_option
+from mien_models.arrays import to_pixels
 from mien_models.evaluation import served
 from mien_models.evaluation.figures import Figures, Outcome, percent
 from mien_models.evaluation.protocol import Trial, read_protocol
@@ -24,7 +25,6 @@ from mien_models.face_model import FaceModel
 from mien_models.identity.matcher import Matcher
 from mien_models.picture import Picture
 from mien_models.tables import read_table
-from mien_models.training.textures import to_pixels
 from mien_service.cli.output import print_table
 from mien_service.cli.paths import FOLDER
 from mien_service.cli.pictures import load_picture

@@ -15,6 +15,12 @@ Pixels: TypeAlias = NDArray[Any]
 Points: TypeAlias = NDArray[np.floating[Any]]
 """(..., 2) as x, y, with pixel centres at whole numbers."""
 
+
+def to_pixels(values: Array) -> Pixels:
+    """Rounded, and clipped to a byte."""
+    return np.asarray(np.clip(values + 0.5, 0, 255), np.uint8)
+
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from mien_models import shape_free
-from mien_models.arrays import Floats, Pixels, Points
+from mien_models.arrays import Floats, Pixels, Points, to_pixels
 from mien_models.cues.cue import Sighting
 from mien_models.face import Face
 from mien_models.identity.discriminant import Discriminant
@@ -126,11 +126,11 @@ class Coder:
 def _local_mean(values: Floats, where: Floats, radius: int) -> Floats:
     def blurred(plane: Floats) -> Floats:
         size = (2 * radius + 1,) * 2
-        return cv2.blur(cv2.blur(plane.astype(np.float32), size), size)
+        return np.asarray(cv2.blur(cv2.blur(plane.astype(np.float32), size), size))
 
     return blurred(values * where) / (blurred(where) + 1e-6)
 
 
 def _framed(values: Floats, outline: Points) -> Pixels:
     alpha = outline_mask(outline, SIDE) / np.float32(255)
-    return np.clip(PAPER + alpha * (values - np.float32(PAPER)) + 0.5, 0, 255).astype(np.uint8)
+    return to_pixels(PAPER + alpha * (values - np.float32(PAPER)))

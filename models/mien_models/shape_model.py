@@ -46,7 +46,8 @@ class ShapeModel:
 
     def pose(self, shape: Points) -> Pose:
         """From the face's frame to the picture."""
-        return Pose.between(self.mean, shape)
+        a, b, x, y = (self._posing @ shape.ravel()).tolist()
+        return Pose(complex(a, b), complex(x, y))
 
     def project(self, shape: Points) -> Floats:
         return self.flexible.project(align(shape, self.mean).ravel())
@@ -69,6 +70,12 @@ class ShapeModel:
         """Yaw (to the picture's right) and pitch (downwards) in radians, by the generic head."""
         x, y, z = self._camera @ align(shape, self.mean)
         return float(np.arctan2(z[0], x[0])), float(np.arctan2(z[1], y[1]))
+
+    @cached_property
+    def _posing(self) -> Floats:
+        """`Pose.between(mean, shape)` is linear in the shape, and is wanted at every step."""
+        units = (Pose(1, 0), Pose(1j, 0), Pose(0, 1), Pose(0, 1j))
+        return np.linalg.pinv(np.column_stack([unit(self.mean).ravel() for unit in units]))
 
     @cached_property
     def _camera(self) -> Floats:

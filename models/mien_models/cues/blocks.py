@@ -101,7 +101,8 @@ class BlockCue(ABC):
     def compare(self, probe: Array, people: Array) -> Floats:
         metric = self.metric
         z = (metric.agreement(probe, people) - metric.stranger_mean) / metric.stranger_deviation
-        return (z - self.origin) / self.unit * float(metric.visible(probe).mean() + 0.05) ** 0.15
+        seen = float(metric.visible(probe).mean())
+        return np.asarray((z - self.origin) / self.unit * (seen + 0.05) ** 0.15)
 
     def weight(self, probe: Array) -> float:
         return self.say * float(self.metric.visible(probe).mean())
@@ -119,7 +120,7 @@ def clearness(visible: Floats) -> Floats:
 
 def _scaled(blocks: Floats, lengths: Floats) -> Array:
     gains = ONE * lengths / (np.sqrt(np.vecdot(blocks, blocks)) + 1e-9)
-    return np.rint(blocks * gains[:, None]).astype(np.int8).ravel()
+    return np.asarray(np.rint(blocks * gains[:, None]), np.int8).ravel()
 
 
 @kernel

@@ -19,7 +19,7 @@ from mien_models.face import Face
 from mien_models.face_model import FaceModel
 from mien_models.identity.discriminant import common_covariance
 from mien_models.picture import Picture
-from mien_models.search.finder import SMALLEST, propose
+from mien_models.search.finder import LEEWAY, RIVALS, SMALLEST
 
 COMBINATIONS = (
     ("shape",),
@@ -45,12 +45,13 @@ class Appearance:
 
 def describe(model: FaceModel, trial: Trial, picture: Picture) -> Appearance:
     """The global template gives the face's size and roll, which the paper had no need to find."""
-    start, shape = perf_counter(), model.finder.shape
+    start, shape, template = perf_counter(), model.finder.shape, model.finder.template
     hint = None if trial.nose is None else np.array(trial.nose)
-    candidates = propose(model.finder.template, picture, 0.85 * SMALLEST, hint)
-    if not candidates:
+    coarse = template.coarse(picture, LEEWAY * SMALLEST, hint)[:RIVALS]
+    best = max((template.fine(picture, c) for c in coarse), key=lambda c: c.fitness, default=None)
+    if best is None:
         return Appearance(trial, {}, np.empty(0), perf_counter() - start)
-    landmarks = model.active_shape.search(shape, picture, candidates[0].pose)
+    landmarks = model.active_shape.search(shape, picture, best.pose)
     face = Face(landmarks, np.ones(len(landmarks)), shape.scheme.named(landmarks), (), 1)
     code, _ = model.coder.encode(picture, face)
     local, profiles = model.profile_cue.local, read_profiles(Sighting(shape, picture, face))

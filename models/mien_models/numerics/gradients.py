@@ -14,11 +14,12 @@ _SINES = np.sin(np.arange(DIRECTIONS) * 2 * np.pi / DIRECTIONS).astype(np.float3
 
 
 def pooled_gradients(view: Pixels, cell: int, blur: float) -> Floats:
-    """(CHANNELS, rows, columns): means over square cells, smoothed by `blur` cells."""
+    """(CHANNELS, rows, columns): means over cells of 2 or 3 pixels, smoothed by `blur` cells."""
     planes = _pool(view, cell)
     stacked = planes.reshape(-1, planes.shape[2])
     size = 2 * int(2 * blur) + 1
-    return cv2.GaussianBlur(stacked, (size, size), blur).reshape(planes.shape)
+    cv2.GaussianBlur(stacked, (size, size), blur, dst=stacked)
+    return planes
 
 
 def channels(view: Pixels, cell: int) -> Array:
@@ -39,7 +40,7 @@ def histograms(view: Pixels, points: Points, grid: int, spacing: int) -> Floats:
 @kernel
 def _pool(view: Pixels, cell: int) -> Floats:
     height, width = view.shape
-    planes = np.zeros((CHANNELS, height // cell, width // cell), np.float32)
+    planes = np.empty((CHANNELS, height // cell, width // cell), np.float32)
     sums = np.empty((CHANNELS, width), np.float32)
     across = np.zeros(width, np.float32)
     down, strength = np.empty_like(across), np.empty_like(across)
@@ -63,9 +64,12 @@ def _pool(view: Pixels, cell: int) -> Floats:
                     total[x] += max(share, np.float32(0)) * np.float32(1 / 0.36)
         for k in range(CHANNELS):
             cells, total = planes[k, row], sums[k]
-            for offset in range(cell):
-                for column in range(len(cells)):
-                    cells[column] += total[np.uint32(column * cell + offset)] / np.float32(cell**2)
+            if cell == 2:  # The loops become vector code only when their stride is a constant.
+                for i in range(len(cells)):
+                    cells[i] = (total[2 * i] + total[2 * i + 1]) / np.float32(4)
+            else:
+                for i in range(len(cells)):
+                    cells[i] = (total[3 * i] + total[3 * i + 1] + total[3 * i + 2]) / np.float32(9)
     return planes
 
 

@@ -1,6 +1,6 @@
 """From a picture to fitted faces: the global template proposes, the cascade fits."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -17,6 +17,8 @@ from mien_models.shape_model import ShapeModel, nearness
 
 SMALLEST = 40
 """The narrowest face that is sought by default, in pixels."""
+LEEWAY = 0.85
+"""The search starts a little below the narrowest face."""
 ROUGH_STAGES = 2
 """After so many stages the inspector can tell a face from a chance pattern."""
 
@@ -28,7 +30,9 @@ TEMPLATE_SHARE = 0.7
 EVEN_FITNESS = 7.0
 FACE_FLOOR = 4.0
 HINTED_FLOOR = -2.5
+PLAIN = 10.0
 MAX_CANDIDATES = 400
+RIVALS = 8
 
 
 @dataclass(frozen=True)
@@ -40,14 +44,24 @@ class Finder:
 
     def find(self, picture: Picture, min_face: float | None = None) -> list[Face]:
         """Every face, largest first."""
-        smallest = min_face or max(SMALLEST, max(picture.width, picture.height) / 16)
-        faces = self._faces(picture, 0.85 * smallest, None, FACE_FLOOR)
+        faces = self._faces(picture, _smallest(picture, min_face), None, FACE_FLOOR)
         return sorted(faces, key=lambda face: -face.width)
+
+    def largest(self, picture: Picture, min_face: float | None = None) -> Face | None:
+        def search(smallest: float) -> Face | None:
+            faces = self._faces(picture, smallest, None, FACE_FLOOR)
+            return max(faces, key=lambda face: face.width, default=None)
+
+        return _large_first(search, picture, _smallest(picture, min_face))
 
     def at(self, picture: Picture, hint: Points) -> Face | None:
         """The face whose nose is near the hint."""
-        faces = self._faces(picture, 0.85 * SMALLEST, hint, HINTED_FLOOR)
-        return next((face for face in faces if face.holds(hint)), None)
+
+        def search(smallest: float) -> Face | None:
+            faces = self._faces(picture, smallest, hint, HINTED_FLOOR)
+            return next((face for face in faces if face.holds(hint)), None)
+
+        return _large_first(search, picture, LEEWAY * SMALLEST)
 
     def fit(self, picture: Picture, pose: Pose) -> Face:
         """The face near `pose`, however unlikely."""
@@ -58,18 +72,29 @@ class Finder:
         self, picture: Picture, smallest: float, hint: Points | None, floor: float
     ) -> Iterator[Face]:
         """Distinct faces, likeliest first."""
-        rough_stages, fine_stages = self.stages[:ROUGH_STAGES], self.stages[ROUGH_STAGES:]
         found: list[Face] = []
-        for candidate in propose(self.template, picture, smallest, hint):
-            if any(face.holds(candidate.pose.matrix[:, 2]) for face in found):
-                continue
-            rough = refine(self.shape, rough_stages, picture, candidate.pose(self.shape.mean))
-            if self._odds(inspect(self.shape, self.stages, picture, rough), candidate) < floor - 3:
-                continue
-            face = self._face(picture, refine(self.shape, fine_stages, picture, rough), candidate)
-            if face.confidence >= expit(floor) and not any(map(face.overlaps, found)):
+        waiting = self.template.coarse(picture, smallest, hint)[:MAX_CANDIDATES]
+        while waiting and waiting[0].fitness > COARSE_FLOOR:
+            # The coarse part is unsure of the size, so the fine parts choose among close rivals.
+            rivals = [match for match in waiting[:RIVALS] if _rivals(waiting[0], match)]
+            waiting = [match for match in waiting if not any(match is rival for rival in rivals)]
+            settled = (self.template.fine(picture, rival) for rival in rivals)
+            face = self._try(picture, max(settled, key=lambda match: match.fitness), floor)
+            if face and not any(map(face.overlaps, found)):
                 found.append(face)
                 yield face
+                waiting = [match for match in waiting if not face.holds(match.centre)]
+
+    def _try(self, picture: Picture, candidate: Candidate, floor: float) -> Face | None:
+        if candidate.fitness <= FINE_FLOOR:
+            return None
+        shape, stages = self.shape, self.stages
+        rough = refine(shape, stages[:ROUGH_STAGES], picture, candidate.pose(shape.mean))
+        doubtful = TEMPLATE_SHARE * (candidate.fitness - EVEN_FITNESS) < PLAIN
+        if doubtful and self._odds(inspect(shape, stages, picture, rough), candidate) < floor - 3:
+            return None
+        face = self._face(picture, refine(shape, stages[ROUGH_STAGES:], picture, rough), candidate)
+        return face if face.confidence >= expit(floor) else None
 
     def _odds(self, seen: Array, candidate: Candidate) -> float:
         return self.inspector.likeness(seen) + TEMPLATE_SHARE * (candidate.fitness - EVEN_FITNESS)
@@ -87,13 +112,24 @@ class Finder:
         return nearness(self.shape.mean, self.shape.mean[self.shape.anchors], 0.04)
 
 
-def propose(
-    template: GlobalTemplate, picture: Picture, smallest: float, hint: Points | None
-) -> list[Candidate]:
-    """The global template's matches, best first."""
-    coarse = template.coarse(picture, smallest, hint)[:MAX_CANDIDATES]
-    fine = (template.fine(picture, match) for match in coarse if match.fitness > COARSE_FLOOR)
-    return sorted((m for m in fine if m.fitness > FINE_FLOOR), key=lambda m: -m.fitness)
+def _large_first(
+    search: Callable[[float], Face | None], picture: Picture, smallest: float
+) -> Face | None:
+    """Small sizes are most of the work, so they are skipped if a large face is plain to see."""
+    large = max(picture.width, picture.height) / 6
+    face = search(large) if large > 1.5 * smallest else None
+    if face and face.confidence > expit(PLAIN) and face.width > 1.1 * large:
+        return face
+    return search(smallest)
+
+
+def _smallest(picture: Picture, min_face: float | None) -> float:
+    return LEEWAY * (min_face or max(SMALLEST, max(picture.width, picture.height) / 16))
+
+
+def _rivals(best: Candidate, other: Candidate) -> bool:
+    near = abs(other.pose.shift - best.pose.shift) < 0.6 * max(best.pose.scale, other.pose.scale)
+    return near and other.fitness > min(best.fitness - 1, 2 * best.fitness - 8)
 
 
 def refine(model: ShapeModel, stages: tuple[Stage, ...], picture: Picture, shape: Points) -> Points:

@@ -44,6 +44,10 @@ class Candidate:
     fitness: float
     pose: Pose
 
+    @property
+    def centre(self) -> Points:
+        return np.array([self.pose.shift.real, self.pose.shift.imag])
+
 
 @dataclass(frozen=True)
 class Part:

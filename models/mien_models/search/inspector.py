@@ -35,4 +35,4 @@ def evidence(stage: Stage, sights: Floats) -> Array:
     """(anchors * values,) bytes: each anchor's sights, and the stage's view of its visibility."""
     linear = stage.visibility(sights.ravel())
     values = np.column_stack([sights * 900, linear * 160 + 40]).ravel()
-    return np.clip(values, 0, 255).astype(np.uint8)
+    return np.asarray(np.clip(values, 0, 255), np.uint8)

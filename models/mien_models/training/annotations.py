@@ -114,7 +114,7 @@ def completed(annotations: list[Annotation]) -> list[Annotation]:
     mean = procrustes_mean(np.array(whole))
 
     def complete(points: Points) -> Points:
-        known = np.isfinite(points).all(axis=1)
+        known = np.isfinite(points[:, 0])
         guessed = spline_weights(mean[known], mean, smoothing=0.01) @ points[known]
         return np.where(known[:, None], points, guessed)
 

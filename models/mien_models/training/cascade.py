@@ -70,7 +70,7 @@ def _train_stage(
     )
     moves = FlexibleModel.fit(errors, count).modes
     step = LinearMap.regress(rows, errors @ moves.T, RIDGE)
-    moved = [
+    moved: list[Points] = [
         shape + turn((step(row) @ moves).reshape(-1, 2))
         for shape, turn, row in zip(shapes, turns, rows, strict=True)
     ]

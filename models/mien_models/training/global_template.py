@@ -44,7 +44,7 @@ def jolt(rng: Generator, shift: float, zoom: float, roll: float) -> Pose:
 
 def varied(scene: Pixels, rng: Generator) -> Picture:
     """A faceless picture made new: turned, flipped, and perhaps in negative."""
-    scene = np.rot90(scene, rng.integers(4))[:, :: rng.choice([1, -1])]
+    scene = np.rot90(scene, int(rng.integers(4)))[:, :: rng.choice([1, -1])]
     return Picture(np.ascontiguousarray(255 - scene if rng.random() < 0.3 else scene))
 
 
@@ -126,7 +126,9 @@ def _train_parts(
         starts = search.part_starts(rests[part])
 
         def windows(views: Array, rows: Indices, at: Indices) -> Array:
-            return views.reshape(len(views), -1)[rows[:, None], starts[at, None] + offsets]
+            return np.asarray(
+                views.flat[rows[:, None] * views[0].size + starts[at, None] + offsets]
+            )
 
         misses = np.linalg.norm(shifts[:, part, None] - search.SHIFTS, axis=2)
         right = np.flatnonzero((misses.min(axis=1) < 0.75) & (visible[:, part] > 0.5))

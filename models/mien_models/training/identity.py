@@ -97,7 +97,7 @@ def _metric(album: Album, values: Floats, visible: Floats, recipe: Recipe) -> Bl
         metric = BlockMetric(flexible, discriminant, np.empty(0), 0, 1)
         described = np.array([metric.encode(*seen) for seen in zip(values, visible, strict=True)])
         # Alternate signs put the mean at zero, so that the mean pattern is among the modes.
-        signs = np.resize(np.float32([1 / ONE, -1 / ONE]), (rows.sum(), 1))
+        signs = np.resize(np.array([1 / ONE, -1 / ONE], np.float32), (int(rows.sum()), 1))
         count = min(recipe.common, len(np.unique(album.people[rows])))
         common = FlexibleModel.fit(described[rows] * signs, count).modes
         return replace(metric, common=common.astype(np.float16)), described
@@ -142,7 +142,7 @@ def train_active_shape(album: Album) -> ActiveShape:
     views = [album.sightings[row].upright for row in np.flatnonzero(album.frontal)[::2]]
 
     def level(step: float) -> ProfileModel:
-        found = [sample_profiles(*view, scheme, step * VIEW_WIDTH)[:, 0] for view in views]
+        found = [sample_profiles(view, at, scheme, step * VIEW_WIDTH)[:, 0] for view, at in views]
         return ProfileModel.fit(step, np.array(found))
 
     return ActiveShape(tuple(level(step) for step, _ in LEVELS))

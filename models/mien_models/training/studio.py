@@ -8,12 +8,12 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from mien_models.arrays import Floats, Pixels, Points
+from mien_models.arrays import Floats, Pixels, Points, to_pixels
 from mien_models.numerics.procrustes import Pose
 from mien_models.numerics.spline import mesh, spline_weights, warp
 from mien_models.picture import Picture
 from mien_models.shape_model import ShapeModel, upright_view
-from mien_models.training.textures import clouds, patch, to_pixels
+from mien_models.training.textures import clouds, patch
 from mien_models.training.wardrobe import Canvas, cover, dress, open_mouth, weather
 
 SIDE = 176
@@ -94,7 +94,9 @@ class Studio:
         spline = spline_weights(flat[anchors], grid.reshape(-1, 2), smoothing=5e-4)
         pixels = warp(source.pixels, (spline @ source.landmarks[anchors]).reshape(grid.shape), 8)
         on_mean = (spline @ shape.mean[anchors]).reshape(grid.shape)
-        on_mean, grid = (cv2.resize(points, None, fx=2, fy=2) for points in (on_mean, grid))
+        on_mean, grid = (
+            np.asarray(cv2.resize(at, None, fx=2, fy=2), float) for at in (on_mean, grid)
+        )
 
         canvas = Canvas(
             pixels.astype(np.float32), pose, shape.scheme.named(flat), rng, self.scenery
@@ -138,7 +140,7 @@ class Studio:
 
 
 def _hull(outlines: Iterable[Points]) -> Points:
-    return cv2.convexHull(np.vstack(list(outlines)).astype(np.float32))[:, 0]
+    return np.asarray(cv2.convexHull(np.vstack(list(outlines)).astype(np.float32)), "f4")[:, 0]
 
 
 def _shading(rng: Generator, relief: Floats, grid: Points, yaw: float) -> Floats:

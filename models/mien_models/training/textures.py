@@ -1,16 +1,18 @@
 """Generated surfaces and faceless pictures."""
 
+from typing import SupportsIndex
+
 import cv2
 import numpy as np
 from numpy.random import Generator
 
-from mien_models.arrays import Floats, Pixels
+from mien_models.arrays import Floats, Pixels, to_pixels
 
 
-def clouds(rng: Generator, side: int, cells: int) -> Floats:
+def clouds(rng: Generator, side: int, cells: SupportsIndex) -> Floats:
     """Smooth noise of about unit deviation, with `cells` bumps across."""
     coarse = rng.standard_normal((cells, cells), np.float32)
-    return cv2.resize(coarse, (side, side), interpolation=cv2.INTER_CUBIC)
+    return np.asarray(cv2.resize(coarse, (side, side), interpolation=cv2.INTER_CUBIC))
 
 
 def clutter(rng: Generator, side: int = 512) -> Pixels:
@@ -43,7 +45,3 @@ def patch(rng: Generator, pictures: list[Pixels], side: int) -> Floats:
     return cv2.resize(picture[top : top + size, left : left + size], (side, side)).astype(
         np.float32
     )
-
-
-def to_pixels(values: Floats) -> Pixels:
-    return np.clip(values + 0.5, 0, 255).astype(np.uint8)

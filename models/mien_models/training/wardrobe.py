@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import SupportsIndex
 
 import cv2
 import numpy as np
@@ -38,7 +39,7 @@ class Canvas:
     def paint(self, stencil: Floats, tone: Floats | float) -> None:
         self.pixels += stencil * (tone - self.pixels)
 
-    def noise(self, cells: int) -> Floats:
+    def noise(self, cells: SupportsIndex) -> Floats:
         return clouds(self.rng, len(self.pixels), cells)
 
     def oval(self, centre: Points, axes: Points, squareness: float = 0, tilt: float = 0) -> Points:

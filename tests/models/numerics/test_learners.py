@@ -51,7 +51,7 @@ def test_a_slope_falls_in_the_channel_of_its_direction(direction):
     y, x = np.mgrid[-16:16, -16:16]
     angle = direction * np.pi / 4
     slope = (128 + 4 * (x * np.cos(angle) + y * np.sin(angle))).astype(np.uint8)
-    assert pooled_gradients(slope, 4, 0.6)[:8, 4, 4].argmax() == direction
+    assert pooled_gradients(slope, 3, 0.6)[:8, 4, 4].argmax() == direction
 
 
 def test_features_hardly_depend_on_exposure():
