@@ -44,8 +44,11 @@ def find_served(known: dict[str, StoredVersion], name: str | None) -> StoredVers
     if name is None:
         active = versions.in_state(known, "active")
         if active is None or not active.runnable:
-            detail = "This release is deriving its templates. `mien models list` shows how far."
-            raise Unavailable("upgrading", detail)
+            raise Unavailable(
+                "upgrading",
+                "This release needs a newer model version than the active one. `mien models list` "
+                "shows its progress, and `mien models activate` names anybody who holds it up.",
+            )
         return active
     if name not in known or not known[name].served:
         served = ", ".join(version.name for version in known.values() if version.served)

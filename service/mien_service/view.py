@@ -69,5 +69,6 @@ def _advanced(snapshot: Snapshot, connection: sa.Connection) -> Snapshot:
     news = changes.since(connection, snapshot.head if snapshot.head >= 0 else None)
     if not news.settings_changed:
         return replace(snapshot, head=news.head)
-    live = {sha256: key for sha256, key in keys.every(connection).items() if not key.revoked_at}
-    return Snapshot(news.head, live, collections.every(connection), versions.every(connection))
+    return Snapshot(
+        news.head, keys.every(connection), collections.every(connection), versions.every(connection)
+    )

@@ -1,5 +1,6 @@
 import stat
 import zipfile
+from pathlib import Path
 
 import pytest
 
@@ -62,3 +63,12 @@ def test_a_refused_restore_changes_nothing(backend, tmp_path):
             with pytest.raises(Invalid, match="not a whole Mien backup"):
                 backup.restore(call, file, replace=True)
         assert subjects.find_subject(call, "Grace")
+
+
+def test_a_backup_of_the_first_format_restores(backend, tmp_path):
+    file = Path(__file__).parent / "first_format" / "backup.zip"
+    with Service(Settings(data_dir=tmp_path, database_url=new_database(backend))) as service:
+        assert backup.restore(Call.local(service), file, replace=False) == 1
+        assert (
+            subjects.find_subject(Call.local(service), "Ada", "staff").consent == "No real person"
+        )

@@ -4,13 +4,13 @@ import ssl
 import stat
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from importlib.util import find_spec
+from pathlib import Path
 from shutil import which
 
 import psutil
 import pytest
 
-from mien_service.storage.database import Database
 from mien_service.storage.tables import matrices
 from tests.support.api import ok, refusal
 from tests.support.faces import photo, variant
@@ -61,11 +61,14 @@ def test_kills_lose_nothing_and_leave_no_worker(tmp_path, backend):
     with Server(tmp_path, database_url=new_database(backend)) as server:
         server.workers()[0].kill()
         ok(server.api().enrol("Ada", photo(0)))
+        door_key = ok(server.api().post("/keys", json={"name": "Door"}))["key"]
         (worker,) = server.workers()
         server.kill()
         eventually(lambda: has_ended(worker))
-        api = server.start().wait_until_ready().api()
-        assert ok(api.identify(photo(0)))["subject"] == "Ada"
+        server.environment["MIEN_API_KEY"] = door_key  # As in a shell that also runs a client.
+        door = server.start().wait_until_ready().api(key=door_key)
+        assert ok(door.identify(photo(0)))["subject"] == "Ada"
+        assert refusal(door.get("/subjects")) == (403, "missing_scope")
 
 
 def test_a_disk_that_takes_no_more_refuses_enrolments_but_answers_doors(server, collection):
@@ -88,10 +91,9 @@ def test_a_corrupt_matrix_is_named_and_can_be_repaired(tmp_path):
     with Server(tmp_path) as server:
         api = server.api()
         ok(api.enrol("Ada", photo(0)))
-        with closing(Database(server.database)) as db, db.write() as write:
-            write.execute(
-                matrices.update().where(matrices.c.name == "model.card.cues"), {"data": b"?"}
-            )
+        server.execute(
+            matrices.update().where(matrices.c.name == "model.card.cues").values(data=b"?")
+        )
         server.workers()[0].kill()
         eventually(lambda: "model.card.cues fails its checksum" in api.get("/readyz").text)
         assert refusal(api.identify(photo(0))) == (503, "corrupt_model")
@@ -104,3 +106,16 @@ def test_a_port_in_use_gets_a_message(tmp_path):
         done = Server(tmp_path, port=taken.getsockname()[1]).run("serve", check=False)
     assert (done.returncode, "Traceback" in done.stderr) == (1, False)
     assert "in use" in done.stderr
+
+
+def test_a_first_start_that_finds_the_weights_serves_hybrid(tmp_path):
+    if (package := find_spec("face_recognition_models")) is None:
+        pytest.skip("needs dlib's weights, from the dev extra")
+    with Server(tmp_path, weights_dir=Path(package.origin).parent / "models") as server:
+        api = server.api()
+        ok(api.enrol("Ada", photo(0), photo(0, 1)))
+        answer = ok(api.identify(photo(0, 2), cues="embedding"))
+        assert (answer["model"], answer["matches"][0]["subject"]) == ("hybrid-1", "Ada")
+        states = {version["name"]: version["state"] for version in ok(api.get("/models"))["items"]}
+        assert states == {"flexible-1": "standby", "hybrid-1": "active"}
+        assert len(server.workers()) == 1

@@ -1,16 +1,19 @@
 import json
+import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
+from pathlib import Path
 
-from mien_models.archive import SHIPPED, read_arrays
-from mien_models.card import Card
-from mien_service.storage.database import Database
-from mien_service.storage.tables import faces, versions
+from mien_models.archive import SHIPPED, read_arrays, write_arrays
+from mien_service.storage.tables import faces
 from tests.support.api import ok, refusal
 from tests.support.faces import blank, photo, variant
 from tests.support.postgres import new_database
 from tests.support.server import Server, eventually
+
+FIRST_FORMAT = Path(__file__).parent / "first_format"
+"""Never rewrite it. Its one face was drawn by the model, and its version is of revision 0."""
 
 
 @contextmanager
@@ -36,17 +39,12 @@ def traffic(api):
         running.result()
 
 
-def change_rows(server, statement):
-    with closing(Database(server.database)) as database, database.write() as connection:
-        connection.execute(statement)
-
-
 def test_the_life_of_a_version(tmp_path, backend, other_model):
     with Server(tmp_path, database_url=new_database(backend)) as server:
         api = server.api()
         ok(api.enrol("Ada", photo(0), photo(0, 1)))
         unreadable = ok(api.enrol("Grace", photo(1)))["accepted"][0]["face_id"]
-        change_rows(server, faces.update().where(faces.c.id == unreadable).values(crop=blank()))
+        server.execute(faces.update().where(faces.c.id == unreadable).values(crop=blank()))
 
         with traffic(server.api()):
             assert "flexible-2" in server.run("models", "import", other_model).stdout
@@ -76,15 +74,17 @@ def test_the_life_of_a_version(tmp_path, backend, other_model):
         eventually(lambda: len(server.workers()) == 1)
 
 
-def test_a_version_from_older_code_gets_a_successor_before_readiness(tmp_path, other_model):
-    with Server(tmp_path) as server:
-        ok(server.api().enrol("Ada", photo(0)))
-        server.stop()
-        card = {**vars(Card.from_arrays(read_arrays(SHIPPED))), "revision": 0}
-        change_rows(server, versions.update().values(card=card, sha256="older"))
-        answer = ok(server.start().wait_until_ready().api().identify(photo(0)))
-        assert (answer["model"], answer["subject"]) == ("flexible-2", "Ada")
-        assert refusal(server.api().post("/models/flexible-1/activate")) == (409, "wrong_revision")
+def test_a_data_folder_of_the_first_format_opens_and_gets_a_successor(tmp_path, other_model):
+    server = Server(tmp_path)
+    server.data_dir.mkdir()
+    shutil.copy(FIRST_FORMAT / "mien.db", server.data_dir)
+    with server:
+        api, door = server.api("staff"), server.api(key="a door of the first format")
+        (ada,) = ok(api.get("/subjects"))["items"]
+        (face,) = ok(api.get(f"/subjects/{ada['subject_id']}"))["faces"]
+        answer = ok(door.identify(api.get(f"/faces/{face['face_id']}/image").content))
+        assert (answer["model"], answer["subject"], answer["threshold"]) == ("flexible-2", "Ada", 4)
+        assert refusal(api.post("/models/flexible-1/activate")) == (409, "wrong_revision")
 
     # With the service stopped, a command derives the templates itself.
     server.run("models", "import", other_model, "--activate")
@@ -99,3 +99,13 @@ def test_a_file_that_is_no_model_is_refused(server, tmp_path):
     done = server.run("models", "import", tmp_path / "model.npz", check=False)
     assert (done.returncode, "not a readable model" in done.stderr) == (1, True)
     assert len(ok(server.api().get("/models"))["items"]) == 1
+
+
+def test_a_model_with_misshapen_arrays_is_refused(server, tmp_path):
+    arrays = read_arrays(SHIPPED)
+    write_arrays(
+        tmp_path / "model.npz", {k: v[..., :-1] if v.ndim > 1 else v for k, v in arrays.items()}
+    )
+    done = server.run("models", "import", tmp_path / "model.npz", check=False)
+    assert (done.returncode, "cannot be used" in done.stderr) == (1, True)
+    assert "Traceback" not in done.stderr

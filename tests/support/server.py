@@ -5,10 +5,12 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import closing
 from pathlib import Path
 
 import psutil
 
+from mien_service.storage.database import Database
 from tests.support.api import Api
 
 MIEN = Path(sys.executable).with_name("mien")
@@ -103,6 +105,11 @@ class Server:
         )
         assert not (check and done.returncode), done.stderr
         return done
+
+    def execute(self, statement):
+        """Change the database behind the server's back."""
+        with closing(Database(self.database)) as database, database.write() as connection:
+            connection.execute(statement)
 
     def log(self):
         lines = self.log_file.read_text().split("\n")[:-1]

@@ -34,8 +34,9 @@ class Gate:
         snapshot = view.if_fresh()
         if snapshot is None or not (sha256 in snapshot.keys or sha256 in self._given):
             snapshot = await run_in_threadpool(view.refresh)  # The key may be a moment old.
-        key = self._given.get(sha256) or snapshot.keys.get(sha256)
-        if key is None:
+        # Clients read MIEN_API_KEY too. A stored key that lands there gains nothing by it.
+        key = snapshot.keys.get(sha256) or self._given.get(sha256)
+        if key is None or key.revoked_at:
             raise Unauthenticated("unknown_key", "The key is not known, or was revoked.")
         return key
 

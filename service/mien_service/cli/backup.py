@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING
 import click
 
 from mien_service.cli.local import on_database
+from mien_service.cli.paths import FILE, NEW_FILE
 
 if TYPE_CHECKING:
     from mien_service.operations.call import Call
 
 
 @click.command()
-@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@click.argument("file", type=NEW_FILE)
 @on_database()
 def backup(call: "Call", file: Path) -> None:
     """Write everything to FILE, while the service runs. It holds names and faces: guard it."""
@@ -23,7 +24,7 @@ def backup(call: "Call", file: Path) -> None:
 
 
 @click.command()
-@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("file", type=FILE)
 @click.option("--replace", is_flag=True, help="Discard the subjects and keys that are there now.")
 @on_database(create=True)
 def restore(call: "Call", file: Path, replace: bool) -> None:

@@ -10,6 +10,7 @@ import click
 from mien_service.cli.folders import photos_by_person
 from mien_service.cli.local import on_database
 from mien_service.cli.output import json_option, print_json, print_table, progress_bar
+from mien_service.cli.paths import FILE, FOLDER, NEW_FILE
 from mien_service.cli.subjects import ListingGroup
 
 if TYPE_CHECKING:
@@ -17,8 +18,6 @@ if TYPE_CHECKING:
     from mien_models.picture import Picture
     from mien_service.operations.call import Call
 
-_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 _activate_option = click.option(
     "--activate", "then_activate", is_flag=True, help="Derive its templates and switch to it."
 )
@@ -31,9 +30,9 @@ def models() -> None:
 
 @models.command()
 @click.argument("kind", type=click.Choice(["hybrid", "flexible"]))
-@click.argument("people", required=False, type=_FOLDER)
-@click.option("--weights", type=_FOLDER, help="Take dlib's weights from here: download nothing.")
-@click.option("--embedder", type=_FILE, help="An ONNX face embedder, to use in place of dlib's.")
+@click.argument("people", required=False, type=FOLDER)
+@click.option("--weights", type=FOLDER, help="Take dlib's weights from here: download nothing.")
+@click.option("--embedder", type=FILE, help="An ONNX face embedder, to use in place of dlib's.")
 @_activate_option
 @on_database(create=True)
 def add(
@@ -62,23 +61,19 @@ def add(
 
 
 @models.command("import")
-@click.argument("file", type=_FILE)
+@click.argument("file", type=FILE)
 @_activate_option
 @on_database(create=True)
 def import_model(call: "Call", file: Path, then_activate: bool) -> None:
     """Add a model from `mien train` or `mien models export`."""
-    from mien_models.face_model import FaceModel
+    from mien_service.workers.errands import read_tried_model
 
-    from mien_models.archive import read_arrays
-
-    arrays = read_arrays(file)
-    FaceModel.from_arrays(arrays).warm_up()
-    _register(call, arrays, then_activate)
+    _register(call, read_tried_model(file), then_activate)
 
 
 @models.command()
 @click.argument("name")
-@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@click.argument("file", type=NEW_FILE)
 @on_database()
 def export(call: "Call", name: str, file: Path) -> None:
     """Write a version to FILE. It holds nothing of the enrolled people."""
@@ -127,7 +122,6 @@ def show(call: "Call", name: str, output: Path) -> None:
     """Print a version's card, and draw its main shape, grey and discriminant modes."""
     from mien_models.drawing import mode_sheets
     from mien_models.face_model import FaceModel
-
     from mien_service.images import encode_png
     from mien_service.operations.models import export_version, read_version
 
@@ -216,7 +210,6 @@ def _build_hybrid(
     if not (find_spec("onnx") and find_spec("onnxruntime")):
         raise click.ClickException("Install Mien's `hybrid` extra first: pip install '.[hybrid]'")
     from mien_models.hybrid import with_dlib, with_embedder
-
     from mien_service.weights import fetch_weights
 
     if embedder and people:
@@ -233,13 +226,9 @@ def _build_hybrid(
 
 
 def _pictures(folder: Path) -> Iterator[tuple[str, "Picture"]]:
-    from mien_models.picture import Picture
-    from mien_service.images import ImageError, Photo
+    from mien_service.cli.pictures import load_picture
 
     files = [(person, file) for person, own in photos_by_person(folder).items() for file in own]
     with progress_bar() as bar:
         for person, file in bar.track(files, description="Calibrating"):
-            try:
-                yield person, Picture(Photo(file.read_bytes()).decode()[0])
-            except ImageError as error:
-                click.echo(f"Skipped {file}: {error}", err=True)
+            yield person, load_picture(file, colour=True)

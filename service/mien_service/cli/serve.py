@@ -3,25 +3,23 @@
 import signal
 import socket
 import sys
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from mien_service.cli.local import explained, read_settings, storage_options
+from mien_service.cli.paths import FILE
 
 if TYPE_CHECKING:
     from mien_service.settings import Settings
-
-_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
 @click.command()
 @click.option("--host", help="Default: 127.0.0.1.")
 @click.option("--port", type=int, help="Default: 8000. With 0, any free port.")
 @storage_options
-@click.option("--tls-cert", type=_FILE, help="A PEM certificate chain, to serve HTTPS.")
-@click.option("--tls-key", type=_FILE, help="Its private key, without a passphrase.")
+@click.option("--tls-cert", type=FILE, help="A PEM certificate chain, to serve HTTPS.")
+@click.option("--tls-key", type=FILE, help="Its private key, without a passphrase.")
 def serve(**options: Any) -> None:
     """Run the service. Each option is also MIEN_<NAME>."""
     from mien_service.logs import facts, log, start_logging

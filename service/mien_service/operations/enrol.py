@@ -1,12 +1,13 @@
 """Adding photos to a subject: read each, check them together, then store all or nothing."""
 
 import hashlib
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 import sqlalchemy as sa
 
 from mien_models.identity.decision import threshold
-from mien_service.errors import Invalid
+from mien_service.errors import Invalid, Unavailable
 from mien_service.operations.call import Call
 from mien_service.operations.subjects import details_of
 from mien_service.operations.upgrade import derive
@@ -103,10 +104,12 @@ def _rejections(photos: list[_Photo]) -> list[Rejected]:
 
 
 def _describe_for_other_versions(call: Call, photos: dict[str, _Photo]) -> None:
-    """Only the active version is waited for. One that is still starting catches up later."""
+    """Only the active version is waited for. Any other that cannot keep up catches up later."""
     for version in call.service.view.current().served:
-        with call.service.workers.using(version) as worker:
-            if not worker.ready and version.state != "active":
+        needed = version.state == "active"
+        excused = () if needed else (Unavailable,)
+        with call.service.workers.using(version) as worker, suppress(*excused):
+            if not (needed or worker.ready):
                 continue
             for photo in photos.values():
                 if photo.portrait and not photo.refusal and version.name not in photo.descriptions:

@@ -39,10 +39,13 @@ def erase_faces(
 def erase_everybody(call: Call, collection: str | None) -> int:
     call.require("admin")
     name = call.collection(collection)
-    return _erase_all(call, "subject.erase", lambda db: subjects.some_of(db, name, BATCH))
+    count = _erase_all(call, "subject.erase", lambda db: subjects.some_of(db, name, BATCH))
+    call.service.database.scrub()
+    return count
 
 
 def erase_expired(call: Call) -> int:
+    """The caller scrubs: that may wait for a backup, and the next expiry must not."""
     return _erase_all(call, "subject.expire", lambda db: subjects.expired(db, BATCH))
 
 
@@ -57,6 +60,4 @@ def _erase_all(call: Call, action: str, next_batch: Callable[[sa.Connection], li
             tombstones.erase_subjects(connection, batch)
             call.record(connection, action, batch)
         count += len(batch)
-    if count:
-        call.service.database.scrub()
     return count

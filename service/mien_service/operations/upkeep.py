@@ -1,5 +1,6 @@
 """What a serving replica does in the background."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
@@ -18,20 +19,27 @@ BATCH = 500
 @contextmanager
 def upkeep(service: Service) -> Iterator[None]:
     call, chores = Call.local(service), Chores()
+    unscrubbed = threading.Event()
+    unscrubbed.set()  # A kill may have come between an erasure and its scrub.
 
     def follow() -> None:
         service.workers.keep(service.view.refresh().served)
 
     def expire() -> None:
-        erase_expired(call)
+        if erase_expired(call):
+            unscrubbed.set()
+
+    def scrub() -> None:
+        if unscrubbed.is_set():
+            unscrubbed.clear()
+            service.database.scrub()
 
     chores.repeat("follow", follow, every=0.1)
     chores.repeat("results", service.results.flush, every=results.DELAY)
     chores.repeat("derive", Upgrader(service).step, every=0.25)
-    chores.repeat("expire", expire, every=1)
+    chores.repeat("expire", expire, every=0.5)
     chores.repeat("sweep", lambda: _sweep(service), every=10)
-    # It runs at once, for a kill may have come between an erasure and its scrub.
-    chores.repeat("scrub", service.database.scrub, every=3600)
+    chores.repeat("scrub", scrub, every=0.25)
     try:
         yield
     finally:

@@ -2,7 +2,7 @@
 
 import base64
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from functools import singledispatchmethod
 from typing import Any
@@ -18,7 +18,7 @@ from mien_service.budget import Budget
 from mien_service.errors import Invalid
 from mien_service.gallery import shortlist
 from mien_service.gallery.gallery import Gallery
-from mien_service.images import MAX_PIXELS, ImageError, Photo, encode_png
+from mien_service.images import MAX_PIXELS, ImageError, Photo, encode_jpeg, encode_png
 from mien_service.schemas.admin import Geometry
 from mien_service.schemas.faces import AnalysedFace, Analysis, FoundFace, Parameters, Reconstruction
 from mien_service.schemas.identifications import Candidate
@@ -40,11 +40,10 @@ class Reader:
             arrays = matrices.load(connection, assignment.version)
         self._name = assignment.version.name
         self._model = FaceModel.from_arrays(arrays)
-        self._model.warm_up()
-        shortlist.warm_up()
         self._pixels = {urgent: Budget(MAX_PIXELS, "large photos") for urgent in (True, False)}
         self.gallery = Gallery(database, self._name, self._model.matcher, assignment.cache_bytes)
         self.gallery.catch_up()
+        self._warm_up()
 
     def geometry(self) -> Geometry:
         contours = [list(contour) for contour in self._model.scheme.contours]
@@ -139,6 +138,21 @@ class Reader:
             image=base64.b64encode(encode_png(pixels)).decode(),
             face=found,
         )
+
+    def _warm_up(self) -> None:
+        """Put the mean face through each kind of job, so that no request waits for a compiler."""
+        self._model.warm_up()
+        shortlist.warm_up()
+        coder = self._model.coder
+        mean = coder.draw(Code(coder.deviations.shape * 0, coder.deviations.grey * 0))
+        upload = jobs.Upload("the mean face", encode_jpeg(np.dstack([mean] * 3)))
+        for job in (
+            jobs.Portray(upload, jobs.Search("", 0)),
+            jobs.Analyse(upload),
+            jobs.Reconstruct(upload, "standardised"),
+        ):
+            with suppress(Invalid):
+                self.do(job)
 
     @contextmanager
     def _scene(

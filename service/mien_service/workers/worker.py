@@ -116,10 +116,15 @@ class Worker:
             with self._changed:
                 if self._changed.wait_for(lambda: self._closed, pause):
                     return
-                self._newest = process = Process(self._assignment, self._settings.lanes)
-            started = self._watch(process)
+                pause = min(2 * pause + 0.25, LONGEST_PAUSE)
+                try:
+                    self._newest = process = Process(self._assignment, self._settings.lanes)
+                except OSError as error:
+                    self.fault = Unavailable("worker_failed", f"No worker can be started: {error}")
+                    continue
+            if self._watch(process):
+                pause = 0
             status = self._drop(process)
-            pause = 0 if started else min(2 * pause + 0.25, LONGEST_PAUSE)
             if not self._closed:
                 self.restarts += 1
                 about = facts(model=self.version.name, pid=process.pid, status=status)
