@@ -93,7 +93,7 @@ class FaceModel:
         """The face whose nose is near the hint, or else the largest."""
         if hint is not None:
             return self._search.at(picture, np.array(hint, float))
-        return next(iter(self.find(picture, min_face)), None)
+        return self._search.largest(picture, min_face)
 
     def quality(self, picture: Picture, face: Face) -> Quality:
         return measure_quality(Sighting(self.finder.shape, picture, face))
@@ -111,6 +111,7 @@ class FaceModel:
         usual = self.coder.deviations
         picture = Picture(self.coder.draw(Code(usual.shape * 0, usual.grey * 0)))
         self.find(picture)
+        self.find(Picture(picture.pixels * 0))  # Finding nobody calls on the networks, if any.
         self.locate(picture, (picture.width / 2, picture.height / 2))
         face = self.finder.fit(picture, self.finder.shape.pose(self.coder.outline(usual.shape * 0)))
         template = self.describe(picture, face)

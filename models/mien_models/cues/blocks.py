@@ -13,6 +13,7 @@ import numpy as np
 
 from mien_models.arrays import Array, Floats, kernel
 from mien_models.cues.cue import Sighting
+from mien_models.identity.calibration import APPEARANCE, Calibration
 from mien_models.identity.discriminant import Discriminant
 from mien_models.numerics.flexible import FlexibleModel
 
@@ -74,6 +75,7 @@ class BlockCue(ABC):
     """A cue that only has to say how its blocks are measured."""
 
     name: ClassVar[str]
+    calibration: ClassVar[Calibration] = APPEARANCE
     say: ClassVar[float]
     origin: ClassVar[float]
     unit: ClassVar[float]

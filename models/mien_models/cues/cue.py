@@ -6,6 +6,7 @@ from typing import Protocol
 
 from mien_models.arrays import Array, Floats, Pixels, Points
 from mien_models.face import Face
+from mien_models.identity.calibration import Calibration
 from mien_models.picture import Picture
 from mien_models.shape_model import ShapeModel, upright_view
 
@@ -39,6 +40,9 @@ class Cue(Protocol):
 
     @property
     def size(self) -> int: ...
+
+    @property
+    def calibration(self) -> Calibration: ...
 
     def describe(self, sighting: Sighting) -> Array: ...
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from mien_models.arrays import Array, Floats
 from mien_models.cues.cue import Sighting
+from mien_models.identity.calibration import EMBEDDING, Calibration
 from mien_models.networks.chips import View
 from mien_models.networks.embedder import Embedder, unit
 from mien_models.networks.space import Space
@@ -27,6 +28,7 @@ class EmbeddingCue:
     """A description is the view that suits the photo, then a stored vector for every view."""
 
     name: ClassVar[str] = "embedding"
+    calibration: ClassVar[Calibration] = EMBEDDING
     embedder: Embedder
     space: Space
     projection: Floats | None = None

@@ -8,16 +8,15 @@ import numpy as np
 
 from mien_models.arrays import Array, Floats
 from mien_models.cues.cue import Cue, Sighting
-from mien_models.identity.calibration import scores
+from mien_models.identity.calibration import Calibration
 
 CORRELATION = 0.5
 """Between two cues' evidence about strangers."""
 RECENT = 50
 """How many of a person's stored photos a new one is checked against."""
-ALIKE = (0.8, 2.5)
 AKIN = 0.3
 """A photo shows somebody else if its evidence is under this share of what the person's other
-photos give each other. `ALIKE` holds that bar's least and greatest values."""
+photos give each other. The calibration bounds that bar."""
 
 
 @dataclass(frozen=True)
@@ -83,8 +82,9 @@ class Matcher:
         """The best `top` subjects, and at least two. They are the shortlist of `population`."""
         if not subjects:
             return []
-        parts = self.evidence(template, np.array([s.description for s in subjects]), cues)
-        score = scores(np.sum(list(parts.values()), axis=0), population)
+        weights = self._weights(template, cues)
+        parts = self._weighed(template, np.array([s.description for s in subjects]), weights)
+        score = self._calibration(weights).scores(np.sum(list(parts.values()), axis=0), population)
         return [
             Match(int(i), float(score[i]), {name: float(part[i]) for name, part in parts.items()})
             for i in np.argsort(-score, kind="stable")[: max(top, 2)]
@@ -94,14 +94,7 @@ class Matcher:
         self, template: bytes, people: Array, cues: Sequence[str] | None = None
     ) -> dict[str, Floats]:
         """Each cue's weighted evidence for each row of `people`. Their sum has unit deviation."""
-        whole = np.frombuffer(template, np.int8)
-        used = [(cue, self._spans[cue.name]) for cue in self.cues if not cues or cue.name in cues]
-        weights = np.array([cue.weight(whole[span]) + 1e-6 for cue, span in used])
-        weights /= np.sqrt(CORRELATION * weights.sum() ** 2 + (1 - CORRELATION) * weights @ weights)
-        return {
-            cue.name: weight * cue.compare(whole[span], people[:, span])
-            for weight, (cue, span) in zip(weights, used, strict=True)
-        }
+        return self._weighed(template, people, self._weights(template, cues))
 
     def outsiders(self, new: Sequence[bytes], known: Sequence[bytes]) -> list[int]:
         """Which new photos clearly show another person than the rest do."""
@@ -113,10 +106,33 @@ class Matcher:
         while len(kept) > 1 and (doubtful := [index for index in kept if index < len(new)]):
             nearest = dict(zip(kept, likeness[np.ix_(kept, kept)].max(axis=1), strict=True))
             worst = min(reversed(doubtful), key=nearest.__getitem__)
-            if nearest[worst] >= np.clip(AKIN * np.median(list(nearest.values())), *ALIKE):
+            alike = self._calibration(self._weights(photos[worst])).alike
+            if nearest[worst] >= np.clip(AKIN * np.median(list(nearest.values())), *alike):
                 break
             kept.remove(worst)
         return [index for index in range(len(new)) if index not in kept]
+
+    def _weights(self, template: bytes, cues: Sequence[str] | None = None) -> Floats:
+        """Each cue's, and zero for one that is left out."""
+        whole = np.frombuffer(template, np.int8)
+        weights = np.zeros(len(self.cues))
+        for index, cue in enumerate(self.cues):
+            if not cues or cue.name in cues:
+                weights[index] = cue.weight(whole[self._spans[cue.name]]) + 1e-6
+        variance = CORRELATION * weights.sum() ** 2 + (1 - CORRELATION) * weights @ weights
+        return np.asarray(weights / np.sqrt(variance))
+
+    def _weighed(self, template: bytes, people: Array, weights: Floats) -> dict[str, Floats]:
+        whole = np.frombuffer(template, np.int8)
+        return {
+            cue.name: weight * cue.compare(whole[span], people[:, span])
+            for cue, span, weight in zip(self.cues, self._spans.values(), weights, strict=True)
+            if weight
+        }
+
+    def _calibration(self, weights: Floats) -> Calibration:
+        """That of the cue with the most say."""
+        return self.cues[weights.argmax()].calibration
 
     @cached_property
     def _spans(self) -> dict[str, slice]:

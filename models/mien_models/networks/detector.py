@@ -13,14 +13,16 @@ from mien_models.networks.runtime import Network
 from mien_models.numerics.procrustes import Pose
 from mien_models.picture import Picture
 
-SIZE_STEP = math.sqrt(2)
+SIZE_STEP = 1.3
+FLOOR = -0.5
+"""The least score of a face. dlib's own is 0, which loses many covered and tilted faces."""
 LONGEST_VIEW = 1280
 """Bounds the time and memory of a search without a hint, and so the smallest face it finds."""
 
 _STRIDE, _FIRST_CENTRE = 8, 14
 """Of the network's scores, in its input's pixels."""
 _MARGIN = 16
-_HINTED_VIEW = 104
+_HINTED_VIEW = 120
 
 
 @dataclass(frozen=True)
@@ -56,14 +58,14 @@ class Detector:
         return self._scan(picture, Pose(zoom, corner), (_HINTED_VIEW, _HINTED_VIEW))
 
     def _scan(self, picture: Picture, frame: Pose, size: tuple[int, int]) -> list[Box]:
-        """One box for each patch of positive scores, best first."""
+        """One box for each patch of high scores, best first."""
         (scores,) = self.network(picture.sample(frame.matrix, size, colour=True))
-        count, patches = cv2.connectedComponents((scores > 0).astype(np.uint8))
+        count, patches = cv2.connectedComponents((scores > FLOOR).astype(np.uint8))
         boxes = []
         for patch in range(1, count):
             rows, columns = np.nonzero(patches == patch)
-            weights = scores[rows, columns]
-            cell = np.average([columns, rows], axis=1, weights=weights)
+            found = scores[rows, columns]
+            cell = np.average([columns, rows], axis=1, weights=found - FLOOR)
             centre = frame(cell * _STRIDE + _FIRST_CENTRE)
-            boxes.append(Box(float(weights.max()), centre, frame.scale * WINDOW))
+            boxes.append(Box(float(found.max()), centre, frame.scale * WINDOW))
         return sorted(boxes, key=lambda box: -box.score)

@@ -1,22 +1,24 @@
 """A second search, by dlib's networks, for faces that the global template misses or doubts."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 
 from mien_models.arrays import Points
 from mien_models.face import Face
 from mien_models.networks.chips import DLIB_CHIP
-from mien_models.networks.detector import SIZE_STEP, Box, Detector
+from mien_models.networks.detector import Box, Detector
 from mien_models.networks.five_points import FivePoints
 from mien_models.numerics.procrustes import Pose
 from mien_models.picture import Picture
-from mien_models.search.finder import SMALLEST, Finder
+from mien_models.search.finder import LEEWAY, SMALLEST, Finder, narrowest
 
 SURE = 0.99
 """The confidence from which a fit needs no second opinion."""
-LARGE = 1 / 4
-"""Beside a sure face only faces of this share of the longer side are sought: that is quick."""
+BYSTANDER, FOREGROUND = 1 / 6, 1 / 4
+"""Of the longer side. Where only small faces were fitted, a large one may have been missed."""
 STRAYED = 0.15
 """How far, in face widths, a doubtful fit may put the eyes and nose from the predictor's."""
 
@@ -30,25 +32,38 @@ class Lookout:
     predictor: FivePoints
 
     def find(self, picture: Picture, min_face: float | None = None) -> list[Face]:
-        longer = max(picture.width, picture.height)
-        smallest = min_face or max(SMALLEST, longer / 16)
-        found = self.finder.find(picture, min_face)
-        faces = [self._checked(picture, face) for face in found]
-        if faces:
-            smallest = max(SIZE_STEP * faces[0].width, LARGE * longer)
-        for box in self.detector.boxes(picture, smallest):
-            if not any(face.holds(box.centre) for face in faces):
-                face = self._fitted(picture, box)
-                if not any(map(face.overlaps, faces)):
-                    faces.append(face)
+        faces = [self._checked(picture, face) for face in self.finder.find(picture, min_face)]
+        faces += list(self._missed(picture, faces, min_face))
         return sorted(faces, key=lambda face: -face.width)
+
+    def largest(self, picture: Picture, min_face: float | None = None) -> Face | None:
+        face = self.finder.largest(picture, min_face)
+        faces = [self._checked(picture, face)] if face else []
+        return next(chain(self._missed(picture, faces, min_face), faces), None)
 
     def at(self, picture: Picture, hint: Points) -> Face | None:
         if face := self.finder.at(picture, hint):
             return self._checked(picture, face)
-        boxes = sorted(self.detector.boxes(picture, SMALLEST, hint), key=lambda box: -box.score)
+        boxes = sorted(
+            self.detector.boxes(picture, LEEWAY * SMALLEST, hint), key=lambda box: -box.score
+        )
         faces = (self._fitted(picture, box) for box in boxes)
         return next((face for face in faces if face.holds(hint)), None)
+
+    def _missed(
+        self, picture: Picture, found: list[Face], min_face: float | None
+    ) -> Iterator[Face]:
+        """Largest first. The whole picture is searched for small faces only if none was found."""
+        longer, known = max(picture.width, picture.height), list(found)
+        if any(face.width > BYSTANDER * longer for face in found):
+            return
+        smallest = max(narrowest(picture, min_face), FOREGROUND * longer if found else 0)
+        for box in self.detector.boxes(picture, smallest):
+            if not any(face.holds(box.centre) for face in known):
+                face = self._fitted(picture, box)
+                if not any(map(face.overlaps, known)):
+                    known.append(face)
+                    yield face
 
     def _checked(self, picture: Picture, face: Face) -> Face:
         """The face, or a better fit if it is doubtful and the detector sees it too."""

@@ -44,7 +44,7 @@ class Finder:
 
     def find(self, picture: Picture, min_face: float | None = None) -> list[Face]:
         """Every face, largest first."""
-        faces = self._faces(picture, _smallest(picture, min_face), None, FACE_FLOOR)
+        faces = self._faces(picture, narrowest(picture, min_face), None, FACE_FLOOR)
         return sorted(faces, key=lambda face: -face.width)
 
     def largest(self, picture: Picture, min_face: float | None = None) -> Face | None:
@@ -52,7 +52,7 @@ class Finder:
             faces = self._faces(picture, smallest, None, FACE_FLOOR)
             return max(faces, key=lambda face: face.width, default=None)
 
-        return _large_first(search, picture, _smallest(picture, min_face))
+        return _large_first(search, picture, narrowest(picture, min_face))
 
     def at(self, picture: Picture, hint: Points) -> Face | None:
         """The face whose nose is near the hint."""
@@ -123,7 +123,7 @@ def _large_first(
     return search(smallest)
 
 
-def _smallest(picture: Picture, min_face: float | None) -> float:
+def narrowest(picture: Picture, min_face: float | None) -> float:
     return LEEWAY * (min_face or max(SMALLEST, max(picture.width, picture.height) / 16))
 
 
