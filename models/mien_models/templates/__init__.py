@@ -1,11 +1,16 @@
 """The eye and mouth templates of Yuille's "Deformable Templates for Face Recognition" (1991)."""
 
+from dataclasses import replace
+from typing import TypeVar
+
 import numpy as np
 
 from mien_models.arrays import Points
 from mien_models.face import Face
 from mien_models.picture import Picture
-from mien_models.templates.parameters import Features
+from mien_models.templates.parameters import Feature, Features
+
+AnyFeature = TypeVar("AnyFeature", bound=Feature)
 
 
 def fit_features(picture: Picture, face: Face) -> Features:
@@ -15,12 +20,18 @@ def fit_features(picture: Picture, face: Face) -> Features:
     from mien_models.templates.mouth import fit_mouth
 
     at, axis = face.points, face_axis(face.points)
+    left = at["left_pupil"], at["left_eye_outer"], at["left_eye_inner"]
+    right = at["right_pupil"], at["right_eye_inner"], at["right_eye_outer"]
+    lips = at["mouth_left"], at["mouth_right"], at["upper_lip"], at["lower_lip"]
+
+    def unless_covered(region: str, feature: AnyFeature) -> AnyFeature:
+        """A template grasps at anything like its feature, such as the fold of a mask."""
+        return replace(feature, failure="covered") if region in face.occluded else feature
+
     return Features(
-        fit_eye(picture, axis, at["left_pupil"], at["left_eye_outer"], at["left_eye_inner"]),
-        fit_eye(picture, axis, at["right_pupil"], at["right_eye_inner"], at["right_eye_outer"]),
-        fit_mouth(
-            picture, axis, at["mouth_left"], at["mouth_right"], at["upper_lip"], at["lower_lip"]
-        ),
+        unless_covered("left_eye", fit_eye(picture, axis, *left)),
+        unless_covered("right_eye", fit_eye(picture, axis, *right)),
+        unless_covered("mouth", fit_mouth(picture, axis, *lips)),
     )
 
 

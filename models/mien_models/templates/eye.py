@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from mien_models.arrays import Array, Floats, Points
+from mien_models.arrays import Floats, Indices, Points
 from mien_models.picture import Picture
 from mien_models.templates.fields import Field, Patch
 from mien_models.templates.geometry import P1, P2, THETA, A, B, C, Part, R, U, V, X, Y
 from mien_models.templates.parameters import Eye
-from mien_models.templates.robust import judged
+from mien_models.templates.robust import fit_robustly
 from mien_models.templates.template import Epoch, Fit, Limit, Spring, Template, best, vector
 
 _IRIS = (X, Y, R)
@@ -32,38 +32,42 @@ EYE = Template(
         Epoch((U, THETA, P1, P2), {(Part.WHITE_CENTRES, Field.WIDE_PEAK): 0.5}),
         # 5. The intensity of the whites sizes the contour.
         Epoch(_LIDS, _ON_IRIS | {(Part.WHITES, Field.PEAK): 0.5}),
-        # 6. The edges of the lids tune it, and trimmed means discount whatever lies across it.
+        # 6. The lids' edges and dark lashes tune it. Trimmed means discount what lies across it.
         Epoch(
             _IRIS + _LIDS,
             {
-                (Part.IRIS, Field.VALLEY): 0.5,
-                (Part.IRIS, Field.WIDE_VALLEY): 0.9,
+                (Part.PUPIL, Field.VALLEY): 0.8,
+                (Part.IRIS, Field.WIDE_VALLEY): 0.4,
                 (Part.CIRCLE, Field.EDGE): 0.8,
-                (Part.CIRCLE, Field.RISE): 0.8,
-                (Part.WHITES, Field.PEAK): 1.0,
-                (Part.WHITE_CENTRES, Field.WIDE_PEAK): 1.0,
-                (Part.UPPER, Field.WIDE_VALLEY): 0.9,
-                (Part.UPPER, Field.EDGE): 0.2,
-                (Part.LOWER, Field.EDGE): 0.2,
+                (Part.CIRCLE, Field.RISE): 1.4,
+                (Part.WHITES, Field.PEAK): 1.8,
+                (Part.WHITE_CENTRES, Field.WIDE_PEAK): 0.7,
+                (Part.UPPER, Field.EDGE): 0.4,
+                (Part.UPPER, Field.RISE): -0.5,
+                (Part.UPPER, Field.VALLEY): 1.5,
+                (Part.UPPER, Field.WIDE_VALLEY): 1.0,
+                (Part.LOWER, Field.EDGE): 0.7,
+                (Part.LOWER, Field.RISE): 0.7,
+                (Part.CORNERS, Field.WIDE_VALLEY): 1.7,
             },
             alpha=0.1,
         ),
     ),
     springs=(
         # Equation 12: the iris is near the centre, and each white midway from it to a corner.
-        Spring({U: 1}, give=0.05),
-        Spring({V: 1}, give=0.02),
+        Spring({U: 1}, give=0.025),
+        Spring({V: 1}, give=0.012),
         Spring({P1: 1, U: -0.5, R: -0.5, B: -0.5}, give=0.03, rest=0),
         Spring({P2: 1, U: -0.5, R: 0.5, B: 0.5}, give=0.03, rest=0),
-        Spring({B: 1, R: -2}, give=0.06),
+        Spring({B: 1, R: -2}, give=0.06, rest=0),
         # The face gives the eye's size and angle, and roughly its place.
         Spring({R: 1}, give=0.015),
         Spring({A: 1}, give=0.03),
         Spring({B: 1}, give=0.02),
         Spring({C: 1}, give=0.03),
         Spring({THETA: 1}, give=0.15),
-        Spring({X: 1}, give=0.2),
-        Spring({Y: 1}, give=0.15),
+        Spring({X: 1}, give=0.16),
+        Spring({Y: 1}, give=0.11),
     ),
     limits=(
         Limit("iris", {R: 1}, 0.06, 0.13),
@@ -74,7 +78,7 @@ EYE = Template(
     ),
 )
 
-_TYPICAL = {R: 0.095, A: 0.108, C: 0.052, V: 0.043}
+_TYPICAL = {R: 0.088, A: 0.108, C: 0.052, V: 0.03}
 _CANDIDATES = 3
 _REACH = 0.24
 """How far from the guess a valley may lie. A brow is about 0.3 above the pupil."""
@@ -82,11 +86,11 @@ _REACH = 0.24
 
 def fit_eye(picture: Picture, axis: Points, pupil: Points, left: Points, right: Points) -> Eye:
     """Fit the template from a guess at the pupil and the two corners."""
-    patch = Patch.around(picture, pupil, axis, size=(1.0, 0.75), reach=0.26)
-    fit = best(_fits(patch, _guess(*patch.from_picture(np.array([pupil, left, right])))))
-    p = fit.parameters
+    patch = Patch.around(picture, pupil, axis, size=(1.0, 0.75), reach=0.26, glint=0.05)
+    guess = _guess(*patch.from_picture(np.array([pupil, left, right])))
+    p, contour = fit_robustly(patch, lambda patch: best(_fits(patch, guess)), _regions)
     return Eye(
-        **vars(judged(patch, fit, _regions(patch, p))),
+        **vars(contour),
         pupil=patch.place(p, p[U], p[V]),
         radius=float(p[R] * patch.scale),
         whites=(patch.place(p, p[P2], 0), patch.place(p, p[P1], 0)),
@@ -112,9 +116,7 @@ def _fits(patch: Patch, guess: Floats) -> Iterator[Fit]:
             yield EYE.fit(patch, guess, start, first_epoch=1)
 
 
-def _regions(patch: Patch, p: Floats) -> list[Array]:
-    """The iris and the two whites."""
-    u, v, arch = patch.grid(p)
-    inside = (arch > 0) & (v < p[A] * arch) & (v > -p[C] * arch)
-    iris = np.hypot(u - p[U], v - p[V]) < p[R]
-    return [inside & iris, inside & ~iris & (u < p[U]), inside & ~iris & (u >= p[U])]
+def _regions(patch: Patch, p: Floats) -> Indices:
+    """The iris, and the whites."""
+    u, v, _ = patch.grid(p)
+    return np.where(np.hypot(u - p[U], v - p[V]) < p[R], 1, 2)

@@ -1,16 +1,19 @@
 """The valley, peak and edge fields of the neighbourhood of a feature."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
+from functools import cached_property
 from typing import Self
 
 import cv2
 import numpy as np
 
-from mien_models.arrays import Floats, Points
+from mien_models.arrays import Array, Floats, Pixels, Points
 from mien_models.picture import Picture
-from mien_models.templates.geometry import RESOLUTION, THETA, B, in_patch
+from mien_models.templates.geometry import RESOLUTION, SKEW, THETA, B, in_patch
 
+_BLACK = 12
+"""Added to grey levels, so that their logarithm does not stretch the noise in shadows."""
 _NOISE = 0.03
 """A spread of log grey levels that is not stretched into features."""
 
@@ -32,24 +35,46 @@ class Field(IntEnum):
 class Patch:
     """An upright view of a feature. Its points count pupil distances from its first pixel."""
 
-    fields: Floats
-    """(field, row, column)."""
+    grey: Pixels
     frame: Floats
     """The 2x3 map of its points into the picture."""
+    reach: float
+    """The representation fields show valleys and peaks that are narrower than this."""
 
     @classmethod
     def around(
-        cls, picture: Picture, centre: Points, axis: Points, size: tuple[float, float], reach: float
+        cls,
+        picture: Picture,
+        centre: Points,
+        axis: Points,
+        size: tuple[float, float],
+        reach: float,
+        glint: float = 0,
     ) -> Self:
         """The patch whose x axis is `axis` in the picture, one pupil distance long.
 
-        The representation fields show valleys and peaks that are narrower than `reach`.
+        Bright spots narrower than `glint` are taken out.
         """
         turn = np.array([[axis[0], -axis[1]], [axis[1], axis[0]]])
         frame = np.column_stack([turn, centre - turn @ size / 2])
         width, height = (round(side * RESOLUTION) + 1 for side in size)
         view = picture.sample(frame / (RESOLUTION, RESOLUTION, 1), (width, height))
-        return cls(fields_of(view, round(reach * RESOLUTION) | 1), frame)
+        return cls(cv2.morphologyEx(view, cv2.MORPH_OPEN, _square(glint)), frame, reach)
+
+    @cached_property
+    def log_grey(self) -> Floats:
+        """In which a change of light adds the same to a feature and to the skin around it."""
+        return _smooth(np.log(self.grey + np.float32(_BLACK)), 0.011)
+
+    @cached_property
+    def fields(self) -> Floats:
+        """(field, row, column)."""
+        return _fields(self.log_grey, self.reach)
+
+    def without(self, hidden: Array) -> Self:
+        """The patch with these pixels, and their blurred rim, filled in from their neighbours."""
+        mask = cv2.dilate(hidden.astype(np.uint8), _square(0.06))
+        return replace(self, grey=cv2.inpaint(self.grey, mask, 2, cv2.INPAINT_NS))
 
     @property
     def scale(self) -> float:
@@ -74,9 +99,12 @@ class Patch:
 
     def grid(self, p: Floats) -> tuple[Floats, Floats, Floats]:
         """The template's u and v at each pixel, and the height there of a parabola of height 1."""
-        rows, columns = np.indices(self.fields.shape[1:]) / RESOLUTION
-        local = (columns + 1j * rows - in_patch(p, 0j)) * np.exp(-1j * p[THETA])
-        return local.real, -local.imag, 1 - (local.real / p[B]) ** 2
+        centre, cos, sin = in_patch(p, 0j), np.cos(p[THETA]), np.sin(p[THETA])
+        rows, columns = np.indices(self.grey.shape, sparse=True)
+        x, y = columns / RESOLUTION - centre.real, rows / RESOLUTION - centre.imag
+        u, v = cos * x + sin * y, sin * x - cos * y
+        unskewed = u - p[SKEW] * np.maximum(1 - (u / p[B]) ** 2, 0)
+        return u, v, 1 - (unskewed / p[B]) ** 2
 
     def valleys(self) -> Points:
         """The valley representation's local maxima, strongest first."""
@@ -85,15 +113,13 @@ class Patch:
         return np.column_stack([columns, rows])[np.argsort(-valley[rows, columns])] / RESOLUTION
 
 
-def fields_of(grey: Floats, reach: int) -> Floats:
+def _fields(log_grey: Floats, reach: float) -> Floats:
     """The six fields, in units of the patch's own contrast, so that light matters little."""
-    without_glints = cv2.morphologyEx(grey, cv2.MORPH_OPEN, np.ones((3, 3)))
-    level = _smooth(np.log(without_glints + np.float32(12)), 0.7)
-    intensity = (level - level.mean()) / (level.std() + _NOISE)
+    intensity = (log_grey - log_grey.mean()) / (log_grey.std() + _NOISE)
     slope = cv2.magnitude(*(cv2.Sobel(intensity, -1, dx, 1 - dx, scale=0.25) for dx in (0, 1)))
 
-    def representation(operation: int, width: int, blur: float) -> Floats:
-        return _smooth(cv2.morphologyEx(intensity, operation, np.ones((width, width))), blur)
+    def representation(operation: int, width: float, blur: float) -> Floats:
+        return _smooth(cv2.morphologyEx(intensity, operation, _square(width)), blur)
 
     return np.stack(
         [
@@ -102,10 +128,15 @@ def fields_of(grey: Floats, reach: int) -> Floats:
             slope,
             representation(cv2.MORPH_BLACKHAT, reach, reach / 6),
             representation(cv2.MORPH_TOPHAT, reach, reach / 10),
-            representation(cv2.MORPH_GRADIENT, 3, 1.5),
+            representation(cv2.MORPH_GRADIENT, 0.05, 0.025),
         ]
     )
 
 
+def _square(width: float) -> Pixels:
+    side = round(width * RESOLUTION) | 1
+    return np.ones((side, side), np.uint8)
+
+
 def _smooth(field: Floats, sigma: float) -> Floats:
-    return np.asarray(cv2.GaussianBlur(field, (0, 0), sigma))
+    return np.asarray(cv2.GaussianBlur(field, (0, 0), sigma * RESOLUTION))

@@ -24,7 +24,9 @@ P1, P2 = 9, 10
 """The centres of the whites, along u."""
 SEAM, GAP = 11, 12
 """The teeth region: the height of its middle, and its own height, which vanishes below zero."""
-PARAMETERS = 13
+SKEW = 13
+"""How far along u the middle of the lips lies, as they stand out from a face that is turned."""
+PARAMETERS = 14
 
 
 class Part(IntEnum):
@@ -81,7 +83,8 @@ def point_of(part: int, p: Floats, i: int) -> tuple[complex, complex, float]:
     # The other parts are made of parabolas through the two corners (equations 5 and 6).
     gap = max(p[GAP], 0.0)
     top, bottom = p[SEAM] + gap / 2, p[SEAM] - gap / 2
-    u, arch = along * p[B], 1 - along**2
+    arch = 1 - along**2
+    u = along * p[B] + arch * p[SKEW]
     if part == Part.WHITES:
         point = complex(u, arch * (across * (p[A] + p[C]) - p[C]))
         offset = point - iris

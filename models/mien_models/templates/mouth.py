@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from mien_models.arrays import Array, Floats, Points
+from mien_models.arrays import Floats, Indices, Points
 from mien_models.picture import Picture
 from mien_models.templates.fields import Field, Patch
-from mien_models.templates.geometry import GAP, SEAM, THETA, A, B, C, Part, X, Y
+from mien_models.templates.geometry import GAP, SEAM, SKEW, THETA, A, B, C, Part, X, Y
 from mien_models.templates.parameters import Mouth
-from mien_models.templates.robust import judged
+from mien_models.templates.robust import fit_robustly
 from mien_models.templates.template import Epoch, Limit, Spring, Template, best, vector
 
 _UPPER_LIP = {A: 1, SEAM: -1, GAP: -0.5}
@@ -36,7 +36,7 @@ MOUTH = Template(
         Epoch((Y, SEAM, GAP), _BETWEEN_LIPS),
         # 3. The edges of the lips and the dark corners tune the contour.
         Epoch(
-            (X, Y, THETA, A, B, C, SEAM, GAP),
+            (X, Y, THETA, A, B, C, SEAM, GAP, SKEW),
             _BETWEEN_LIPS
             | {
                 (Part.UPPER, Field.EDGE): 0.9,
@@ -60,6 +60,7 @@ MOUTH = Template(
         Spring({Y: 1}, give=0.05),
         Spring({THETA: 1}, give=0.12),
         Spring({B: 1}, give=0.022),
+        Spring({SKEW: 1, X: 1}, give=0.015),
         Spring({A: 1, Y: -1}, give=0.04),
         Spring({C: 1, Y: 1}, give=0.027),
     ),
@@ -73,8 +74,8 @@ MOUTH = Template(
 
 _LIPS = 0.24
 """The usual thickness of both lips together."""
-_CLOSED = 0.025
-"""A narrower teeth region is the line between the lips."""
+_LINE = 0.03
+"""The width of the dark line where lips meet. A narrower teeth region has vanished."""
 
 
 def fit_mouth(
@@ -84,19 +85,23 @@ def fit_mouth(
     points = np.array([left, right, top, bottom])
     patch = Patch.around(picture, points.mean(axis=0), axis, size=(1.4, 0.9), reach=0.14)
     closed = _guess(*patch.from_picture(points))
-    fit = best(MOUTH.fit(patch, closed, start) for start in (closed, _opened(closed)))
-    p = fit.parameters
-    gap = p[GAP] if p[GAP] > _CLOSED else 0
+    starts = closed, _opened(closed)
+    p, contour = fit_robustly(
+        patch, lambda patch: best(MOUTH.fit(patch, closed, start) for start in starts), _regions
+    )
+    gap = p[GAP] if p[GAP] > _LINE else 0
     return Mouth(
-        **vars(judged(patch, fit, _regions(patch, p))),
+        **vars(contour),
         seam=float(p[SEAM] * patch.scale),
         opening=float(gap * patch.scale),
+        skew=float(p[SKEW] * patch.scale),
     )
 
 
 def _guess(left: Points, right: Points, top: Points, bottom: Points) -> Floats:
     (x, y), across = (left + right) / 2, right - left
     p = vector({X: x, Y: y, A: y - top[1], C: bottom[1] - y})
+    p[SKEW] = (top[0] + bottom[0]) / 2 - x
     p[B], p[THETA] = np.hypot(*across) / 2, np.arctan2(across[1], across[0])
     p[SEAM] = 0.6 * p[A] - 0.4 * p[C]
     return p
@@ -108,11 +113,8 @@ def _opened(closed: Floats) -> Floats:
     return closed + vector({GAP: gap, SEAM: -0.1 * gap})
 
 
-def _regions(patch: Patch, p: Floats) -> list[Array]:
-    """Bands from top to bottom: skin, lip, a dark line, teeth, a dark line, lip and skin."""
+def _regions(patch: Patch, p: Floats) -> Indices:
+    """From the top: a lip, a dark line, the teeth, a dark line and a lip."""
     _, v, arch = patch.grid(p)
-    half = max(p[GAP], 0) / 2
-    heights = np.array([p[A], p[A], *[p[SEAM] + half] * 2, *[p[SEAM] - half] * 2, -p[C], -p[C]])
-    margins = np.array([0.05, 0, 0.02, -0.02, 0.02, -0.02, 0, -0.05])
-    bounds = np.minimum.accumulate(heights[:, None, None] * arch + margins[:, None, None])
-    return list((arch > 0) & (v < bounds[:-1]) & (v >= bounds[1:]))
+    edges = [(p[SEAM] + side * max(p[GAP], 0) / 2) * arch for side in (1, -1)]
+    return np.asarray(1 + sum(v < edge + side * _LINE / 2 for edge in edges for side in (1, -1)))

@@ -109,10 +109,20 @@ class Mouth(Feature):
     """The height of the line where the lips meet, or midway between them. Negative in a smile."""
     opening: float
     """The height of the teeth region: 0 when the mouth is closed."""
+    skew: float
+    """How far to the right the middle of the lips lies, in a face that is turned."""
 
     def moved(self, scale: float, offset: Point = (0.0, 0.0)) -> Self:
-        lips = super().moved(scale, offset)
-        return replace(lips, seam=self.seam * scale, opening=self.opening * scale)
+        return replace(
+            super().moved(scale, offset),
+            seam=self.seam * scale,
+            opening=self.opening * scale,
+            skew=self.skew * scale,
+        )
+
+    def parabola(self, height: float, count: int = 17) -> Points:
+        arch = 1 - np.linspace(-1, 1, count) ** 2
+        return super().parabola(height, count) + np.outer(arch * self.skew, self._axes[0])
 
     def curves(self) -> list[Points]:
         """The lips' outer edges, then their inner edges or the one line where they meet."""

@@ -3,14 +3,17 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from mien_models.arrays import Floats
-from mien_models.templates.energy import Energy, descend
+from mien_models.arrays import Floats, Indices
+from mien_models.templates.energy import ImagePotentials, InternalPotentials, descend
 from mien_models.templates.fields import Field, Patch
-from mien_models.templates.geometry import PARAMETERS, RESOLUTION, SAMPLES, THETA, Part
+from mien_models.templates.geometry import PARAMETERS, RESOLUTION, THETA, Part
+
+Sum: TypeAlias = dict[int, float]
+"""A weighted sum of parameters: `{B: 1, R: -2}` is b - 2r."""
 
 
 @dataclass(frozen=True)
@@ -19,32 +22,53 @@ class Epoch:
     """The parameters that descend."""
     attractions: dict[tuple[Part, Field], float]
     """The coefficient with which each part seeks high values of a field."""
-    alpha: float = 0
-    """The share of each part that is trimmed from its mean."""
+    alpha: float = 0.0
+    """The share of each part that its mean leaves out, at either extreme."""
+
+    def potentials(self, patch: Patch) -> ImagePotentials:
+        parts, coefficients = self._table
+        sums = coefficients[:, : Field.RISE] @ patch.fields.reshape(Field.RISE, -1)
+        fields, intensity = sums.reshape(-1, *patch.grey.shape), patch.fields[Field.PEAK]
+        return ImagePotentials(
+            parts, fields, intensity, coefficients[:, Field.RISE].copy(), self.alpha
+        )
+
+    @cached_property
+    def _table(self) -> tuple[Indices, Floats]:
+        """The parts that are attracted, and a row of coefficients for each."""
+        table = np.zeros((len(Part), len(Field)), np.float32)
+        for cell, coefficient in self.attractions.items():
+            table[cell] = coefficient
+        parts = np.flatnonzero(table.any(axis=1))
+        return parts, table[parts]
+
+    @cached_property
+    def units(self) -> Floats:
+        """An angle's lever is about a quarter of the pupil distance."""
+        return vector({k: 4 if k == THETA else 1 for k in self.moves}) / RESOLUTION
 
 
 class Spring(NamedTuple):
-    """Holds a weighted sum of parameters near `rest`, or near its first value if that is None."""
-
-    weights: dict[int, float]
+    holds: Sum
     give: float
     """The stretch that costs half a unit of energy."""
     rest: float | None = None
+    """Where it holds the sum. By default, at its value in the first guess."""
 
 
 class Limit(NamedTuple):
-    """The range of a weighted sum of parameters over real faces."""
+    """The range of a sum over real faces."""
 
     name: str
-    weights: dict[int, float]
+    bounds: Sum
     low: float
     high: float
 
 
 class Fit(NamedTuple):
-    failure: str | None
-    energy: float
     parameters: Floats
+    energy: float
+    failure: str | None
 
 
 @dataclass(frozen=True)
@@ -55,45 +79,40 @@ class Template:
 
     def fit(self, patch: Patch, guess: Floats, start: Floats, first_epoch: int = 0) -> Fit:
         """Descend from `start`, on springs that are anchored to `guess`."""
-        rests = np.array(
-            [
-                row @ guess if spring.rest is None else spring.rest / spring.give
-                for spring, row in zip(self.springs, self._springs, strict=True)
-            ]
-        )
-        p, level = start.copy(), 0.0
-        for potentials, units in self._tables[first_epoch:]:
-            level = descend(Energy(*potentials, self._springs, rests), patch.fields, p, units)
-        return Fit(self.implausible(p), level, p)
+        rests = [_value(s.holds, guess) if s.rest is None else s.rest for s in self.springs]
+        internal = InternalPotentials(self._sums, np.array(rests), self._gives)
+        p, energy = start.copy(), 0.0
+        for epoch in self.epochs[first_epoch:]:
+            energy = descend(epoch.potentials(patch), internal, p, epoch.units)
+        return Fit(p, energy, self.implausible(p))
 
     def implausible(self, p: Floats) -> str | None:
-        for name, weights, low, high in self.limits:
-            if not low <= sum(weight * p[k] for k, weight in weights.items()) <= high:
+        """The code of the first limit that the parameters break."""
+        for name, bounded, low, high in self.limits:
+            if not low <= _value(bounded, p) <= high:
                 return f"implausible_{name}"
         return None
 
     @cached_property
-    def _springs(self) -> Floats:
-        return np.array([vector(spring.weights) / spring.give for spring in self.springs])
+    def _sums(self) -> Floats:
+        return np.array([vector(spring.holds) for spring in self.springs])
 
     @cached_property
-    def _tables(self) -> list[Any]:
-        tables = []
-        for epoch in self.epochs:
-            parts, fields = np.array(list(epoch.attractions)).T.copy()
-            coefficients = np.array(list(epoch.attractions.values()), float)
-            units = vector({k: 4 if k == THETA else 1 for k in epoch.moves}) / RESOLUTION
-            tables.append(((parts, fields, coefficients, round(epoch.alpha * SAMPLES)), units))
-        return tables
+    def _gives(self) -> Floats:
+        return np.array([spring.give for spring in self.springs])
+
+
+def best(fits: Iterable[Fit]) -> Fit:
+    """The fit of lowest energy, among the plausible ones if there are any."""
+    return min(fits, key=lambda fit: (fit.failure is not None, fit.energy))
 
 
 def vector(values: dict[int, float]) -> Floats:
-    """Parameters from their indices; the others are 0."""
+    """These parameters, with the others at 0."""
     p = np.zeros(PARAMETERS)
     p[list(values)] = list(values.values())
     return p
 
 
-def best(fits: Iterable[Fit]) -> Fit:
-    """The plausible fit of lowest energy, if any is plausible."""
-    return min(fits, key=lambda fit: (fit.failure is not None, fit.energy))
+def _value(weights: Sum, p: Floats) -> float:
+    return float(sum(weight * p[k] for k, weight in weights.items()))
