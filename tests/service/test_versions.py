@@ -53,9 +53,9 @@ def test_the_life_of_a_version(tmp_path, backend, other_model):
             assert [entry["subject"] for entry in refused.json()["lost"]] == ["Grace"]
             assert refusal(api.identify(photo(0), model="flexible-2")) == (409, "model_not_served")
 
-            ok(api.enrol("Grace", photo(1, 1)))
+            ok(api.enrol("Grace", variant(photo(1), 1)))
             assert "flexible-2 is active" in server.run("models", "activate", "flexible-2").stdout
-            assert ok(api.identify(photo(1, 1)))["model"] == "flexible-2"
+            assert ok(api.identify(variant(photo(1), 1)))["model"] == "flexible-2"
             eventually(lambda: len(server.workers()) == 1)
 
             ok(api.enrol("Alan", photo(2)))

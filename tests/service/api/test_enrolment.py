@@ -5,11 +5,12 @@ import pytest
 from PIL import Image
 
 from tests.support.api import ok, refusal
-from tests.support.faces import blank, photo, saved, scene
+from tests.support.faces import blank, photo, saved, scene, variant
 
 
 def test_each_photo_gets_a_verdict(api):
-    reply = api.enrol("Ada", photo(0), blank(), b"no image", photo(0), photo(0, 1))
+    second, third = variant(photo(0), 2), variant(photo(0), 3)
+    reply = api.enrol("Ada", photo(0), blank(), b"no image", photo(0), second)
     assert reply.status_code == 201
     accepted, rejected = reply.json()["accepted"], reply.json()["rejected"]
     assert [(one["index"], one["duplicate"]) for one in accepted] == [
@@ -23,7 +24,7 @@ def test_each_photo_gets_a_verdict(api):
         (2, "unsupported_image"),
     ]
     assert "images[2]" in rejected[1]["detail"]
-    again = ok(api.enrol("Ada", photo(0, 1), photo(0, 2)))
+    again = ok(api.enrol("Ada", second, third))
     assert [one["duplicate"] for one in again["accepted"]] == [True, False]
     assert ok(api.get(f"/subjects/{again['subject_id']}"))["photos"] == 3
 
@@ -74,13 +75,15 @@ def test_any_name_lasts_from_enrolment_to_erasure(api, name):
 
 def test_spellings_of_a_name_are_one_subject(api):
     ok(api.enrol("Jos\u00e9", photo(0)))
-    ok(api.enrol(" Jose\u0301 ", photo(0, 1)))
+    ok(api.enrol(" Jose\u0301 ", variant(photo(0), 1)))
     assert api.names() == ["Jos\u00e9"]
 
 
 def test_concurrent_enrolment_of_a_new_name_makes_one_subject(api):
     with ThreadPoolExecutor(16) as pool:
-        replies = list(pool.map(lambda n: ok(api.enrol("Ada", photo(0, n % 4))), range(16)))
+        replies = list(
+            pool.map(lambda n: ok(api.enrol("Ada", variant(photo(0), n % 4))), range(16))
+        )
     (subject,) = ok(api.get("/subjects"))["items"]
     assert {reply["subject_id"] for reply in replies} == {subject["subject_id"]}
     assert subject["photos"] == 4
