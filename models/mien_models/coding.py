@@ -45,6 +45,12 @@ class GreyModel:
     flexible: FlexibleModel
     shape_discriminant: Discriminant
     grey_discriminant: Discriminant
+    front: Floats
+    """The shape parameters of the mean face seen from the front. The model's own mean, which
+    has turned faces in it, is narrower."""
+
+    def standard_shape(self, b: Floats) -> Floats:
+        return self.front + self.shape_discriminant.suppress(b - self.front)
 
 
 def grey_levels(free: ShapeFree, sighting: Sighting) -> Floats:
@@ -74,15 +80,12 @@ class Coder:
     def draw(self, code: Code, mode: Mode = "coded") -> Pixels:
         b, grey = self._checked(code)
         if mode == "standardised":
-            b, grey = (
-                self.grey.shape_discriminant.suppress(b),
-                self.grey.grey_discriminant.suppress(grey),
-            )
+            b, grey = self.grey.standard_shape(b), self.grey.grey_discriminant.suppress(grey)
         flat = np.zeros(self._free.inside.shape, np.float32)
         flat[self._free.inside] = self.grey.flexible.instance(grey) * MEAN_GREY
         # The spline may reach just past the face, so its edge is smeared outwards.
         flat = np.where(self._free.inside, flat, _local_mean(flat, self._free.inside, 2))
-        outline = self.outline(b * (mode != "shape_free"))
+        outline = self.outline(self.grey.front if mode == "shape_free" else b)
         return self._redraw(flat, shape_free.PLACED(self.shape.mean), outline)
 
     def standardise(self, picture: Picture, face: Face) -> Pixels:
@@ -90,7 +93,7 @@ class Coder:
         pose = self.shape.pose(face.landmarks)
         view, placed = upright_view(picture, pose, PLACED.scale, 320)
         code, _ = self.encode(picture, face)
-        outline = self.outline(self.grey.shape_discriminant.suppress(code.shape))
+        outline = self.outline(self.grey.standard_shape(code.shape))
         warped = self._redraw(view, (placed @ pose.inverse())(face.landmarks), outline)
         inside = outline_mask(outline, SIDE) == 255
         even = self.draw(code, "standardised")

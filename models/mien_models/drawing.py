@@ -14,7 +14,7 @@ from mien_models.templates import fit_features
 
 SEEN, HIDDEN, TEMPLATE, INK = (70, 220, 150), (255, 80, 70), (255, 205, 50), (40, 40, 40)
 SHOWN_MODES = 4
-SHOWN_DEVIATIONS = (-3, -1.5, 0, 1.5, 3)
+SHOWN_DEVIATIONS = (-2, -1, 0, 1, 2)
 
 
 def overlay(model: FaceModel, picture: Picture, faces: Sequence[Face]) -> Pixels:
@@ -34,13 +34,13 @@ def overlay(model: FaceModel, picture: Picture, faces: Sequence[Face]) -> Pixels
 
 
 def mode_sheets(model: FaceModel) -> dict[str, Pixels]:
-    """The paper's figures 6, 7 and 11: a row for each main mode, from -3 to +3 deviations."""
+    """The paper's figures 6, 7 and 11: a row for each main mode, from -2 to +2 deviations."""
     coder, usual = model.coder, model.coder.deviations
     discriminant = model.grey_model.shape_discriminant
 
     def outline(b: Floats) -> Pixels:
         canvas = np.full((SIDE, SIDE, 3), PAPER, np.uint8)
-        _lines(canvas, _contours(model, coder.outline(b)), INK, 1)
+        _lines(canvas, _contours(model, coder.outline(model.grey_model.front + b)), INK, 1)
         return canvas
 
     def shape_free(b: Floats) -> Pixels:

@@ -8,7 +8,7 @@ class Quality:
     size: float
     """The face's width in pixels."""
     sharpness: float
-    """Fine detail over coarse, at a fixed size: about 0.5 when crisp, under 0.2 when blurred."""
+    """Fine detail over coarse, at a fixed size: about 0.3 when crisp, 0.1 when blurred."""
     brightness: float
     """The face's mean grey, from 0 to 1."""
     contrast: float

@@ -36,6 +36,8 @@ class Album:
     frontal: Array
     clear: Array
     """Covered views teach only which patterns strangers share."""
+    original: Array
+    """The photos as they were taken."""
 
 
 def make_album(shop: Workshop, studio: Studio, finder: Finder) -> Album:
@@ -58,7 +60,8 @@ def make_album(shop: Workshop, studio: Studio, finder: Finder) -> Album:
     yaws = np.array([shape.turn(sighting.face.landmarks)[0] for sighting in sightings])
     clear = np.array([sighting.face.visible.mean() > 0.85 for sighting in sightings])
     people = np.repeat(person, [len(group) for group in groups])
-    return Album(sightings, people, clear & (abs(yaws) < FRONTAL), clear)
+    original = np.concatenate([np.arange(len(group)) == 0 for group in groups])
+    return Album(sightings, people, clear & (abs(yaws) < FRONTAL), clear, original)
 
 
 def train_cues(album: Album) -> tuple[ShapeCue, GreyCue, ProfileCue]:
@@ -120,7 +123,10 @@ def _metric(album: Album, values: Floats, visible: Floats, recipe: Recipe) -> Bl
 def train_grey_model(album: Album) -> GreyModel:
     shape = album.sightings[0].shape
     free = ShapeFree(shape)
-    rows = np.flatnonzero(album.frontal)[::2]
+    # A few drawn views teach it light; many would spend its modes on nothing else.
+    rows = np.flatnonzero(
+        album.frontal & (album.original | (np.arange(len(album.people)) % 16 == 0))
+    )
     levels = np.array([grey_levels(free, album.sightings[row]) for row in rows])
     flexible = FlexibleModel.fit(levels, GREY_PARAMETERS)
     b = np.array([shape.project(s.face.landmarks)[:SHAPE_PARAMETERS] for s in album.sightings])
@@ -129,6 +135,7 @@ def train_grey_model(album: Album) -> GreyModel:
         flexible,
         Discriminant.fit(b, album.people // 2, SHAPE_PARAMETERS, 1e-4),
         Discriminant.fit(flexible.project(levels), album.people[rows] // 2, GREY_PARAMETERS, 1e-3),
+        b[rows].mean(axis=0),
     )
 
 
