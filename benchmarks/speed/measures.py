@@ -37,6 +37,7 @@ class Figure:
 def start(server: Server) -> Iterator[Figure]:
     """Starts the server, with an empty data folder and no compiled kernels."""
     server.environment["NUMBA_CACHE_DIR"] = str(server.folder / "kernels")
+    server.environment.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed package has bytecode.
     first = timed(lambda: server.start().wait_until_ready())
     yield Figure("The very first start to ready, s", first / 1000, at_most=30)
 
