@@ -3,7 +3,7 @@
     python -m benchmarks.strangers DATA [--weights FOLDER]
 
 A smaller collection is drawn at random, many times over. Everybody outside it is a stranger.
-The calibration's constants were set on the people whose name has an even CRC-32; the last table
+The calibration's constants were fitted on the people whose name has an even CRC-32; the last table
 gives both halves.
 """
 
@@ -22,7 +22,7 @@ from mien_models.evaluation import served
 from mien_models.evaluation.figures import Figures, Outcome, percent
 from mien_models.evaluation.protocol import Trial, read_protocol
 from mien_models.face_model import FaceModel
-from mien_models.identity.matcher import Matcher
+from mien_models.identity.matcher import Matcher, Subject
 from mien_models.picture import Picture
 from mien_models.tables import read_table
 from mien_service.cli.output import print_table
@@ -33,6 +33,7 @@ PROTOCOLS = ("orl", "muct", "muct-covered", "lfw")
 SIZES = (1, 3, 30, None)
 MUCT_FACE = 190
 SPOILERS: dict[str, tuple[float, Callable[[np.ndarray], np.ndarray]]] = {
+    "small": (80 / MUCT_FACE, lambda pixels: pixels),
     "tiny": (42 / MUCT_FACE, lambda pixels: pixels),
     "dark": (
         1,
@@ -57,12 +58,12 @@ def read_all(model: FaceModel, trials: list[Trial], spoiler: str = "") -> list[s
 
 def answer(
     matcher: Matcher,
+    gallery: dict[str, Subject],
     readings: list[served.Reading],
     size: int | None,
     cues: list[str] | None = None,
 ) -> list[Outcome]:
     """Against everybody, or against each of up to ten disjoint groups of `size`."""
-    gallery, _ = served.enrol(matcher, readings)
     names = np.random.default_rng(0).permutation(list(gallery)).tolist()
     size = min(size or len(names), len(names))
     outcomes = []
@@ -78,6 +79,11 @@ def answer(
 def first_photos(readings: list[served.Reading]) -> list[served.Reading]:
     first = {r.trial.subject: r for r in reversed(readings) if r.trial.role == "enrol"}
     return [*first.values(), *(r for r in readings if r.trial.role != "enrol")]
+
+
+def swapped(trials: list[Trial]) -> list[Trial]:
+    """The strangers enrol, and the others come as strangers."""
+    return [replace(t, role="enrol" if t.role == "stranger" else "stranger") for t in trials]
 
 
 def same_cover(data: Path, cover: str) -> list[Trial]:
@@ -104,16 +110,27 @@ def main(data: Path, weights: Path | None) -> None:
     readings = {name: read_all(model, trials[name]) for name in PROTOCOLS}
     muct = readings["muct"]
     readings["muct, one photo each"] = first_photos(muct)
-    for spoiler in SPOILERS:
+    for spoiler in ("tiny", "dark", "blurred"):
         readings[f"muct, all {spoiler}"] = read_all(model, trials["muct"], spoiler)
+    albums = [trial for trial in swapped(trials["muct"]) if trial.role == "enrol"]
+    readings["muct, fifty photos each"] = [
+        *(reading for spoiler in ("", *SPOILERS) for reading in read_all(model, albums, spoiler)),
+        *(
+            replace(r, trial=replace(r.trial, role="stranger"))
+            for r in muct
+            if r.trial.role == "probe"
+        ),
+    ]
+    readings["lfw, its strangers enrolled"] = read_all(model, swapped(trials["lfw"]))
     for cover in ("mask", "sunglasses"):
         readings[f"muct, all in one {cover}"] = read_all(model, same_cover(data, cover))
 
-    table = {
-        name: [answer(model.matcher, r, size) for size in SIZES] for name, r in readings.items()
-    }
-    for cue in model.card.cues:
-        table[f"muct, {cue} alone"] = [answer(model.matcher, muct, size, [cue]) for size in SIZES]
+    def by_size(own: list[served.Reading], cues: list[str] | None = None) -> list[list[Outcome]]:
+        gallery, _ = served.enrol(model.matcher, own)
+        return [answer(model.matcher, gallery, own, size, cues) for size in SIZES]
+
+    table = {name: by_size(own) for name, own in readings.items()}
+    table |= {f"muct, {cue} alone": by_size(muct, [cue]) for cue in model.card.cues}
     pooled = [[o for name in PROTOCOLS for o in table[name][i]] for i in range(len(SIZES))]
     table["pooled"] = pooled
     for parity, half in enumerate(("pooled, calibrating half", "pooled, other half")):
