@@ -69,7 +69,9 @@ def trimmed_mean(values: Floats, weights: Floats, alpha: float) -> float:
             for j in range(len(values)):
                 lower = (values[j] < values[i]) | (values[j] == values[i]) & (j < i)
                 below += weights[j] * np.float32(lower)
-            kept = max(min(below + kept, (1 - alpha) * whole) - max(below, alpha * whole), 0)
+            start = max(float(below), alpha * whole)
+            end = min(float(below + kept), (1 - alpha) * whole)
+            kept = max(end - start, 0.0)
         total += kept * values[i]
     return total / (1 - 2 * alpha) / (whole + _SMALLNESS)
 

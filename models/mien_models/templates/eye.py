@@ -30,8 +30,16 @@ EYE = Template(
         Epoch(_IRIS, _ON_IRIS),
         # 4. The peaks turn the template.
         Epoch((U, THETA, P1, P2), {(Part.WHITE_CENTRES, Field.WIDE_PEAK): 0.5}),
-        # 5. The intensity of the whites sizes the contour.
-        Epoch(_LIDS, _ON_IRIS | {(Part.WHITES, Field.PEAK): 0.5}),
+        # 5. The intensity of the whites sizes the contour, which edges keep from shrinking.
+        Epoch(
+            _LIDS,
+            _ON_IRIS
+            | {
+                (Part.WHITES, Field.PEAK): 0.5,
+                (Part.UPPER, Field.WIDE_EDGE): 0.7,
+                (Part.LOWER, Field.WIDE_EDGE): 0.7,
+            },
+        ),
         # 6. The lids' edges and dark lashes tune it. Trimmed means discount what lies across it.
         Epoch(
             _IRIS + _LIDS,
@@ -43,11 +51,11 @@ EYE = Template(
                 (Part.WHITES, Field.PEAK): 1.8,
                 (Part.WHITE_CENTRES, Field.WIDE_PEAK): 0.7,
                 (Part.UPPER, Field.EDGE): 0.4,
-                (Part.UPPER, Field.RISE): -0.5,
+                (Part.UPPER, Field.RISE): -0.3,
                 (Part.UPPER, Field.VALLEY): 1.5,
                 (Part.UPPER, Field.WIDE_VALLEY): 1.0,
                 (Part.LOWER, Field.EDGE): 0.7,
-                (Part.LOWER, Field.RISE): 0.7,
+                (Part.LOWER, Field.RISE): 0.5,
                 (Part.CORNERS, Field.WIDE_VALLEY): 1.7,
             },
             alpha=0.1,
@@ -66,8 +74,8 @@ EYE = Template(
         Spring({B: 1}, give=0.02),
         Spring({C: 1}, give=0.03),
         Spring({THETA: 1}, give=0.15),
-        Spring({X: 1}, give=0.16),
-        Spring({Y: 1}, give=0.11),
+        Spring({X: 1}, give=0.2),
+        Spring({Y: 1}, give=0.13),
     ),
     limits=(
         Limit("iris", {R: 1}, 0.06, 0.13),
@@ -78,7 +86,7 @@ EYE = Template(
     ),
 )
 
-_TYPICAL = {R: 0.088, A: 0.108, C: 0.052, V: 0.03}
+_TYPICAL = {R: 0.088, A: 0.11, C: 0.055, V: 0.03}
 _CANDIDATES = 3
 _REACH = 0.24
 """How far from the guess a valley may lie. A brow is about 0.3 above the pupil."""

@@ -100,7 +100,7 @@ class Patch:
     def grid(self, p: Floats) -> tuple[Floats, Floats, Floats]:
         """The template's u and v at each pixel, and the height there of a parabola of height 1."""
         centre, cos, sin = in_patch(p, 0j), np.cos(p[THETA]), np.sin(p[THETA])
-        rows, columns = np.indices(self.grey.shape, sparse=True)
+        rows, columns = np.ogrid[: self.grey.shape[0], : self.grey.shape[1]]
         x, y = columns / RESOLUTION - centre.real, rows / RESOLUTION - centre.imag
         u, v = cos * x + sin * y, sin * x - cos * y
         unskewed = u - p[SKEW] * np.maximum(1 - (u / p[B]) ** 2, 0)
@@ -138,5 +138,5 @@ def _square(width: float) -> Pixels:
     return np.ones((side, side), np.uint8)
 
 
-def _smooth(field: Floats, sigma: float) -> Floats:
+def _smooth(field: Array, sigma: float) -> Floats:
     return np.asarray(cv2.GaussianBlur(field, (0, 0), sigma * RESOLUTION))

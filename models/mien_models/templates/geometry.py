@@ -70,7 +70,7 @@ def point_of(part: int, p: Floats, i: int) -> tuple[complex, complex, float]:
         between_lids = min(p[A] * arch - point.imag, p[C] * arch + point.imag)
         return point, _CIRCLE[i], _within(between_lids)
 
-    if part == Part.PUPIL:
+    if part == Part.PUPIL:  # The lids of an open eye do not reach it.
         return iris + p[R] * _DISC[i] / 2, 0j, 1.0
 
     along, across = _ALONG[i], _ACROSS[i]

@@ -16,8 +16,10 @@ _LOWER_LIP = {C: 1, SEAM: 1, GAP: -0.5}
 
 _BETWEEN_LIPS = {
     (Part.INNER_UPPER, Field.VALLEY): 1.6,
+    (Part.INNER_UPPER, Field.RISE): 0.3,
     (Part.INNER_LOWER, Field.VALLEY): 1.6,
-    (Part.TEETH, Field.WIDE_PEAK): 1.3,
+    (Part.INNER_LOWER, Field.RISE): 0.3,
+    (Part.TEETH, Field.WIDE_PEAK): 1.8,
     (Part.TEETH, Field.EDGE): 0.3,
     (Part.LIPS, Field.EDGE): -0.5,
 }
@@ -54,15 +56,15 @@ MOUTH = Template(
         Spring(_UPPER_LIP, give=0.06, rest=0.09),
         Spring(_LOWER_LIP, give=0.05, rest=0.17),
         Spring({A: 0.6, C: -0.4, SEAM: -1, GAP: -0.1}, give=0.03, rest=0),
-        Spring({GAP: 1}, give=0.15, rest=0),
+        Spring({GAP: 1}, give=0.3, rest=0),
         # The face gives the corners and the lips' outer midpoints.
         Spring({X: 1}, give=0.05),
         Spring({Y: 1}, give=0.05),
         Spring({THETA: 1}, give=0.12),
         Spring({B: 1}, give=0.022),
         Spring({SKEW: 1, X: 1}, give=0.015),
-        Spring({A: 1, Y: -1}, give=0.04),
-        Spring({C: 1, Y: 1}, give=0.027),
+        Spring({A: 1, Y: -1}, give=0.03),
+        Spring({C: 1, Y: 1}, give=0.025),
     ),
     limits=(
         Limit("width", {B: 1}, 0.2, 0.65),
@@ -74,7 +76,7 @@ MOUTH = Template(
 
 _LIPS = 0.24
 """The usual thickness of both lips together."""
-_LINE = 0.03
+_LINE = 0.04
 """The width of the dark line where lips meet. A narrower teeth region has vanished."""
 
 

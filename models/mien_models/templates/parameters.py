@@ -122,7 +122,8 @@ class Mouth(Feature):
 
     def parabola(self, height: float, count: int = 17) -> Points:
         arch = 1 - np.linspace(-1, 1, count) ** 2
-        return super().parabola(height, count) + np.outer(arch * self.skew, self._axes[0])
+        points: Points = super().parabola(height, count) + np.outer(arch * self.skew, self._axes[0])
+        return points
 
     def curves(self) -> list[Points]:
         """The lips' outer edges, then their inner edges or the one line where they meet."""

@@ -27,11 +27,9 @@ class Epoch:
 
     def potentials(self, patch: Patch) -> ImagePotentials:
         parts, coefficients = self._table
-        sums = coefficients[:, : Field.RISE] @ patch.fields.reshape(Field.RISE, -1)
-        fields, intensity = sums.reshape(-1, *patch.grey.shape), patch.fields[Field.PEAK]
-        return ImagePotentials(
-            parts, fields, intensity, coefficients[:, Field.RISE].copy(), self.alpha
-        )
+        stored, rises = coefficients[:, : Field.RISE], coefficients[:, Field.RISE].copy()
+        sums = (stored @ patch.fields.reshape(Field.RISE, -1)).reshape(-1, *patch.grey.shape)
+        return ImagePotentials(parts, sums, patch.fields[Field.PEAK], rises, self.alpha)
 
     @cached_property
     def _table(self) -> tuple[Indices, Floats]:
