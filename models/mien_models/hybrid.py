@@ -15,6 +15,7 @@ from mien_models.coding import Code
 from mien_models.cues.embedding import EmbeddingCue
 from mien_models.errors import ModelError
 from mien_models.face_model import FaceModel
+from mien_models.identity.calibration import ANY_EMBEDDER, DLIB
 from mien_models.networks.chips import ARCFACE_CHIP, DLIB_CHIP, View
 from mien_models.networks.detector import Detector
 from mien_models.networks.embedder import Embedder, Feed
@@ -30,6 +31,8 @@ from mien_models.picture import Picture
 from mien_models.shape_free import outline_mask
 
 DLIB_SPACE = SHIPPED.with_name("embedding.npz")
+DLIB_SAY, DLIB_SEPARATION = 4.0, 5.3
+"""Another embedder gets more or less say, as it separates people better or worse."""
 DRAWN_FACES = 24
 MAX_PHOTOS = 600
 
@@ -46,6 +49,7 @@ def with_dlib(folder: Path) -> Arrays:
         DLIB_CHIP,
         predictor=FivePoints.read(files[PREDICTOR]),
     )
+    space = unpack(Space, read_arrays(DLIB_SPACE), "space")
     scenes = [np.ascontiguousarray(picture.pixels[::2, ::2]) for picture, _ in drawn]
     return _extended(
         replace(
@@ -54,7 +58,7 @@ def with_dlib(folder: Path) -> Arrays:
                 build_network(write_detector, read_detector(files[DETECTOR]), scenes)
             ),
         ),
-        EmbeddingCue(embedder, unpack(Space, read_arrays(DLIB_SPACE), "space"), resnet.projection),
+        EmbeddingCue(embedder, space, DLIB, DLIB_SAY, resnet.projection),
         licence="network weights in the public domain (CC0)",
         credit="Davis E. King, dlib-models: the face embedder, detector and five-point predictor",
         files={file.name: data for file, data in files.items()},
@@ -72,9 +76,11 @@ def with_embedder(graph: bytes, photos: Iterable[tuple[str, Picture]]) -> Arrays
             chips.append(embedders[0].cut(picture, face.points, View.WHOLE))
             names.append(name)
     embedder = max(embedders, key=lambda candidate: contrast(candidate, chips, names))
+    space = Space.fit(embedder, chips, names)
+    say = DLIB_SAY * float(np.clip(space.separation / DLIB_SEPARATION, 0.2, 1.5)) ** 2
     return _extended(
         model,
-        EmbeddingCue(embedder, Space.fit(embedder, chips, names)),
+        EmbeddingCue(embedder, space, ANY_EMBEDDER, say),
         licence="the embedder under its publisher's terms",
         credit=f"An embedder of the operator's, calibrated on {len(set(names))} people",
         files={"embedder": graph},

@@ -9,34 +9,39 @@ import numpy as np
 
 from mien_models.arrays import Array, Floats
 from mien_models.cues.cue import Sighting
-from mien_models.identity.calibration import EMBEDDING, Calibration
+from mien_models.identity.calibration import Calibration
 from mien_models.networks.chips import View
 from mien_models.networks.embedder import Embedder, unit
 from mien_models.networks.space import Space
 
-SAYS = {View.WHOLE: 3.0, View.MASKED: 1.5, View.SHADED: 1.5}
-FULL_SEPARATION = 5.0
-"""An embedder that separates people less than this gets less say."""
+# A description holds the view that suits the photo, the percentage of its say that the cue keeps
+# for it, and then a stored vector for each view.
+_SUITED, _TRUST, _VECTORS = range(3)
+
+COVERED_TRUST = 0.65
+PITCH_TRUST = (0.4, 0.6), (1, 0.2)
+"""Radians, and the trust there: embedders learn from heads that are nearly level."""
 COVER_SHARE = 0.6
 """Of a covered probe's evidence. The rest is the whole view's, in case the cover was misread."""
+SAME_COVER = 0.5
+"""The evidence that is due to a person's having enrolled under the probe's kind of cover."""
 PLAINLY_SEEN = 0.6
 SLIGHT_CHANGE = 0.75
 
 
 @dataclass(frozen=True)
 class EmbeddingCue:
-    """A description is the view that suits the photo, then a stored vector for every view."""
-
     name: ClassVar[str] = "embedding"
-    calibration: ClassVar[Calibration] = EMBEDDING
     embedder: Embedder
     space: Space
+    calibration: Calibration
+    say: float
     projection: Floats | None = None
     """(n, k): to a shorter vector for the shortlist."""
 
     @property
     def size(self) -> int:
-        return 1 + len(View) * len(self.space.centre)
+        return _VECTORS + len(View) * len(self.space.centre)
 
     def describe(self, sighting: Sighting) -> Array:
         """A probe is read only whole and in the view that suits it."""
@@ -47,27 +52,30 @@ class EmbeddingCue:
             return self.embedder.embed(pixels)
 
         suited = self._suited(sighting, embed)
+        _, pitch = sighting.shape.turn(sighting.face.landmarks)
+        trust = np.interp(abs(pitch), *PITCH_TRUST) * (1 if suited is View.WHOLE else COVERED_TRUST)
         views = [suited if sighting.probe and view is not View.WHOLE else view for view in View]
-        return self._description(suited, np.array([embed(view) for view in views]))
+        return self._description(suited, round(100 * trust), np.array(list(map(embed, views))))
 
     def gather(self, descriptions: Array) -> Array:
-        """Each view's centroid, leaving out photos that are covered otherwise if any remain."""
-        suited = descriptions[:, :1]
+        """Each view's centroid. Photos under another cover count only if there is no other."""
+        suited = descriptions[:, _SUITED, None]
         fit = (suited == View.WHOLE) | (suited == np.array(View))
         vectors = self.space.restore(self._stored(descriptions))
         centroids = unit(((fit + 1e-3)[..., None] * vectors).sum(axis=0))
-        return self._description(View(suited.min()), centroids)
+        return self._description(View(suited.min()), descriptions[:, _TRUST].max(), centroids)
 
     def compare(self, probe: Array, people: Array) -> Floats:
         def evidence(view: View) -> Floats:
             return self.space.evidence(self._stored(probe)[view], self._stored(people)[:, view])
 
-        if (suited := View(probe[0])) is View.WHOLE:
+        if (suited := View(probe[_SUITED])) is View.WHOLE:
             return evidence(suited)
-        return COVER_SHARE * evidence(suited) + (1 - COVER_SHARE) * evidence(View.WHOLE)
+        mixed = COVER_SHARE * evidence(suited) + (1 - COVER_SHARE) * evidence(View.WHOLE)
+        return np.asarray(mixed - SAME_COVER * (people[:, _SUITED] == suited))
 
     def weight(self, probe: Array) -> float:
-        return SAYS[View(probe[0])] * min(max(self.space.separation / FULL_SEPARATION, 0.2), 1) ** 2
+        return self.say * int(probe[_TRUST]) / 100
 
     def key(self, description: Array) -> Floats:
         whole: Floats = self._stored(description)[View.WHOLE].astype(np.float32)
@@ -79,16 +87,16 @@ class EmbeddingCue:
             return View.MASKED
         pupils = [*scheme.points["left_pupil"], *scheme.points["right_pupil"]]
         if face.visible[pupils].mean() < PLAINLY_SEEN:
-            # Deep-set or shaded eyes look hidden too, but painting over those changes the face.
+            # Deep-set eyes look hidden too, but painting over those changes the face.
             change = np.linalg.norm(embed(View.SHADED) - embed(View.WHOLE))
             if change < SLIGHT_CHANGE * self.space.shading:
                 return View.SHADED
         return View.WHOLE
 
-    def _description(self, suited: View, vectors: Floats) -> Array:
-        return np.append(np.int8(suited), self.space.store(vectors))
+    def _description(self, suited: View, trust: int, vectors: Floats) -> Array:
+        return np.append(np.array([suited, trust], np.int8), self.space.store(vectors))
 
     def _stored(self, descriptions: Array) -> Array:
-        return descriptions[..., 1:].reshape(
-            *descriptions.shape[:-1], len(View), len(self.space.centre)
-        )
+        """(..., views, n)"""
+        views = len(View), len(self.space.centre)
+        return descriptions[..., _VECTORS:].reshape(*descriptions.shape[:-1], *views)

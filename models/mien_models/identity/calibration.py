@@ -24,8 +24,12 @@ class Calibration:
     prior_level: float
     prior_people: float
     """With so many others enrolled, the runners-up have half their trust."""
+    spread: float
+    """Strangers' deviation about a known level."""
     doubt: float
     """The variance that is added when nothing is known of the level."""
+    drift: float
+    """How the level rises with each tenfold beyond a hundred people: real tails are longer."""
     alike: tuple[float, float]
     """The least and the greatest bar for the evidence between two photos of one person."""
 
@@ -37,17 +41,44 @@ class Calibration:
         if len(runners_up):
             trust = self.most_trust * (population - 1) / (population - 1 + self.prior_people)
             ranks = np.arange(2, len(runners_up) + 2)
-            seen = np.mean(runners_up + ndtri((ranks - 0.375) / (population + 0.25)))
+            seen = np.mean(runners_up + self.spread * ndtri((ranks - 0.375) / (population + 0.25)))
             level += trust * (seen - level)
-        z = (evidence - level) / np.sqrt(1 + self.doubt * (1 - trust))
+        level += self.drift * max(0, np.log10(population / 100))
+        z = (evidence - level) / np.sqrt(self.spread**2 + self.doubt * (1 - trust))
         # The odds, not the chance, so that low scores keep their order too.
         return np.asarray((log_ndtr(z) - log_ndtr(-z)) / np.log(10) - np.log10(population))
 
 
 APPEARANCE = Calibration(
-    neighbours=10, most_trust=1, prior_level=1, prior_people=4, doubt=1, alike=(0.8, 2.5)
+    neighbours=10,
+    most_trust=1,
+    prior_level=1,
+    prior_people=4,
+    spread=1,
+    doubt=1,
+    drift=0.3,
+    alike=(0.3, 2.5),
 )
 """For the papers' cues, to which strangers at one camera look much alike."""
-EMBEDDING = Calibration(
-    neighbours=4, most_trust=0.7, prior_level=0, prior_people=4, doubt=0, alike=(0.8, 2.5)
+DLIB = Calibration(
+    neighbours=3,
+    most_trust=0.85,
+    prior_level=0.55,
+    prior_people=55,
+    spread=0.56,
+    doubt=0.25,
+    drift=0.18,
+    alike=(1.1, 2.5),
 )
+"""For dlib's embedder. Much of its strangers' variance is in how common a face the probe has."""
+ANY_EMBEDDER = Calibration(
+    neighbours=5,
+    most_trust=0.85,
+    prior_level=0.4,
+    prior_people=20,
+    spread=1,
+    doubt=0.25,
+    drift=0.3,
+    alike=(0.3, 2.5),
+)
+"""For an embedder of which nothing is known but what its calibration photos showed."""

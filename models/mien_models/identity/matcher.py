@@ -8,10 +8,11 @@ import numpy as np
 
 from mien_models.arrays import Array, Floats
 from mien_models.cues.cue import Cue, Sighting
-from mien_models.identity.calibration import Calibration
+from mien_models.identity.calibration import APPEARANCE, Calibration
 
 CORRELATION = 0.5
 """Between two cues' evidence about strangers."""
+LEADING_SHARE = 0.62
 RECENT = 50
 """How many of a person's stored photos a new one is checked against."""
 AKIN = 0.3
@@ -131,8 +132,9 @@ class Matcher:
         }
 
     def _calibration(self, weights: Floats) -> Calibration:
-        """That of the cue with the most say."""
-        return self.cues[weights.argmax()].calibration
+        """That of a cue with most of the say, or else the most cautious."""
+        leads = weights.max() > LEADING_SHARE * weights.sum()
+        return self.cues[weights.argmax()].calibration if leads else APPEARANCE
 
     @cached_property
     def _spans(self) -> dict[str, slice]:
