@@ -161,7 +161,7 @@ def proportions(features: Features, face: Face) -> Floats:
     left, right, mouth = features.left_eye, features.right_eye, features.mouth
     lengths = [x for f in (left, right, mouth) for x in (f.half_width, f.upper, f.lower)]
     lengths += [left.radius, right.radius, mouth.seam, mouth.opening]
-    return np.array(lengths) / float(np.hypot(*face_axis(face.points)))
+    return np.asarray(np.divide(lengths, np.hypot(*face_axis(face.points))))
 
 
 def sharpened(model: FaceModel, face: Face, features: Features) -> Face:
