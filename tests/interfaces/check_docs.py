@@ -32,8 +32,8 @@ each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 def sample_files():
     """What the examples may refer to."""
-    photos = {"door.jpg": (0, 3), "stranger.jpg": (5, 0)}
-    for person, name in enumerate(["Ada", "Grace", "Alan"]):
+    photos = {"door.jpg": (2, 3), "stranger.jpg": (5, 0)}
+    for name, person in {"Ada": 2, "Grace": 1, "Alan": 3}.items():
         for number in (1, 2, 3):
             photos[f"{name.lower()}-{number}.jpg"] = (person, number - 1)
             photos[f"people/{name}/{number}.jpg"] = (person, number - 1)
