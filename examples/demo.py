@@ -42,7 +42,8 @@ def main() -> None:
             top = [f"{match.subject} ({match.score:.1f})" for match in result.matches or []]
             rows.append([truth, result.decision, result.subject, *top])
     print_table(["Photo of", "Decision", "Named", "First (score)", "Second", "Third"], rows)
-    print(f"\nA match needs a score of {result.threshold:.1f}. `make serve` leaves Mien running.")
+    print(f"\nA match needs a score of {result.threshold:.1f}: below that, Mien names nobody.")
+    print("`make serve` leaves it running, with a web console.")
 
 
 def orl_people() -> list[tuple[str, list[Path]]]:
