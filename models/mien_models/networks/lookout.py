@@ -9,7 +9,7 @@ import numpy as np
 from mien_models.arrays import Points
 from mien_models.face import Face
 from mien_models.networks.chips import DLIB_CHIP
-from mien_models.networks.detector import Box, Detector
+from mien_models.networks.detector import FLOOR, SIZE_STEP, Box, Detector
 from mien_models.networks.five_points import FivePoints
 from mien_models.numerics.procrustes import Pose
 from mien_models.picture import Picture
@@ -17,6 +17,8 @@ from mien_models.search.finder import LEEWAY, SMALLEST, Finder, narrowest
 
 SURE = 0.99
 """The confidence from which a fit needs no second opinion."""
+CONFIDENCES = (FLOOR, 0, 1), (0.5, 0.75, SURE)
+"""The detector's scores, and the confidence that each gives: from 0 a face may be enrolled."""
 BYSTANDER, FOREGROUND = 1 / 6, 1 / 4
 """Of the longer side. Where only small faces were fitted, a large one may have been missed."""
 STRAYED = 0.15
@@ -69,8 +71,10 @@ class Lookout:
         """The face, or a better fit if it is doubtful and the detector sees it too."""
         if face.confidence >= SURE:
             return face
-        boxes = self.detector.around(picture, face.width, face.landmarks.mean(axis=0))
-        return self._fitted(picture, boxes[0]) if boxes else face
+        for side in face.width * SIZE_STEP ** np.array([0, 1, -1]):
+            if boxes := self.detector.around(picture, side, face.landmarks.mean(axis=0)):
+                return self._fitted(picture, boxes[0])
+        return face
 
     def _fitted(self, picture: Picture, box: Box) -> Face:
         square = Pose(box.side, complex(*(box.centre - box.side / 2)))
@@ -83,4 +87,5 @@ class Lookout:
         if face.confidence < SURE and apart > STRAYED * pose.scale:
             mean = pose(shape.mean)  # Only its place is known, and not what is covered.
             face = Face(mean, np.full(len(mean), 0.5), shape.scheme.named(mean), (), 0)
-        return replace(face, confidence=max(face.confidence, min((1 + box.score) / 2, SURE)))
+        seen = float(np.interp(box.score, *CONFIDENCES))
+        return replace(face, confidence=max(face.confidence, seen))
