@@ -1,6 +1,5 @@
 """The HTTP application, and the server that runs it."""
 
-import gc
 import socket
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -26,6 +25,7 @@ from mien_service.api.routes import (
     recognition,
     subjects,
 )
+from mien_service.memory import settle_in
 from mien_service.service import Service
 
 DRAIN_SECONDS = 30
@@ -39,7 +39,7 @@ def create_app(service: Service) -> FastAPI:
         # The rooms do the limiting: whoever is let in must find a thread.
         rooms = len(gate.rooms) + 1
         current_default_thread_limiter().total_tokens = rooms * service.settings.max_requests
-        gc.freeze()  # Or each full collection would stall requests to walk the libraries.
+        settle_in()
         yield
 
     app = FastAPI(

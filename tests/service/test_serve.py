@@ -98,7 +98,8 @@ def test_a_corrupt_matrix_is_named_and_can_be_repaired(tmp_path):
         eventually(lambda: "model.card.cues fails its checksum" in api.get("/readyz").text)
         assert refusal(api.identify(photo(0))) == (503, "corrupt_model")
         server.run("models", "add", "flexible")
-        assert ok(server.wait_until_ready().api().identify(photo(0)))["subject"] == "Ada"
+        eventually(lambda: api.get("/readyz").is_success)
+        assert ok(api.identify(photo(0)))["subject"] == "Ada"
 
 
 def test_a_port_in_use_gets_a_message(tmp_path):

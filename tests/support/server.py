@@ -83,7 +83,8 @@ class Server:
     def wait_until_ready(self):
         def ready():
             response = api.get("/readyz")
-            assert "worker_failed" not in response.text, self.log_file.read_text()
+            hopeless = response.json().get("code") in ("worker_failed", "corrupt_model")
+            assert not hopeless, self.log_file.read_text()
             return response.is_success
 
         with self.wait_until_listening().api() as api:

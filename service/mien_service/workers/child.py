@@ -1,6 +1,5 @@
 """A worker process: `python -m mien_service.workers.child VERSION CONTROL LANE...`."""
 
-import gc
 import os
 import signal
 import sys
@@ -13,6 +12,7 @@ from mien_models.errors import ModelError
 from mien_service.chores import Chores
 from mien_service.errors import MienError, Unavailable
 from mien_service.logs import log, start_logging
+from mien_service.memory import settle_in
 from mien_service.workers.jobs import Assignment
 from mien_service.workers.process import Lane
 
@@ -40,7 +40,7 @@ def _start(assignment: Assignment, control: Lane, lanes: list[Lane]) -> None:
     except MienError as error:
         control.send(error)
         return
-    gc.freeze()  # Or each full collection would walk all that the libraries hold.
+    settle_in()
     for index, lane in enumerate(lanes):
         threading.Thread(target=_serve, args=(reader, lane, index < len(lanes) / 2)).start()
     control.send(reader.geometry())
