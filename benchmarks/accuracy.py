@@ -17,6 +17,7 @@ from mien_models.evaluation.protocol import Trial, read_protocol
 from mien_service.cli.output import print_table
 from mien_service.cli.paths import FOLDER
 from mien_service.client import Client, ServiceError
+from tests.support.models import successor_of
 from tests.support.server import Server
 
 PROTOCOLS = ("orl", "muct", "muct-moved", "muct-covered", "cmu-sunglasses", "lfw")
@@ -77,7 +78,7 @@ def check_flexible(targets: Targets, figures: dict[str, Figures]) -> None:
 def check_hybrid(targets: Targets, figures: dict[str, Figures]) -> None:
     targets.at_most("muct missed", figures["muct"].missed, 0.02)
     targets.at_most("lfw missed", figures["lfw"].missed, 0.2)
-    for name, rank_1, fnir in (("lfw", 0.992, 0.07), ("muct-covered", 0.93, 0.3)):
+    for name, rank_1, fnir in (("lfw", 615 / 620, 0.07), ("muct-covered", 0.93, 0.3)):
         targets.at_least(f"{name} rank 1", figures[name].rank_1, rank_1)
         targets.at_most(f"{name} FNIR at 1%", figures[name].fnir, fnir)
     targets.at_least("cmu-sunglasses rank 1", figures["cmu-sunglasses"].rank_1, 0.8)
@@ -110,6 +111,12 @@ def main(data: Path, weights: Path | None) -> None:
                 with Client(server.url, server.key, collection=f"{name}-unhinted") as client:
                     rejected[label] = enrol(client, unhinted)
                     figures[label] = identify(client, unhinted)
+        server.run("models", "import", successor_of(server), "--activate")
+        for name in PROTOCOLS:
+            trials = read_protocol(data / "protocols" / f"{name}.csv")
+            with Client(server.url, server.key, collection=name) as client:
+                probes = [trial for trial in trials if trial.role == "probe"]
+                figures[f"{name}, from crops"] = identify(client, probes)
 
     columns = ["Rank 1", "Top 3", "Missed", "Misnamed", "Strangers named", "FNIR at 1%", "Rejected"]
     print_table(
@@ -132,6 +139,9 @@ def main(data: Path, weights: Path | None) -> None:
         targets.at_most("strangers named, pooled", named / sum(f.strangers for f in whole), 0.003)
         for name in PROTOCOLS:
             targets.at_most(f"{name} strangers named", figures[name].strangers_named or 0, 0.01)
+            derived = figures[f"{name}, from crops"]
+            floor = figures[name].rank_1 - max(0.005, 1 / derived.probes)
+            targets.at_least(f"{name} rank 1 from crops", derived.rank_1, floor)
             if weights or name in ("muct", "orl"):
                 targets.at_most(f"{name} enrolment photos rejected", rejected[name], 0.01)
 

@@ -1,13 +1,11 @@
 """Servers that tests share. A test keeps to its own collection, and leaves the rest as it was."""
 
 import uuid
-from dataclasses import replace
 
 import pytest
 
-from mien_models.archive import SHIPPED, read_arrays, write_arrays
-from mien_models.card import Card
-from mien_models.packing import pack
+from mien_models.archive import SHIPPED
+from tests.support.models import write_successor
 from tests.support.postgres import BACKENDS, new_database
 from tests.support.server import Server
 
@@ -51,7 +49,4 @@ def api(any_server, collection):
 @pytest.fixture
 def other_model(tmp_path):
     """A model file that differs from the shipped one only in its card."""
-    arrays = read_arrays(SHIPPED)
-    card = replace(Card.from_arrays(arrays), notes="Another version.")
-    write_arrays(tmp_path / "other.npz", arrays | pack(card, "model.card"))
-    return tmp_path / "other.npz"
+    return write_successor(SHIPPED, tmp_path / "other.npz")

@@ -13,11 +13,9 @@ import simplejpeg
 
 from benchmarks.speed.clocks import Peer, Post, exchanges, latencies, post_of, timed
 from benchmarks.speed.photos import phone_photo, write_roster
-from mien_models.archive import read_arrays, write_arrays
-from mien_models.card import Card
 from mien_models.evaluation.protocol import Trial
-from mien_models.packing import pack
 from mien_service.client import Client
+from tests.support.models import successor_of
 from tests.support.server import Server
 
 TURN = 25
@@ -147,11 +145,7 @@ def large_photos(server: Server, probes: list[Trial], posts: list[Post]) -> Iter
 
 def derivation(server: Server, posts: list[Post]) -> Iterator[Figure]:
     """The same model under another card, imported and made active."""
-    file = server.folder / "successor.npz"
-    server.run("models", "export", "active", file)
-    arrays = read_arrays(file)
-    card = replace(Card.from_arrays(arrays), notes="A successor.")
-    write_arrays(file, arrays | pack(card, "model.card"))
+    file = successor_of(server)
     yield from _meanwhile(
         server, posts, "a derivation", lambda: server.run("models", "import", file, "--activate")
     )

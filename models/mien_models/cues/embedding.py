@@ -23,7 +23,7 @@ PITCH_TRUST = (0.4, 0.6), (1, 0.2)
 """Radians, and the trust there: embedders learn from heads that are nearly level."""
 COVER_SHARE = 0.6
 """Of a covered probe's evidence. The rest is the whole view's, in case the cover was misread."""
-SAME_COVER = 0.5
+SAME_COVER = 0.9
 """The evidence that is due to a person's having enrolled under the probe's kind of cover."""
 PLAINLY_SEEN = 0.6
 SLIGHT_CHANGE = 0.75

@@ -60,13 +60,16 @@ class Gallery:
         self, collection: str, template: bytes, cues: Sequence[str] | None, top: int
     ) -> list[Candidate]:
         """The best subjects first; at least two, if there are two."""
-        key = self._matcher.key(template)
         with self._lock:
             shortlist = self._shortlists.get(collection)
             if not shortlist:
                 return []
             population = len(shortlist)
-            near = self._recall(shortlist.nearest(key, self._matcher.shortlist))
+            if population <= self._matcher.shortlist:
+                near = self._recall(shortlist.everybody())
+            else:
+                key = self._matcher.key(template)
+                near = self._recall(shortlist.nearest(key, self._matcher.shortlist))
         if not near:
             return []
         ids = list(near)

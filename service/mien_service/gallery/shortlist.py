@@ -39,11 +39,14 @@ class Shortlist:
             self._ids[row], self._rows[last_id] = last_id, row
             self._codes[row], self._steps[row] = self._codes[last], self._steps[last]
 
+    def everybody(self) -> list[str]:
+        return sorted(self._ids)
+
     def nearest(self, vector: Floats, count: int) -> list[str]:
         """Those with the largest dot products, in order of id: history leaves no mark."""
         size = len(self)
         if size <= count:
-            return sorted(self._ids)
+            return self.everybody()
         probe = _quantise(vector[None])[0][0]
         rows = _scan(self._codes[:size], self._steps[:size], probe, count)
         return sorted(self._ids[row] for row in rows.tolist())

@@ -8,6 +8,7 @@ from itertools import pairwise
 import cv2
 import numpy as np
 import pytest
+from click.testing import CliRunner
 from onnx import TensorProto, helper, numpy_helper
 
 from mien_models.archive import read_arrays, write_arrays
@@ -21,6 +22,7 @@ from mien_models.networks.runtime import Network
 from mien_models.networks.weights import RESNET
 from mien_models.picture import Picture
 from mien_models.search.finder import Finder
+from mien_service.cli import main
 from tests.support import faces
 
 ENROLLED, STRANGERS = range(10), range(10, 16)
@@ -224,6 +226,16 @@ def test_any_embedder_is_fed_as_it_expects_and_calibrated(shape):
 def test_an_unusable_embedder_or_folder_is_refused(graph, people, error, cause):
     with pytest.raises(error, match=cause):
         with_embedder(graph, album(people, 2))
+
+
+def test_an_embedder_is_added_by_the_command_line(tmp_path):
+    (tmp_path / "own.onnx").write_bytes(small_embedder())
+    for person, index in np.ndindex(5, 2):
+        (tmp_path / f"people/{person}").mkdir(parents=True, exist_ok=True)
+        (tmp_path / f"people/{person}/{index}.pgm").write_bytes(faces.photo(person, index))
+    files = ["--embedder", tmp_path / "own.onnx", tmp_path / "people", "--data-dir", tmp_path / "d"]
+    result = CliRunner().invoke(main, ["models", "add", "hybrid", *map(str, files)])
+    assert (result.exit_code, "hybrid-1" in result.output) == (0, True)
 
 
 def test_flexible_needs_neither_onnx_nor_onnxruntime():
