@@ -23,8 +23,9 @@ PITCH_TRUST = (0.4, 0.6), (1, 0.2)
 """Radians, and the trust there: embedders learn from heads that are nearly level."""
 COVER_SHARE = 0.6
 """Of a covered probe's evidence. The rest is the whole view's, in case the cover was misread."""
-SAME_COVER = 0.9
-"""The evidence that is due to a person's having enrolled under the probe's kind of cover."""
+SAME_COVER, SAME_COVER_SHARE = 0.5, 0.7
+"""For a person enrolled under the probe's kind of cover: the evidence that is due to the cover,
+and the share of the rest that counts."""
 PLAINLY_SEEN = 0.6
 SLIGHT_CHANGE = 0.75
 
@@ -72,7 +73,8 @@ class EmbeddingCue:
         if (suited := View(probe[_SUITED])) is View.WHOLE:
             return evidence(suited)
         mixed = COVER_SHARE * evidence(suited) + (1 - COVER_SHARE) * evidence(View.WHOLE)
-        return np.asarray(mixed - SAME_COVER * (people[:, _SUITED] == suited))
+        discounted = SAME_COVER_SHARE * (mixed - SAME_COVER)
+        return np.where(people[:, _SUITED] == suited, discounted, mixed)
 
     def weight(self, probe: Array) -> float:
         return self.say * int(probe[_TRUST]) / 100
