@@ -25,11 +25,6 @@ class Subject:
     """All that is compared of one person: their photos' descriptions, gathered."""
 
     description: Array
-    matcher: "Matcher"
-
-    @property
-    def key(self) -> Floats:
-        return self.matcher.key(self.description.tobytes())
 
     @property
     def nbytes(self) -> int:
@@ -59,9 +54,9 @@ class Matcher:
     def subject(self, templates: Sequence[bytes]) -> Subject:
         rows = np.frombuffer(b"".join(templates), np.int8).reshape(len(templates), -1)
         if len(rows) == 1:
-            return Subject(rows[0], self)
+            return Subject(rows[0])
         parts = [cue.gather(rows[:, self._spans[cue.name]]) for cue in self.cues]
-        return Subject(np.concatenate(parts), self)
+        return Subject(np.concatenate(parts))
 
     def key(self, template: bytes) -> Floats:
         """A unit vector, or zeros for a face of which nothing is seen."""

@@ -50,10 +50,6 @@ async def read_bytes(request: Request) -> bytes:
     return b"".join([chunk async for chunk in _upload(request)])
 
 
-async def read_json(request: Request) -> Any:
-    return _from_json(await read_bytes(request))
-
-
 def _upload(request: Request) -> AsyncGenerator[bytes, None]:
     ticket: Ticket = request.state.ticket
     return ticket.upload(request, MAX_REQUEST_BYTES)

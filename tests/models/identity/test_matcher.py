@@ -86,7 +86,7 @@ def test_a_face_of_which_nothing_is_seen_matches_nobody(model, templates):
 
 
 def test_keys_shortlist_the_right_person(model, templates, gallery):
-    keys = np.array([subject.key for subject in gallery])
+    keys = np.array([model.matcher.key(subject.description.tobytes()) for subject in gallery])
     assert keys.shape[1] == model.matcher.key_size
     for person in range(ENROLLED):
         assert person in np.argsort(-keys @ model.matcher.key(templates[person][5]))[:2]

@@ -114,7 +114,7 @@ def test_another_persons_photo_is_an_outsider(model):
 
 
 def test_the_shortlist_puts_the_right_person_first(model, gallery):
-    keys = np.array([subject.key for subject in gallery])
+    keys = np.array([model.matcher.key(subject.description.tobytes()) for subject in gallery])
     probes = [model.matcher.key(template(model, person, 2, probe=True)) for person in ENROLLED]
     assert keys.shape[1] == model.matcher.key_size == 128
     assert np.argmax(probes @ keys.T, axis=1).tolist() == list(ENROLLED)
