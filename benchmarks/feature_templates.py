@@ -200,7 +200,7 @@ def report_identity(model: FaceModel, protocol: Path) -> None:
 
     def figures(readings: list[served.Reading], cues: float, templates: float) -> list[str]:
         gallery, _ = served.enrol(model.matcher, readings)
-        names, people = list(gallery), np.array([s.description for s in gallery.values()])
+        names, people = list(gallery), np.array(list(gallery.values()))
         nearness = likeness(shapes, names)
 
         def outcome(reading: served.Reading) -> Outcome:

@@ -2,30 +2,36 @@
 
     python -m benchmarks.scale DATA [--weights FOLDER] [--sizes 1000,100000,1000000]
 
-MUCT's people are enrolled over HTTP. The rest are synthetic, with one template and no crop: random
-mixtures with the mean and covariance of LFW's templates. They measure speed, not accuracy. Each
-probe is timed once, after a restart, so its shortlist is not cached. A million subjects need
-about 10 GB of disk, and as much memory again for this program's exhaustive search.
+MUCT's people are enrolled over HTTP, in two collections that take turns to be timed. One grows by
+synthetic people, with one template and no crop: random mixtures with the mean and covariance of
+LFW's templates. They measure speed, not accuracy. Each probe is timed once, after a restart, so its
+shortlist is not cached. A million subjects need about 14 GB of disk, and 6 GB of memory for this
+program's exhaustive search.
 """
 
+import os
 import statistics
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import click
 import numpy as np
+from scipy.sparse import csr_array
 
 from mien_models.evaluation.protocol import Trial, read_protocol
 from mien_models.evaluation.served import read
 from mien_models.face_model import FaceModel
+from mien_models.identity.matcher import Matcher
 from mien_service.cli.pictures import load_picture
-from mien_service.storage import matrices, subjects, tables, templates, versions
+from mien_service.storage import matrices, templates, versions
 from mien_service.storage.database import Database
-from mien_service.storage.templates import Description
-from tests.support.api import Api, ok
+from tests.support.api import Api
+from tests.support.crowd import add_crowd
 from tests.support.faces import photo, variant
 from tests.support.server import Server
 
@@ -45,41 +51,23 @@ def describe(model: FaceModel, row: Trial) -> bytes:
     return read(model, row, load_picture(row.image, model.needs_colour)).template
 
 
-def synthetic(real: list[bytes]) -> Iterator[bytes]:
+def synthetic(real: list[bytes]) -> Iterator[np.ndarray]:
+    """(CHUNK, size) templates at a time."""
     chance = np.random.default_rng(0)
     samples = np.array([np.frombuffer(template, np.int8) for template in real], np.float32)
     mean = samples.mean(axis=0)
     samples = (samples - mean) / np.float32(np.sqrt(PARENTS))
     while True:
-        signs = chance.choice(np.float32([-1, 1]), PARENTS)
-        mixture = mean + signs @ samples[chance.integers(len(samples), size=PARENTS)]
-        yield np.rint(mixture).clip(-127, 127).astype(np.int8).tobytes()
+        signs = chance.choice(np.float32([-1, 1]), CHUNK * PARENTS)
+        places = np.arange(CHUNK).repeat(PARENTS), chance.integers(len(samples), size=len(signs))
+        mixtures = mean + csr_array((signs, places), (CHUNK, len(samples))) @ samples
+        yield np.rint(mixtures).clip(-127, 127).astype(np.int8)
 
 
-def fill(database: Database, version: str, model: FaceModel, made: list[bytes]) -> None:
-    ids = [(tables.new_id(), tables.new_id()) for _ in made]
-    people = [{"id": own, "collection": "default", **subjects.name_columns(own)} for own, _ in ids]
-    photos = [{"id": face, "subject_id": own, "sha256": ""} for own, face in ids]
-    outcomes = [
-        (*pair, Description.of(template, model.matcher.key(template)))
-        for pair, template in zip(ids, made, strict=True)
-    ]
-    with database.write() as connection:
-        connection.exec_driver_sql("PRAGMA cache_size = -2000000")
-        connection.execute(tables.subjects.insert(), people)
-        connection.execute(tables.faces.insert(), photos)
-        templates.add(connection, version, outcomes)
-
-
-def exhaustive(model: FaceModel, real: dict, crowd: list[np.ndarray], probe: bytes) -> str | None:
-    """The real subject who comes first on all cues, or None if a synthetic one does."""
-
-    def evidence(people: np.ndarray) -> np.ndarray:
-        return sum(model.matcher.evidence(probe, people).values())
-
-    own = evidence(np.array(list(real.values())))
-    beaten = any(evidence(chunk).max() > own.max() for chunk in crowd)
-    return None if beaten else list(real)[own.argmax()]
+def exhaustive(matcher: Matcher, people: Sequence[np.ndarray], probe: bytes) -> int:
+    """The place of whoever comes first on all cues."""
+    evidence = [sum(matcher.evidence(probe, chunk).values()) for chunk in people]
+    return int(np.concatenate(evidence).argmax())
 
 
 def timed(request, *arguments, **fields) -> tuple[float, dict]:
@@ -88,10 +76,16 @@ def timed(request, *arguments, **fields) -> tuple[float, dict]:
     return 1000 * (time.perf_counter() - started), reply.json() if reply.content else {}
 
 
-def first_answers(api: Api, rows: list[Trial]) -> tuple[float, list[dict | None]]:
-    runs = [timed(api.identify, row.image.read_bytes(), **hint(row)) for row in rows]
-    firsts = [next(iter(answer.get("matches", [])), None) for _, answer in runs]
-    return statistics.median(ms for ms, _ in runs), firsts
+def first_answers(few: Api, many: Api, rows: list[Trial]) -> tuple[str, list[str | None]]:
+    """The median times, and who comes first among the many."""
+    runs = [
+        [timed(api.identify, row.image.read_bytes(), **hint(row)) for api in (few, many)]
+        for row in rows
+    ]
+    small, large = (statistics.median(ms for ms, _ in each) for each in zip(*runs, strict=True))
+    rankings = [answer.get("matches") for _, (_, answer) in runs]
+    firsts = [ranking[0]["subject_id"] if ranking else None for ranking in rankings]
+    return f"{large:.1f} ms, {large - small:+.1f} beside the real people alone", firsts
 
 
 def write_times(api: Api) -> str:
@@ -101,56 +95,66 @@ def write_times(api: Api) -> str:
     return f"enrol {enrol:.1f} ms, erase {erase:.1f} ms"
 
 
+def enrol_real(server: Server, rows: list[Trial]) -> set[str]:
+    """Their ids in the collection that grows."""
+    few, many, ids = server.api("few"), server.api(), set()
+    for row in rows:
+        for api in (few, many):
+            reply = api.enrol(row.subject, row.image.read_bytes(), noses=[row.nose])
+        ids |= {reply.json()["subject_id"]} if reply.is_success else set()
+    return ids
+
+
+def time_service(server: Server, data: Path, title: str) -> dict[str, list[str | None]]:
+    """Starts the server. Returns the first answers for each protocol's probes."""
+    started = time.perf_counter()
+    server.start().wait_until_ready()
+    click.echo(f"{title}: ready in {time.perf_counter() - started:.1f} s")
+    few, many, answers = server.api("few"), server.api(), {}
+    for name in ("muct", "muct-moved", "muct-covered"):
+        times, answers[name] = first_answers(few, many, protocol(data, name, "probe"))
+        click.echo(f"  {name}: {times}")
+    times, _ = first_answers(few, many, protocol(data, "muct", "stranger"))
+    click.echo(f"  strangers: {times}")
+    memory = sum(each.memory_full_info().rss for each in (server.process, *server.workers()))
+    click.echo(f"  {write_times(many)}, {memory / 1e6:.0f} MB resident")
+    return answers
+
+
 @click.command(help=__doc__)
 @click.argument("data", type=click.Path(exists=True, path_type=Path))
 @click.option("--weights", type=click.Path(exists=True, resolve_path=True), help="For hybrid.")
 @click.option("--sizes", default="1000,100000,1000000")
-@click.option("--compare", default=100, help="Probes of each kind to search exhaustively.")
-def main(data: Path, weights: str | None, sizes: str, compare: int) -> None:
+@click.option("--every", default=1, help="Search exhaustively for only one probe in so many.")
+def main(data: Path, weights: str | None, sizes: str, every: int) -> None:
     with (
         tempfile.TemporaryDirectory() as folder,
         Server(folder, weights_dir=weights) as server,
         closing(Database(server.database)) as database,
+        ThreadPoolExecutor(os.cpu_count()) as pool,
     ):
-        api, ids = server.api(), set()
-        for row in protocol(data, "muct", "enrol"):
-            reply = api.enrol(row.subject, row.image.read_bytes(), noses=[row.nose])
-            ids |= {ok(reply)["subject_id"]} if reply.is_success else set()
+        real = enrol_real(server, protocol(data, "muct", "enrol"))
         with database.read() as connection:
             version = versions.in_state(versions.every(connection), "active")
             model = FaceModel.from_arrays(matrices.load(connection, version))
-            stored = templates.of_subjects(connection, version.name, ids)
-        real = {own: model.matcher.subject(each).description for own, each in stored.items()}
+            stored = templates.of_subjects(connection, version.name, real)
+        ids, people = list(stored), [np.array(list(map(model.matcher.subject, stored.values())))]
         one_each = {row.subject: row for row in protocol(data, "lfw", "enrol")}.values()
         source = synthetic([made for row in one_each if (made := describe(model, row))])
-        crowd: list[np.ndarray] = []
-        for size in [len(ids), *map(int, sizes.split(","))]:
+        for size in map(int, sizes.split(",")):
             server.stop()
-            while (lacking := size - len(ids) - sum(map(len, crowd))) > 0:
-                made = [next(source) for _ in range(min(CHUNK, lacking))]
-                fill(database, version.name, model, made)
-                crowd.append(np.array([model.matcher.subject([one]).description for one in made]))
+            while len(ids) < size:
+                people.append(next(source)[: size - len(ids)])
+                ids += add_crowd(database, version.name, model.matcher, people[-1])
             database.close()
-            started = time.perf_counter()
-            api = server.start().wait_until_ready().api()
-            click.echo(
-                f"{version.name}, {size:,} subjects: ready in {time.perf_counter() - started:.1f} s"
-            )
-            for name in ("muct", "muct-covered"):
+            answers = time_service(server, data, f"{version.name}, {size:,} subjects")
+            for name, firsts in answers.items():
                 rows = protocol(data, name, "probe")
-                median, firsts = first_answers(api, rows)
-                found = [(row, first) for row, first in zip(rows, firsts, strict=True) if first]
-                checked = found[:: max(1, len(found) // compare)]
-                same = sum(
-                    exhaustive(model, real, crowd, describe(model, row))
-                    == (first["subject_id"] if first["subject_id"] in real else None)
-                    for row, first in checked
-                )
-                click.echo(f"  {name}: {median:.1f} ms; as exhaustive for {same} of {len(checked)}")
-            memory = sum(
-                each.memory_full_info().pss for each in (server.process, *server.workers())
-            )
-            click.echo(f"  {write_times(api)}, {memory / 1e6:.0f} MB")
+                found = [pair for pair in zip(rows, firsts, strict=True) if pair[1]][::every]
+                probes = [describe(model, row) for row, _ in found]
+                best = pool.map(partial(exhaustive, model.matcher, people), probes)
+                same = sum(ids[i] == first for i, (_, first) in zip(best, found, strict=True))
+                click.echo(f"  {name}: first as by exhaustive search for {same} of {len(found)}")
 
 
 if __name__ == "__main__":

@@ -22,7 +22,7 @@ from mien_models.evaluation import served
 from mien_models.evaluation.figures import Figures, Outcome, percent
 from mien_models.evaluation.protocol import Trial, read_protocol
 from mien_models.face_model import FaceModel
-from mien_models.identity.matcher import Matcher, Subject
+from mien_models.identity.matcher import Matcher
 from mien_models.picture import Picture
 from mien_models.tables import read_table
 from mien_service.cli.output import print_table
@@ -58,7 +58,7 @@ def read_all(model: FaceModel, trials: list[Trial], spoiler: str = "") -> list[s
 
 def answer(
     matcher: Matcher,
-    gallery: dict[str, Subject],
+    gallery: dict[str, np.ndarray],
     readings: list[served.Reading],
     size: int | None,
     cues: list[str] | None = None,

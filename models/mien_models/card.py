@@ -7,7 +7,7 @@ from typing import Literal, Self
 from mien_models.arrays import Array
 from mien_models.packing import unpack
 
-REVISION = 1
+REVISION = 2
 """Of the code that reads faces. It rises when old matrices or templates would be misread."""
 
 

@@ -11,7 +11,7 @@ from mien_models.arrays import Array, Arrays
 from mien_models.card import REVISION, Card
 from mien_models.coding import Code, Coder, GreyModel
 from mien_models.cues.cue import VIEW_WIDTH, Sighting
-from mien_models.cues.embedding import EmbeddingCue
+from mien_models.cues.embedding import KEY_BITS, EmbeddingCue
 from mien_models.cues.grey import GreyCue
 from mien_models.cues.profiles import ProfileCue
 from mien_models.cues.shape import ShapeCue
@@ -73,16 +73,16 @@ class FaceModel:
     def matcher(self) -> Matcher:
         cues = self.shape_cue, self.grey_cue, self.profile_cue
         if self.embedding_cue:
-            return Matcher((*cues, self.embedding_cue), self.embedding_cue, 128)
-        return Matcher(cues, self.grey_cue, 512)
+            return Matcher((*cues, self.embedding_cue), {"grey": 512, "embedding": KEY_BITS}, 128)
+        return Matcher(cues, {"grey": 2048}, 512)
 
     @cached_property
     def coder(self) -> Coder:
         return Coder(self.finder.shape, self.grey_model)
 
-    def find(self, picture: Picture, min_face: float | None = None) -> list[Face]:
-        """Every face, largest first."""
-        return self._search.find(picture, min_face)
+    def find(self, picture: Picture, min_face: float | None = None, share: float = 0) -> list[Face]:
+        """Largest first: every face that is at least `share` as wide as the largest."""
+        return self._search.find(picture, min_face, share)
 
     def locate(
         self,
@@ -116,8 +116,15 @@ class FaceModel:
         face = self.finder.fit(picture, self.finder.shape.pose(self.coder.outline(usual.shape * 0)))
         template = self.describe(picture, face)
         subjects = [self.matcher.subject([template] * count) for count in (1, 2)]
+        self.matcher.key(template)
         self.matcher.rank(template, subjects, 2)
         self.matcher.rank(template, subjects[:1], 1)
+
+    def drop_files(self) -> None:
+        """Free 30 MB that only `to_arrays` needs."""
+        for part in (self.embedding_cue and self.embedding_cue.embedder, self.detector):
+            if part:
+                part.network.drop_files()
 
     @cached_property
     def _search(self) -> Finder | Lookout:

@@ -10,9 +10,9 @@ import cv2
 import numpy as np
 
 from mien_models.archive import SHIPPED, read_arrays
-from mien_models.arrays import Arrays, Points
+from mien_models.arrays import Array, Arrays, Points
 from mien_models.coding import Code
-from mien_models.cues.embedding import EmbeddingCue
+from mien_models.cues.embedding import KEY_BITS, EmbeddingCue
 from mien_models.errors import ModelError
 from mien_models.face_model import FaceModel
 from mien_models.identity.calibration import ANY_EMBEDDER, DLIB
@@ -58,7 +58,7 @@ def with_dlib(folder: Path) -> Arrays:
                 build_network(write_detector, read_detector(files[DETECTOR]), scenes)
             ),
         ),
-        EmbeddingCue(embedder, space, DLIB, DLIB_SAY, resnet.projection),
+        EmbeddingCue(embedder, space, DLIB, DLIB_SAY, _planes(space)),
         licence="network weights in the public domain (CC0)",
         credit="Davis E. King, dlib-models: the face embedder, detector and five-point predictor",
         files={file.name: data for file, data in files.items()},
@@ -80,7 +80,7 @@ def with_embedder(graph: bytes, photos: Iterable[tuple[str, Picture]]) -> Arrays
     say = DLIB_SAY * float(np.clip(space.separation / DLIB_SEPARATION, 0.2, 1.5)) ** 2
     return _extended(
         model,
-        EmbeddingCue(embedder, space, ANY_EMBEDDER, say),
+        EmbeddingCue(embedder, space, ANY_EMBEDDER, say, _planes(space)),
         licence="the embedder under its publisher's terms",
         credit=f"An embedder of the operator's, calibrated on {len(set(names))} people",
         files={"embedder": graph},
@@ -100,6 +100,14 @@ def _extended(
         notes="\n".join([model.card.notes, *hashes]).strip(),
     )
     return replace(model, card=card, embedding_cue=cue).to_arrays()
+
+
+def _planes(space: Space) -> Array:
+    """As nearly at right angles as their number allows, so that each bit tells something new."""
+    size = len(space.centre)
+    square = np.random.default_rng(0).normal(size=(max(size, KEY_BITS),) * 2)
+    planes = np.linalg.qr(square).Q[:size, :KEY_BITS]
+    return np.asarray(np.rint(127 * planes / np.abs(planes).max()), np.int8)
 
 
 def _feeds(network: Network) -> Sequence[Feed]:

@@ -6,7 +6,8 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from mien_models.arrays import Floats, Pixels
+from mien_models.arrays import Pixels
+from mien_models.numerics.procrustes import Pose
 
 
 class Picture:
@@ -21,18 +22,17 @@ class Picture:
             return self.pixels
         return cv2.cvtColor(self.pixels, cv2.COLOR_RGB2GRAY)
 
-    def sample(self, frame: Floats, size: tuple[int, int], *, colour: bool = False) -> Pixels:
-        """A (width, height) view, whose pixels the 2x3 `frame` maps into the picture.
+    def sample(self, frame: Pose, size: tuple[int, int], *, colour: bool = False) -> Pixels:
+        """A (width, height) view, whose pixels `frame` maps into the picture.
 
         Beyond the picture its edge repeats.
         """
-        step = math.hypot(frame[0, 0], frame[1, 0])
-        octave = max(0, math.floor(math.log2(step) + 0.3))
-        shrunk = frame / 2**octave
-        shrunk[:, 2] += 0.5 / 2**octave - 0.5
+        octave = max(0, math.floor(math.log2(frame.scale) + 0.3))
+        shrink = 0.5**octave
+        shrunk = Pose(shrink, (shrink - 1) / 2 * (1 + 1j)) @ frame
         view = cv2.warpAffine(
             self._octave(octave, colour),
-            shrunk,
+            shrunk.matrix,
             size,
             flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
             borderMode=cv2.BORDER_REPLICATE,

@@ -86,7 +86,7 @@ class ShapeModel:
 def upright_view(picture: Picture, pose: Pose, width: float, side: int) -> tuple[Pixels, Pose]:
     """A square view in which the face is `width` pixels wide, and the face's pose in it."""
     placed = Pose(width, complex(side - 1, side - 1) / 2)
-    return picture.sample((pose @ placed.inverse()).matrix, (side, side)), placed
+    return picture.sample(pose @ placed.inverse(), (side, side)), placed
 
 
 def nearness(points: Points, knots: Points, radius: float) -> Floats:

@@ -3,19 +3,28 @@ import numpy as np
 from mien_service.gallery.shortlist import Shortlist
 
 
+def apart(one, other):
+    return (int.from_bytes(one) ^ int.from_bytes(other)).bit_count()
+
+
 def test_it_finds_what_an_exact_search_finds_after_any_history():
     chance = np.random.default_rng(0)
-    shortlist, present = Shortlist(48), {}
+    shortlist, present = Shortlist(), {}
     for round_number in range(30):
-        new = {f"{round_number}-{n}": chance.normal(size=48) for n in range(chance.integers(1, 90))}
-        shortlist.add(list(new), np.array(list(new.values())))
-        present |= new
+        for number in range(chance.integers(1, 90)):
+            present[subject_id := f"{round_number}-{number}"] = chance.bytes(128)
+            shortlist.add(subject_id, [present[subject_id]])
         for subject_id in chance.choice(list(present), len(present) // 5, replace=False):
-            shortlist.discard(subject_id)
+            shortlist.remove(subject_id)
             del present[subject_id]
-        probe = chance.normal(size=48)
-        exact = sorted(present, key=lambda subject_id: -present[subject_id] @ probe)
-        found = shortlist.nearest(probe, 16)
-        assert len(shortlist) == len(present)
-        assert len(set(found)) == min(16, len(present))
-        assert set(exact[:10]) <= set(found) <= set(exact[:24])
+        probe = chance.bytes(128)
+        exact = sorted(present, key=lambda each: (apart(present[each], probe), each))
+        assert shortlist.nearest(probe, 32) == exact[:32]
+        assert shortlist.everybody() == sorted(present)
+
+
+def test_a_subject_has_the_bits_that_most_of_their_photos_have():
+    shortlist = Shortlist()
+    shortlist.add("several", [bytes([bits] * 8) for bits in (0b1100, 0b0110, 0b1010)])
+    shortlist.add("one", [bytes([0b1111] * 8)])
+    assert shortlist.nearest(bytes([0b1110] * 8), 1) == ["several"]

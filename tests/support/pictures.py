@@ -24,7 +24,7 @@ def astronaut():
 
 def moved(picture, pose: Pose, size):
     """The picture with each point taken to `pose(point)`."""
-    return Picture(picture.sample(pose.inverse().matrix, size))
+    return Picture(picture.sample(pose.inverse(), size))
 
 
 def covered(picture, corners, tone):
@@ -41,3 +41,9 @@ def masked(picture, face, tone=215):
 
 def template(model, picture, hint=ORL_NOSE):
     return model.describe(picture, model.locate(picture, hint))
+
+
+def by_key(model, probe, subjects):
+    """The subjects' places, by how few of their keys' bits differ from the probe's."""
+    own, *keys = (int.from_bytes(model.matcher.key(bytes(each))) for each in (probe, *subjects))
+    return np.argsort([(own ^ key).bit_count() for key in keys])

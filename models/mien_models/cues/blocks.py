@@ -16,9 +16,9 @@ from mien_models.cues.cue import Sighting
 from mien_models.identity.calibration import APPEARANCE, Calibration
 from mien_models.identity.discriminant import Discriminant
 from mien_models.numerics.flexible import FlexibleModel
+from mien_models.numerics.linear import blend, dots
 
 ONE = 127
-KEY_SIZE = 512
 
 
 @dataclass(frozen=True)
@@ -39,27 +39,24 @@ class BlockMetric:
 
     def encode(self, values: Floats, visible: Floats) -> Array:
         """Each block's direction, as long as the block is visible."""
-        d = np.matvec(self._projection, (values - self.flexible.mean).astype(np.float32))
-        return _scaled(d, visible)
+        centred = np.asarray(values - self.flexible.mean, np.float32)
+        return _scaled(_projected(self._projection, centred), visible.astype(np.float32))
 
     def gather(self, descriptions: Array) -> Array:
         blocks = descriptions.reshape(len(descriptions), *self.layout).astype(np.float32)
         return _scaled(blocks.sum(axis=0), np.linalg.norm(blocks, axis=2).max(axis=0) / ONE)
 
-    def visible(self, description: Array) -> Floats:
-        blocks = description.reshape(self.layout) / np.float32(ONE)
-        length: Floats = np.sqrt(np.vecdot(blocks, blocks))
-        return np.minimum(length, 1)
+    def seen(self, description: Array) -> float:
+        """How visible the blocks are on average."""
+        return _seen(description.reshape(self.layout), 1)
 
     def distinctive(self, description: Array) -> Floats:
         """(blocks, k): the description less its common patterns."""
-        x = description / np.float32(ONE)
-        kept: Floats = (x - (self._common @ x) @ self._common).reshape(self.layout)
-        return kept * self.visible(description)[:, None]
+        return _distinctive(description.reshape(self.layout), self._common)
 
     def agreement(self, probe: Array, people: Array) -> Floats:
         """The root mean square of the blocks' positive dot products."""
-        seen = np.mean(self.visible(probe) ** 4) + 1e-3
+        seen = _seen(probe.reshape(self.layout), 4) + 1e-3
         return _agreement(self.distinctive(probe), people) / float(ONE * seen**0.4)
 
     @cached_property
@@ -103,26 +100,64 @@ class BlockCue(ABC):
     def compare(self, probe: Array, people: Array) -> Floats:
         metric = self.metric
         z = (metric.agreement(probe, people) - metric.stranger_mean) / metric.stranger_deviation
-        seen = float(metric.visible(probe).mean())
-        return np.asarray((z - self.origin) / self.unit * (seen + 0.05) ** 0.15)
+        return np.asarray((z - self.origin) * ((metric.seen(probe) + 0.05) ** 0.15 / self.unit))
 
     def weight(self, probe: Array) -> float:
-        return self.say * float(self.metric.visible(probe).mean())
+        return self.say * self.metric.seen(probe)
 
     def key(self, description: Array) -> Floats:
-        """The description folded onto itself, which keeps dot products on average."""
-        x = self.metric.distinctive(description).ravel()
-        return np.bincount(np.arange(len(x)) % KEY_SIZE, x, KEY_SIZE).astype(np.float32)
+        return self.metric.distinctive(description).ravel()
 
 
 def clearness(visible: Floats) -> Floats:
     """How far to trust a block: not at all while its being seen is in doubt."""
-    return np.clip((visible - 0.6) / 0.35, 0, 1)
+    return np.interp(visible, (0.6, 0.95), (0, 1))
 
 
+@kernel
+def _projected(matrices: Floats, blocks: Floats) -> Floats:
+    result = np.empty(matrices.shape[:2], np.float32)
+    for block in range(len(blocks)):
+        for i, value in enumerate(dots(matrices[block], blocks[block])):
+            result[block, i] = value
+    return result
+
+
+@kernel
+def _length(block: Array) -> float:
+    total = np.float32(0)
+    for i in range(len(block)):
+        total += np.float32(block[i]) ** 2
+    return float(np.sqrt(total))
+
+
+@kernel
 def _scaled(blocks: Floats, lengths: Floats) -> Array:
-    gains = ONE * lengths / (np.sqrt(np.vecdot(blocks, blocks)) + 1e-9)
-    return np.asarray(np.rint(blocks * gains[:, None]), np.int8).ravel()
+    result = np.empty(blocks.shape, np.int8)
+    for block in range(len(blocks)):
+        gain = ONE * lengths[block] / (_length(blocks[block]) + 1e-9)
+        for i in range(blocks.shape[1]):
+            result[block, i] = np.rint(blocks[block, i] * gain)
+    return result.ravel()
+
+
+@kernel
+def _seen(blocks: Array, power: int) -> float:
+    total = 0.0
+    for block in range(len(blocks)):
+        total += min(_length(blocks[block]) / ONE, 1) ** power
+    return total / len(blocks)
+
+
+@kernel
+def _distinctive(blocks: Array, common: Floats) -> Floats:
+    kept = blocks.astype(np.float32)
+    shared = blend(dots(common, kept.ravel()), common).reshape(kept.shape)
+    for block in range(len(blocks)):
+        gain = np.float32(min(_length(blocks[block]) / ONE, 1) / ONE)
+        for i in range(blocks.shape[1]):
+            kept[block, i] = (kept[block, i] - shared[block, i]) * gain
+    return kept
 
 
 @kernel

@@ -56,4 +56,4 @@ class Cue(Protocol):
         """This cue's say in the fusion, given what the probe shows."""
 
     def key(self, description: Array) -> Floats:
-        """A short vector whose dot products roughly follow `compare`."""
+        """A vector whose dot products roughly follow `compare`."""

@@ -13,6 +13,7 @@ from mien_models.identity.calibration import Calibration
 from mien_models.networks.chips import View
 from mien_models.networks.embedder import Embedder, unit
 from mien_models.networks.space import Space
+from mien_models.numerics.linear import blend
 
 # A description holds the view that suits the photo, the percentage of its say that the cue keeps
 # for it, and then a stored vector for each view.
@@ -28,6 +29,7 @@ SAME_COVER, SAME_COVER_SHARE = 0.5, 0.7
 and the share of the rest that counts."""
 PLAINLY_SEEN = 0.6
 SLIGHT_CHANGE = 0.75
+KEY_BITS = 512
 
 
 @dataclass(frozen=True)
@@ -37,8 +39,8 @@ class EmbeddingCue:
     space: Space
     calibration: Calibration
     say: float
-    projection: Floats | None = None
-    """(n, k): to a shorter vector for the shortlist."""
+    planes: Array
+    """(n, KEY_BITS) int8, random. Like faces lie on the same side of most of them."""
 
     @property
     def size(self) -> int:
@@ -80,8 +82,7 @@ class EmbeddingCue:
         return self.say * int(probe[_TRUST]) / 100
 
     def key(self, description: Array) -> Floats:
-        whole: Floats = self._stored(description)[View.WHOLE].astype(np.float32)
-        return whole if self.projection is None else whole @ self.projection
+        return blend(self._stored(description)[View.WHOLE].astype(np.float32), self.planes)
 
     def _suited(self, sighting: Sighting, embed: Callable[[View], Floats]) -> View:
         face, scheme = sighting.face, sighting.shape.scheme

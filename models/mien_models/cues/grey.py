@@ -28,10 +28,10 @@ class GreyBlocks:
     def __call__(self, sighting: Sighting) -> tuple[Floats, Floats]:
         view, landmarks = sighting.upright
         even = filter_light(self._shape_free(view, landmarks))
-        values = histograms(even, PLACED(self._centres), 4, 4)[:, :-2]
+        values = histograms(even, PLACED(self._centres))[:, :-2]
         # The far side of a turned face is a few pixels stretched wide, and says little.
         widths = np.linalg.norm(self._across @ landmarks[self.shape.anchors], axis=1) / VIEW_WIDTH
-        facing = np.clip((widths - 0.35) / 0.5, 0, 1)
+        facing = np.interp(widths, (0.35, 0.85), (0, 1))
         clear = clearness(self._nearness @ sighting.face.visible)
         return values, np.sqrt(facing * clear)
 

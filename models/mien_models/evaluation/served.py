@@ -5,12 +5,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from time import perf_counter
 
+import numpy as np
+
+from mien_models.arrays import Array
 from mien_models.evaluation.figures import Outcome
 from mien_models.evaluation.protocol import Trial
 from mien_models.face import Face
 from mien_models.face_model import FaceModel
 from mien_models.identity.decision import DEFAULT_MAX_FPIR, decide
-from mien_models.identity.matcher import Matcher, Subject
+from mien_models.identity.matcher import Matcher
 from mien_models.picture import Picture
 
 RANKS = 10
@@ -37,7 +40,7 @@ def read(model: FaceModel, trial: Trial, picture: Picture) -> Reading:
     return Reading(trial, face, template, flaw.code if flaw else None, perf_counter() - start)
 
 
-def enrol(matcher: Matcher, readings: Sequence[Reading]) -> tuple[dict[str, Subject], int]:
+def enrol(matcher: Matcher, readings: Sequence[Reading]) -> tuple[dict[str, Array], int]:
     """The people enrolled, and how many of their photos were rejected."""
     offered = [reading for reading in readings if reading.trial.role == "enrol"]
     templates = defaultdict(list)
@@ -53,16 +56,16 @@ def enrol(matcher: Matcher, readings: Sequence[Reading]) -> tuple[dict[str, Subj
 
 def identify(
     matcher: Matcher,
-    gallery: Mapping[str, Subject],
+    gallery: Mapping[str, Array],
     readings: Sequence[Reading],
     cues: Sequence[str] | None = None,
     max_fpir: float = DEFAULT_MAX_FPIR,
 ) -> list[Outcome]:
     """Every probe and stranger against everybody, with no shortlist."""
-    names, subjects = list(gallery), list(gallery.values())
+    names, subjects = list(gallery), np.array(list(gallery.values()))
 
     def outcome(reading: Reading) -> Outcome:
-        if reading.refusal or not subjects:
+        if reading.refusal or not names:
             return Outcome(reading.trial, seconds=reading.seconds)
         start = perf_counter()
         matches = matcher.rank(reading.template, subjects, len(subjects), cues, RANKS)

@@ -1,11 +1,14 @@
 """From fused evidence to the chance that a stranger would have scored as high."""
 
+import math
 from dataclasses import dataclass
+from statistics import NormalDist, fmean
 
-import numpy as np
-from scipy.special import log_ndtr, ndtri
+from scipy.special import log_ndtr
 
 from mien_models.arrays import Floats
+
+_NORMAL = NormalDist()
 
 
 @dataclass(frozen=True)
@@ -33,20 +36,27 @@ class Calibration:
     alike: tuple[float, float]
     """The least and the greatest bar for the evidence between two photos of one person."""
 
-    def scores(self, evidence: Floats, population: int) -> Floats:
-        """-log10 of how many of `population` strangers are expected to reach each value."""
-        runners_up = np.sort(evidence)[::-1][1 : self.neighbours + 1]
+    def scores(self, evidence: Floats, population: int, count: int) -> list[float]:
+        """-log10 of how many of `population` strangers are expected to reach each value.
+
+        `evidence` is falling, and its first `count` values are scored.
+        """
+        runners_up = evidence[1 : self.neighbours + 1].tolist()
         population = max(population, len(evidence))
         level, trust = self.prior_level, 0.0
-        if len(runners_up):
+        if runners_up:
             trust = self.most_trust * (population - 1) / (population - 1 + self.prior_people)
-            ranks = np.arange(2, len(runners_up) + 2)
-            seen = np.mean(runners_up + self.spread * ndtri((ranks - 0.375) / (population + 0.25)))
+            seen = fmean(
+                value + self.spread * _NORMAL.inv_cdf((rank - 0.375) / (population + 0.25))
+                for rank, value in enumerate(runners_up, 2)
+            )
             level += trust * (seen - level)
-        level += self.drift * max(0, np.log10(population / 100))
-        z = (evidence - level) / np.sqrt(self.spread**2 + self.doubt * (1 - trust))
+        level += self.drift * max(0, math.log10(population / 100))
+        deviation = math.sqrt(self.spread**2 + self.doubt * (1 - trust))
+        z = (evidence[:count].astype(float) - level) / deviation
         # The odds, not the chance, so that low scores keep their order too.
-        return np.asarray((log_ndtr(z) - log_ndtr(-z)) / np.log(10) - np.log10(population))
+        odds = (log_ndtr(z) - log_ndtr(-z)) / math.log(10)
+        return [value - math.log10(population) for value in odds.tolist()]
 
 
 APPEARANCE = Calibration(

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 
@@ -21,17 +21,6 @@ photos give each other. The calibration bounds that bar."""
 
 
 @dataclass(frozen=True)
-class Subject:
-    """All that is compared of one person: their photos' descriptions, gathered."""
-
-    description: Array
-
-    @property
-    def nbytes(self) -> int:
-        return self.description.nbytes
-
-
-@dataclass(frozen=True)
 class Match:
     index: int
     score: float
@@ -44,46 +33,51 @@ class Matcher:
     """A template is its cues' descriptions, end to end."""
 
     cues: tuple[Cue, ...]
-    keyed: Cue
-    """The cue that draws up the shortlist."""
+    key_bits: dict[str, int]
+    """What each cue that draws up the shortlist adds to a key."""
     shortlist: int
 
     def describe(self, sighting: Sighting) -> bytes:
         return b"".join(cue.describe(sighting).tobytes() for cue in self.cues)
 
-    def subject(self, templates: Sequence[bytes]) -> Subject:
+    def subject(self, templates: Sequence[bytes]) -> Array:
+        """All that is compared of one person: their photos' descriptions, gathered."""
+        if len(templates) == 1:
+            return np.frombuffer(templates[0], np.int8)
         rows = np.frombuffer(b"".join(templates), np.int8).reshape(len(templates), -1)
-        if len(rows) == 1:
-            return Subject(rows[0])
-        parts = [cue.gather(rows[:, self._spans[cue.name]]) for cue in self.cues]
-        return Subject(np.concatenate(parts))
+        return np.concatenate([cue.gather(rows[:, self._spans[cue.name]]) for cue in self.cues])
 
-    def key(self, template: bytes) -> Floats:
-        """A unit vector, or zeros for a face of which nothing is seen."""
-        key = self.keyed.key(np.frombuffer(template, np.int8)[self._spans[self.keyed.name]])
-        return key / np.float32(np.linalg.norm(key) + 1e-9)
+    def key(self, template: bytes) -> bytes:
+        """Bits, of which like faces share many more than half.
 
-    @cached_property
-    def key_size(self) -> int:
-        return len(self.keyed.key(np.zeros(self.keyed.size, np.int8)))
+        They are the signs of cues' vectors folded short, which keeps dot products on average.
+        """
+        whole, folded = np.frombuffer(template, np.int8), []
+        for cue in self.cues:
+            if bits := self.key_bits.get(cue.name):
+                vector = cue.key(whole[self._spans[cue.name]])
+                folded.append(np.bincount(np.arange(len(vector)) % bits, vector, bits))
+        return np.packbits(np.concatenate(folded) > 0).tobytes()
 
     def rank(
         self,
         template: bytes,
-        subjects: Sequence[Subject],
+        subjects: Sequence[Array] | Array,
         population: int,
         cues: Sequence[str] | None = None,
         top: int = 3,
     ) -> list[Match]:
         """The best `top` subjects, and at least two. They are the shortlist of `population`."""
-        if not subjects:
+        if not len(subjects):
             return []
         weights = self._weights(template, cues)
-        parts = self._weighed(template, np.array([s.description for s in subjects]), weights)
-        score = self._calibration(weights).scores(np.sum(list(parts.values()), axis=0), population)
+        parts = self._weighed(template, np.asarray(subjects), weights)
+        evidence = reduce(np.add, parts.values())
+        order = np.argsort(-evidence, kind="stable")
+        scores = self._calibration(weights).scores(evidence[order], population, max(top, 2))
         return [
-            Match(int(i), float(score[i]), {name: float(part[i]) for name, part in parts.items()})
-            for i in np.argsort(-score, kind="stable")[: max(top, 2)]
+            Match(index, score, {name: part.item(index) for name, part in parts.items()})
+            for index, score in zip(order.tolist(), scores, strict=False)
         ]
 
     def evidence(
@@ -95,7 +89,7 @@ class Matcher:
     def outsiders(self, new: Sequence[bytes], known: Sequence[bytes]) -> list[int]:
         """Which new photos clearly show another person than the rest do."""
         photos = [*new, *known[-RECENT:]]
-        rows = np.array([self.subject([photo]).description for photo in photos])
+        rows = np.array([self.subject([photo]) for photo in photos])
         likeness = np.array([np.sum(list(self.evidence(p, rows).values()), axis=0) for p in photos])
         np.fill_diagonal(likeness, -np.inf)
         kept = list(range(len(photos)))

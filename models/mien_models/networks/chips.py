@@ -38,7 +38,7 @@ class Chip:
         return Pose.between(seen, np.array(list(self.places.values()))).inverse()
 
     def cut(self, picture: Picture, pose: Pose) -> Pixels:
-        return picture.sample(pose.matrix, (self.side, self.side), colour=True)
+        return picture.sample(pose, (self.side, self.side), colour=True)
 
     def painted(self, pixels: Pixels, view: View, cloth: Pixels | None = None) -> Pixels:
         """With a plain grey mask or black lenses, unless the cover is cut from `cloth`."""

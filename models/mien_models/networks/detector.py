@@ -59,7 +59,7 @@ class Detector:
 
     def _scan(self, picture: Picture, frame: Pose, size: tuple[int, int]) -> list[Box]:
         """One box for each patch of high scores, best first."""
-        (scores,) = self.network(picture.sample(frame.matrix, size, colour=True))
+        (scores,) = self.network(picture.sample(frame, size, colour=True))
         count, patches = cv2.connectedComponents((scores > FLOOR).astype(np.uint8))
         boxes = []
         for patch in range(1, count):

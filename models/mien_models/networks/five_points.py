@@ -99,7 +99,7 @@ class FivePoints:
         """The chip's pose for the face in a box, to which `box` maps the unit square."""
         frame = box @ Pose(_BOX, complex(_MARGIN, _MARGIN)).inverse()
         side = _BOX + 2 * _MARGIN
-        points = self.predict(picture.sample(frame.matrix, (side, side)), _MARGIN, _BOX)
+        points = self.predict(picture.sample(frame, (side, side)), _MARGIN, _BOX)
         return Pose.between(frame(points), IN_CHIP).inverse()
 
     def refine(self, picture: Picture, chip: Pose) -> Pose:
@@ -128,23 +128,29 @@ def _descend(
     home = start[:, 0] + 1j * start[:, 1]
     home -= home.mean()
     probed = np.empty(_PROBES, np.float32)
-    nodes = np.empty(_TREES, np.int64)
+    nodes = np.empty(_TREES, np.uint32)
+    step = np.empty(_COORDINATES, np.float32)
     for stage in range(_STAGES):
         now = shape[:, 0] + 1j * shape[:, 1]
         turn = (now * np.conj(home)).sum() / (np.abs(home) ** 2).sum()
         for probe in range(_PROBES):
             offset = complex(offsets[stage, probe, 0], offsets[stage, probe, 1])
-            place = (now[anchors[stage, probe]] + turn * offset) * side
-            x, y = round(corner + place.real), round(corner + place.imag)
+            place = (now[np.uint32(anchors[stage, probe])] + turn * offset) * side
+            x, y = np.rint(corner + place.real), np.rint(corner + place.imag)
             inside = 0 <= x < grey.shape[1] and 0 <= y < grey.shape[0]
-            probed[probe] = grey[y, x] if inside else 0
+            probed[probe] = grey[np.uint32(y), np.uint32(x)] if inside else 0
         nodes[:] = 0
         for _ in range(4):  # A level of every tree at a time, so that memory reads overlap.
             for tree in range(_TREES):
                 node = nodes[tree]
-                a, b = pairs[stage, tree, node, 0], pairs[stage, tree, node, 1]
+                a = np.uint32(pairs[stage, tree, node, 0])
+                b = np.uint32(pairs[stage, tree, node, 1])
                 nodes[tree] = 2 * node + 2 - (probed[a] - probed[b] > thresholds[stage, tree, node])
+        step[:] = 0
         for tree in range(_TREES):
+            leaf = np.uint32(nodes[tree] - _SPLITS)
             for i in range(_COORDINATES):
-                shape[i // 2, i % 2] += leaves[stage, tree, nodes[tree] - _SPLITS, i]
+                step[i] += leaves[stage, tree, leaf, i]
+        for i in range(_COORDINATES):
+            shape[i // 2, i % 2] += step[i]
     return shape

@@ -13,13 +13,13 @@ from mien_models.networks.detector import FLOOR, SIZE_STEP, Box, Detector
 from mien_models.networks.five_points import FivePoints
 from mien_models.numerics.procrustes import Pose
 from mien_models.picture import Picture
-from mien_models.search.finder import LEEWAY, SMALLEST, Finder, narrowest
+from mien_models.search.finder import LARGE, LEEWAY, SMALLEST, Finder, foremost, narrowest
 
 SURE = 0.99
 """The confidence from which a fit needs no second opinion."""
 CONFIDENCES = (FLOOR, 0, 1), (0.5, 0.75, SURE)
 """The detector's scores, and the confidence that each gives: from 0 a face may be enrolled."""
-BYSTANDER, FOREGROUND = 1 / 6, 1 / 4
+FOREGROUND = 1 / 4
 """Of the longer side. Where only small faces were fitted, a large one may have been missed."""
 STRAYED = 0.15
 """How far, in face widths, a doubtful fit may put the eyes and nose from the predictor's."""
@@ -33,10 +33,10 @@ class Lookout:
     detector: Detector
     predictor: FivePoints
 
-    def find(self, picture: Picture, min_face: float | None = None) -> list[Face]:
-        faces = [self._checked(picture, face) for face in self.finder.find(picture, min_face)]
-        faces += list(self._missed(picture, faces, min_face))
-        return sorted(faces, key=lambda face: -face.width)
+    def find(self, picture: Picture, min_face: float | None = None, share: float = 0) -> list[Face]:
+        found = self.finder.find(picture, min_face, share)
+        faces = [self._checked(picture, face) for face in found]
+        return foremost([*faces, *self._missed(picture, faces, min_face)], share)
 
     def largest(self, picture: Picture, min_face: float | None = None) -> Face | None:
         face = self.finder.largest(picture, min_face)
@@ -57,7 +57,7 @@ class Lookout:
     ) -> Iterator[Face]:
         """Largest first. The whole picture is searched for small faces only if none was found."""
         longer, known = max(picture.width, picture.height), list(found)
-        if any(face.width > BYSTANDER * longer for face in found):
+        if any(face.width > LARGE * longer for face in found):
             return
         smallest = max(narrowest(picture, min_face), FOREGROUND * longer if found else 0)
         for box in self.detector.boxes(picture, smallest):

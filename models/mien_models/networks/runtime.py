@@ -35,6 +35,7 @@ class Session:
         with _refusing("is not a usable ONNX graph"):
             self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
             (source,) = self._session.get_inputs()
+        self._session._model_bytes = None  # Kept only for a change of processor.
         self._input: str = source.name
         self.input_shape: list[int | str | None] = source.shape
 
@@ -59,7 +60,7 @@ class Quantised:
         return session if drift <= MAX_DRIFT * np.linalg.norm(self.answer) else None
 
 
-@dataclass(frozen=True)
+@dataclass
 class Network:
     graph: Array
     """An ONNX file's bytes."""
@@ -72,6 +73,11 @@ class Network:
     def session(self) -> Session:
         fast = self.quantised.load() if self.quantised else None
         return fast or Session(self.graph.tobytes())
+
+    def drop_files(self) -> None:
+        """Keep only the loaded graph. The network still runs, but can no longer be packed."""
+        self.session  # noqa: B018
+        del self.graph, self.quantised
 
 
 @contextmanager

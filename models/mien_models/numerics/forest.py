@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 
 from mien_models.arrays import Array, Floats, Indices, kernel
 
 REJECTED = -100.0
+Trees: TypeAlias = tuple[Array, Floats, Floats]
+"""A `Forest` as a kernel takes it, without its features."""
 
 
 @dataclass(frozen=True)
@@ -25,46 +28,46 @@ class Forest:
 
     @classmethod
     def joined(cls, forests: Sequence["Forest"]) -> "Forest":
-        """Forests of one size, end to end, for `each`."""
+        """Forests of one size, end to end."""
         parts = zip(*((f.features, f.thresholds, f.leaves, f.floors) for f in forests), strict=True)
         return cls(*map(np.concatenate, parts))
 
     def each(self, values: Array, count: int) -> Floats:
         """What each of `count` joined forests makes of one example."""
-        votes = _votes(values, self.features, self.thresholds, self.leaves)
-        return np.asarray(votes.reshape(count, -1).sum(axis=1))
+        return _votes(values, self.features, self.thresholds, self.leaves, count)
 
     def score(self, rows: Array) -> Floats:
         """The log-odds of each row of (m, features) bytes."""
         starts = np.arange(0, rows.size, rows.shape[1], dtype=np.uint32)
-        return self.scan(rows, starts, self.features)
+        return scan(rows.ravel(), starts, self.features, self.trees)
 
-    def scan(self, values: Array, starts: Indices, offsets: Indices) -> Floats:
-        """Score examples in place: a node reads `values.flat[start + offset]`."""
-        return _scan(values.ravel(), starts, offsets, self.thresholds, self.leaves, self.floors)
+    @property
+    def trees(self) -> Trees:
+        return self.thresholds, self.leaves, self.floors
 
 
 @kernel
-def _votes(values: Array, features: Indices, thresholds: Array, leaves: Floats) -> Floats:
+def _votes(
+    values: Array, features: Indices, thresholds: Array, leaves: Floats, count: int
+) -> Floats:
     trees, nodes = features.shape
     at = np.zeros(trees, np.uint32)
     for _ in range(int(np.log2(nodes + 1.5))):
         for tree in range(trees):
             node = at[tree]
             at[tree] = 2 * node + 1 + (values[features[tree, node]] > thresholds[tree, node])
-    return np.array([leaves[tree, at[tree] - nodes] for tree in range(trees)])
+    totals = np.zeros(count, np.float32)
+    for forest in range(count):
+        for tree in range(forest * trees // count, (forest + 1) * trees // count):
+            totals[forest] += leaves[tree, at[tree] - nodes]
+    return totals
 
 
 @kernel
-def _scan(
-    values: Array,
-    starts: Indices,
-    offsets: Indices,
-    thresholds: Array,
-    leaves: Floats,
-    floors: Floats,
-) -> Floats:
+def scan(values: Array, starts: Indices, offsets: Indices, forest: Trees) -> Floats:
+    """Score examples in place: a node reads `values[start + offset]`."""
     # Tree by tree over the survivors, without branches: the examples' loads then overlap.
+    thresholds, leaves, floors = forest
     trees, nodes = offsets.shape
     depth = int(np.log2(nodes + 1.5))
     scores = np.zeros(len(starts), np.float32)

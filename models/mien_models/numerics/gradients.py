@@ -8,37 +8,19 @@ from mien_models.arrays import Array, Floats, Pixels, Points, kernel
 DIRECTIONS = 8
 CHANNELS = DIRECTIONS + 2
 """The directions, the gradient's strength and the brightness."""
+GRID = 4
+"""A histogram is read at so many places across and down, two cells apart."""
 
 _COSINES = np.cos(np.arange(DIRECTIONS) * 2 * np.pi / DIRECTIONS).astype(np.float32)
 _SINES = np.sin(np.arange(DIRECTIONS) * 2 * np.pi / DIRECTIONS).astype(np.float32)
-
-
-def pooled_gradients(view: Pixels, cell: int, blur: float) -> Floats:
-    """(CHANNELS, rows, columns): means over cells of 2 or 3 pixels, smoothed by `blur` cells."""
-    planes = _pool(view, cell)
-    stacked = planes.reshape(-1, planes.shape[2])
-    size = 2 * int(2 * blur) + 1
-    cv2.GaussianBlur(stacked, (size, size), blur, dst=stacked)
-    return planes
-
-
-def channels(view: Pixels, cell: int) -> Array:
-    """The pooled gradients as bytes, relative to the contrast and brightness nearby."""
-    planes = pooled_gradients(view, cell, 0.6)
-    return _relative(planes, cv2.blur(planes[-2], (5, 5)), cv2.blur(planes[-1], (5, 5)))
-
-
-def histograms(view: Pixels, points: Points, grid: int, spacing: int) -> Floats:
-    """(len(points), grid * grid * DIRECTIONS + 2): the gradients around each point.
-
-    The last two values are the place's contrast and brightness beside those of all the points.
-    """
-    planes = pooled_gradients(view, 2, spacing / 4)
-    return _gather(planes, (points - 0.5) / 2, grid, spacing // 2)
+_SLIGHT = tuple(map(np.float32, cv2.getGaussianKernel(3, 0.6).flat))
+_SOFT = tuple(map(np.float32, cv2.getGaussianKernel(5, 1).flat))
+_BOX = (np.float32(1 / 5),) * 5
 
 
 @kernel
 def _pool(view: Pixels, cell: int) -> Floats:
+    """(CHANNELS, rows, columns): means over cells of 2 or 3 pixels."""
     height, width = view.shape
     planes = np.empty((CHANNELS, height // cell, width // cell), np.float32)
     sums = np.empty((CHANNELS, width), np.float32)
@@ -74,6 +56,41 @@ def _pool(view: Pixels, cell: int) -> Floats:
 
 
 @kernel
+def _smooth(planes: Floats, taps: tuple[np.float32, ...]) -> Floats:
+    """OpenCV's separable filter, on the planes stacked. On rows this short it is far slower."""
+    reach, columns = len(taps) // 2, planes.shape[-1]
+    source = planes.ravel()
+    margin = reach * columns
+    padded, result = np.empty(len(source) + 2 * margin, np.float32), np.empty_like(source)
+    level = padded[margin : margin + len(source)]
+    inner = level[reach:]
+    for i in range(len(source) - 2 * reach):
+        total = np.float32(0)
+        for tap in range(len(taps)):
+            total += taps[tap] * source[np.uint64(i + tap)]
+        inner[i] = total
+    for first in range(0, len(source), columns):
+        last = first + columns - 1
+        for x in range(reach):
+            left = right = np.float32(0)
+            for tap in range(len(taps)):
+                mirrored = abs(x + tap - reach)
+                left += taps[tap] * source[np.uint64(first + mirrored)]
+                right += taps[tap] * source[np.uint64(last - mirrored)]
+            level[first + x], level[last - x] = left, right
+    rows = padded.reshape(-1, columns)
+    for y in range(reach):
+        for x in range(columns):
+            rows[y, x], rows[-1 - y, x] = rows[2 * reach - y, x], rows[-1 - 2 * reach + y, x]
+    for i in range(len(result)):
+        total = np.float32(0)
+        for tap in range(len(taps)):
+            total += taps[tap] * padded[np.uint64(i + tap * columns)]
+        result[i] = total
+    return result.reshape(planes.shape)
+
+
+@kernel
 def _relative(planes: Floats, contrast: Floats, brightness: Floats) -> Array:
     source = planes.reshape(CHANNELS, -1)
     result = np.empty(source.shape, np.uint8)
@@ -92,38 +109,52 @@ def _relative(planes: Floats, contrast: Floats, brightness: Floats) -> Array:
 
 
 @kernel
-def _gather(planes: Floats, points: Points, grid: int, spacing: int) -> Floats:
+def _gather(planes: Floats, points: Points) -> Floats:
     _, rows, columns = planes.shape
-    length = grid * grid * DIRECTIONS
+    length = GRID * GRID * DIRECTIONS
     result = np.zeros((len(points), length + 2), np.float32)
-    reach = (grid - 1) * spacing
+    reach = (GRID - 1) * 2
     flat = planes.ravel()
     right, below = np.uint32(1), np.uint32(columns)
     for p in range(len(points)):
-        x = min(max(points[p, 0] - reach / 2, 0.0), columns - reach - 1.001)
-        y = min(max(points[p, 1] - reach / 2, 0.0), rows - reach - 1.001)
+        x = min(max((points[p, 0] - 0.5 - reach) / 2, 0.0), columns - reach - 1.001)
+        y = min(max((points[p, 1] - 0.5 - reach) / 2, 0.0), rows - reach - 1.001)
         u, v = np.float32(x - int(x)), np.float32(y - int(y))
         out = result[p]
         for k in range(CHANNELS):
-            for i in range(grid):
-                for j in range(grid):
-                    at = np.uint32(
-                        (k * rows + int(y) + i * spacing) * columns + int(x) + j * spacing
-                    )
+            for i in range(GRID):
+                for j in range(GRID):
+                    at = np.uint32((k * rows + int(y) + i * 2) * columns + int(x) + j * 2)
                     top = flat[at] + u * (flat[at + right] - flat[at])
                     low = flat[at + below] + u * (flat[at + below + right] - flat[at + below])
                     value = top + v * (low - top)
                     if k < DIRECTIONS:
-                        out[(k * grid + i) * grid + j] = value
+                        out[(k * GRID + i) * GRID + j] = value
                     else:
-                        out[length + k - DIRECTIONS] += value / np.float32(grid * grid)
+                        out[length + k - DIRECTIONS] += value / np.float32(GRID * GRID)
     contrast = result[:, length].sum() / len(points) + 0.1
     brightness = result[:, length + 1].sum() / len(points) + 1
     for p in range(len(points)):
         out = result[p]
-        gain = np.float32(1 / (grid * grid * (out[length] + 0.15 * contrast)))
+        gain = np.float32(1 / (GRID * GRID * (out[length] + 0.15 * contrast)))
         for i in range(length):
             out[i] = np.sqrt(out[i] * gain)
         out[length] = 0.7 * out[length] / (out[length] + contrast)
         out[length + 1] = 0.7 * out[length + 1] / (out[length + 1] + brightness)
     return result
+
+
+@kernel
+def channels(view: Pixels, cell: int) -> Array:
+    """(CHANNELS, rows, columns) bytes: each cell, relative to the contrast and light nearby."""
+    planes = _smooth(_pool(view, cell), _SLIGHT)
+    return _relative(planes, _smooth(planes[-2], _BOX), _smooth(planes[-1], _BOX))
+
+
+@kernel
+def histograms(view: Pixels, points: Points) -> Floats:
+    """(len(points), GRID * GRID * DIRECTIONS + 2): the gradients around each point.
+
+    The last two values are the place's contrast and brightness beside those of all the points.
+    """
+    return _gather(_smooth(_pool(view, 2), _SOFT), points)

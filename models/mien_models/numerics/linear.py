@@ -1,12 +1,15 @@
 """Large linear maps, kept in eight bits so that they stay in the processor's cache."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Self, TypeAlias
 
 import numpy as np
 import scipy.linalg
 
 from mien_models.arrays import Array, Floats, kernel
+
+MapArrays: TypeAlias = tuple[Array, Floats, Floats]
+"""A `LinearMap` as a kernel takes it."""
 
 
 @dataclass(frozen=True)
@@ -34,17 +37,50 @@ class LinearMap:
         solution = scipy.linalg.cho_solve(scipy.linalg.cho_factor(gram, overwrite_a=True), moments)
         return cls.of(solution.T, centre, at_centre)
 
+    @property
+    def arrays(self) -> MapArrays:
+        return self.weights, self.scales, self.offsets
+
     def __call__(self, x: Floats) -> Floats:
-        """Map one float32 vector."""
-        return _multiply(self.weights, x) * self.scales + self.offsets
+        return apply(self.arrays, x)
 
 
 @kernel
-def _multiply(weights: Array, x: Floats) -> Floats:
+def apply(arrays: MapArrays, x: Floats) -> Floats:
+    """Map one float32 vector."""
+    weights, scales, offsets = arrays
     y = np.empty(len(weights), np.float32)
-    for row in range(len(weights)):
+    half = len(y) // 2
+    for first in range(len(y) - half):  # Two rows at once keep more reads from memory in flight.
+        one, other = weights[first], weights[first + half]
+        a = b = np.float32(0)
+        for column in range(len(x)):
+            a += np.float32(one[column]) * x[column]
+            b += np.float32(other[column]) * x[column]
+        y[first], y[first + half] = a, b
+    for row in range(len(y)):
+        y[row] = y[row] * scales[row] + offsets[row]
+    return y
+
+
+@kernel
+def blend(weights: Floats, rows: Floats) -> Floats:
+    """weights @ rows"""
+    total = np.zeros(rows.shape[1], np.float32)
+    for row in range(len(rows)):
+        weight = weights[row]
+        for column in range(len(total)):
+            total[column] += weight * rows[row, column]
+    return total
+
+
+@kernel
+def dots(rows: Floats, x: Floats) -> Floats:
+    """rows @ x"""
+    y = np.empty(len(rows), np.float32)
+    for row in range(len(rows)):
         total = np.float32(0)
         for column in range(len(x)):
-            total += np.float32(weights[row, column]) * x[column]
+            total += rows[row, column] * x[column]
         y[row] = total
     return y

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from mien_models.arrays import Array, Floats, Points
+from mien_models.arrays import Array, Floats, Points, kernel
 
 
 @dataclass(frozen=True)
@@ -18,13 +18,8 @@ class Pose:
     @classmethod
     def between(cls, source: Points, target: Points, weights: Floats | None = None) -> Self:
         """The pose that brings `source` nearest to `target` in weighted least squares."""
-        z, w = _complex(source), _complex(target)
-        share = np.full(len(z), 1 / len(z)) if weights is None else weights / weights.sum()
-        z_centre, w_centre = z @ share, w @ share
-        z = z - z_centre
-        weighted = z * share
-        turn = np.vdot(weighted, w) / np.vdot(weighted, z).real
-        return cls(complex(turn), complex(w_centre - turn * z_centre))
+        shares = np.ones(len(source)) if weights is None else np.asarray(weights, np.float64)
+        return cls(*_between(_complex(source), _complex(target), shares))
 
     @property
     def scale(self) -> float:
@@ -58,6 +53,21 @@ def procrustes_mean(shapes: Points) -> Points:
         mean = np.mean([align(shape, mean) for shape in shapes], axis=0)
         mean = (mean - mean.mean(axis=0)) / np.ptp(mean[:, 0])
     return np.asarray(mean)
+
+
+@kernel
+def _between(source: Array, target: Array, weights: Floats) -> tuple[complex, complex]:
+    total, z, w = 0.0, 0j, 0j
+    for i, weight in enumerate(weights):
+        total, z, w = total + weight, z + weight * source[i], w + weight * target[i]
+    z, w = z * (1 / total), w * (1 / total)
+    spread, turn = 0.0, 0j
+    for i, weight in enumerate(weights):
+        offset = source[i] - z
+        spread += weight * (offset.real**2 + offset.imag**2)
+        turn += weight * offset.conjugate() * target[i]
+    turn *= 1 / spread
+    return turn, w - turn * z
 
 
 def _complex(points: Points) -> Array:

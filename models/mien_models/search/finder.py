@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 
 from scipy.special import expit
 
@@ -19,6 +20,8 @@ SMALLEST = 40
 """The narrowest face that is sought by default, in pixels."""
 LEEWAY = 0.85
 """The search starts a little below the narrowest face."""
+LARGE = 1 / 7
+"""Of the longer side: faces from this width are sought first."""
 ROUGH_STAGES = 2
 """After so many stages the inspector can tell a face from a chance pattern."""
 
@@ -42,26 +45,26 @@ class Finder:
     stages: tuple[Stage, ...]
     inspector: Inspector
 
-    def find(self, picture: Picture, min_face: float | None = None) -> list[Face]:
-        """Every face, largest first."""
-        faces = self._faces(picture, narrowest(picture, min_face), None, FACE_FLOOR)
-        return sorted(faces, key=lambda face: -face.width)
+    def find(self, picture: Picture, min_face: float | None = None, share: float = 0) -> list[Face]:
+        """Largest first: every face that is at least `share` as wide as the largest."""
+
+        def search(smallest: float) -> list[Face]:
+            faces = self._faces(picture, smallest, None, FACE_FLOOR)
+            return foremost(list(faces), share)
+
+        return _large_first(search, picture, narrowest(picture, min_face), share)
 
     def largest(self, picture: Picture, min_face: float | None = None) -> Face | None:
-        def search(smallest: float) -> Face | None:
-            faces = self._faces(picture, smallest, None, FACE_FLOOR)
-            return max(faces, key=lambda face: face.width, default=None)
-
-        return _large_first(search, picture, narrowest(picture, min_face))
+        return next(iter(self.find(picture, min_face, share=1)), None)
 
     def at(self, picture: Picture, hint: Points) -> Face | None:
         """The face whose nose is near the hint."""
 
-        def search(smallest: float) -> Face | None:
+        def search(smallest: float) -> list[Face]:
             faces = self._faces(picture, smallest, hint, HINTED_FLOOR)
-            return next((face for face in faces if face.holds(hint)), None)
+            return list(islice((face for face in faces if face.holds(hint)), 1))
 
-        return _large_first(search, picture, LEEWAY * SMALLEST)
+        return next(iter(_large_first(search, picture, LEEWAY * SMALLEST, share=1)), None)
 
     def fit(self, picture: Picture, pose: Pose) -> Face:
         """The face near `pose`, however unlikely."""
@@ -113,14 +116,21 @@ class Finder:
 
 
 def _large_first(
-    search: Callable[[float], Face | None], picture: Picture, smallest: float
-) -> Face | None:
+    search: Callable[[float], list[Face]], picture: Picture, smallest: float, share: float
+) -> list[Face]:
     """Small sizes are most of the work, so they are skipped if a large face is plain to see."""
-    large = max(picture.width, picture.height) / 6
-    face = search(large) if large > 1.5 * smallest else None
-    if face and face.confidence > expit(PLAIN) and face.width > 1.1 * large:
-        return face
-    return search(smallest)
+    large = LARGE * max(picture.width, picture.height)
+    faces = search(large) if share and large > 1.5 * smallest else []
+    if not faces or faces[0].confidence <= expit(PLAIN) or faces[0].width <= 1.1 * large:
+        return search(smallest)
+    wanted = share * faces[0].width
+    return faces if wanted > 1.1 * large else search(max(smallest, LEEWAY * wanted))
+
+
+def foremost(faces: list[Face], share: float) -> list[Face]:
+    """Largest first, and without those that are under `share` as wide as that one."""
+    falling = sorted(faces, key=lambda face: -face.width)
+    return [face for face in falling if face.width >= share * falling[0].width]
 
 
 def narrowest(picture: Picture, min_face: float | None) -> float:
@@ -141,4 +151,4 @@ def refine(model: ShapeModel, stages: tuple[Stage, ...], picture: Picture, shape
 def inspect(model: ShapeModel, stages: tuple[Stage, ...], picture: Picture, shape: Points) -> Array:
     """What the inspector reads: the view of the first stage after the rough ones."""
     stage = stages[ROUGH_STAGES]
-    return evidence(stage, look(model, picture, shape, stage.width)[0])
+    return evidence(look(model, picture, shape, stage.width)[0], stage.visibility.arrays)

@@ -12,7 +12,7 @@ from functools import cached_property
 import numpy as np
 
 from mien_models.arrays import Array, Floats, Indices, Points, kernel
-from mien_models.numerics.forest import REJECTED, Forest
+from mien_models.numerics.forest import REJECTED, Forest, Trees, scan
 from mien_models.numerics.gradients import CHANNELS, channels
 from mien_models.numerics.procrustes import Pose
 from mien_models.picture import Picture
@@ -68,35 +68,19 @@ class GlobalTemplate:
 
     def coarse(self, picture: Picture, smallest: float, hint: Points | None) -> list[Candidate]:
         """Likely places for faces from `smallest` pixels wide, best first."""
-        scores, widths, centres = [], [], []
-        for cells, poses in coarse_levels(picture, smallest, hint, self.nose):
-            band = cells.shape[1] // len(poses)
-            rows = np.arange(cells.shape[1]).reshape(-1, band)[:, : band - COARSE_CELLS + 1]
-            columns = np.arange(cells.shape[2] - COARSE_CELLS + 1)
-            starts = (rows.reshape(-1, 1) * cells.shape[2] + columns).ravel().astype(np.uint32)
-            offsets = window_offsets(cells, COARSE_CELLS)[self.whole.features]
-            fitness = self.whole.scan(cells, starts, offsets)
-            kept = np.flatnonzero(fitness > REJECTED)
-            row, column = np.divmod(starts[kept], cells.shape[2])
-            level, row = np.divmod(row, band)
-            turn, shift = np.array([(pose.turn, pose.shift) for pose in poses])[level].T
-            middle = (COARSE_CELLS * CELL - 1) / 2 * (1 + 1j)
-            scores.append(fitness[kept])
-            widths.append(turn.real * COARSE_WIDTH)
-            centres.append(turn * ((column + 1j * row) * CELL + middle) + shift)
-        if not scores:
-            return []
-        score, width, centre = map(np.concatenate, (scores, widths, centres))
-        best = _peaks(np.argsort(-score), centre, width)
-        return [Candidate(float(score[i]), Pose(width[i], centre[i])) for i in best]
+        found = []
+        for cells, poses in coarse_levels(picture, smallest, self.nose, hint):
+            frames = np.array([(pose.turn, pose.shift) for pose in poses])
+            found.append(_places(sweep(cells, self.whole.features, self.whole.trees), frames))
+        peaks = _peaks(np.concatenate(found)).tolist() if found else []
+        return [Candidate(score, Pose(width, complex(x, y))) for score, width, x, y in peaks]
 
     def fine(self, picture: Picture, candidate: Candidate) -> Candidate:
         """The candidate once its parts have settled: equation 1 at its maximum."""
         cells, placed = fine_cells(picture, candidate.pose)
-        fitness = np.array([part.fitness.scan(cells, *reads) for part, reads in self._reads])
-        fitness = np.maximum(fitness, HIDDEN_FITNESS)
+        fitness = _part_fitness(cells.ravel(), *self._reads)
         total, places = _settle(fitness, *self._springs)
-        settled = placed.inverse()(window_centres(self.rests) + SHIFTS[places] * CELL)
+        settled = placed.inverse()(self._centres + SHIFTS[places] * CELL)
         trust = fitness[np.arange(len(places)), places] - HIDDEN_FITNESS + 0.5
         pose = candidate.pose @ Pose.between(self.rests, settled, np.minimum(trust, 4))
         return Candidate(candidate.fitness + total, pose)
@@ -106,11 +90,15 @@ class GlobalTemplate:
         return np.array([part.rest for part in self.parts])
 
     @cached_property
-    def _reads(self) -> list[tuple[Part, tuple[Indices, Indices]]]:
-        offsets = window_offsets(np.empty((CHANNELS, FINE_CELLS, FINE_CELLS)), PART_CELLS)
-        return [
-            (part, (part_starts(part.rest), offsets[part.fitness.features])) for part in self.parts
-        ]
+    def _centres(self) -> Points:
+        return window_centres(self.rests)
+
+    @cached_property
+    def _reads(self) -> tuple[Indices, Indices, Trees]:
+        """Each part's windows, then all the parts' trees and where they read."""
+        joined = Forest.joined([part.fitness for part in self.parts])
+        offsets = window_offsets(FINE_CELLS, FINE_CELLS, PART_CELLS)[joined.features]
+        return np.array([part_starts(rest) for rest in self.rests]), offsets, joined.trees
 
     @cached_property
     def _springs(self) -> tuple[Indices, Floats]:
@@ -121,11 +109,11 @@ class GlobalTemplate:
 
 
 def coarse_levels(
-    picture: Picture, smallest: float, hint: Points | None, nose: Points
+    picture: Picture, smallest: float, nose: Points, hint: Points | None = None
 ) -> Iterator[tuple[Array, list[Pose]]]:
-    """Channels of the picture at each size, and the poses from their pixels to the picture.
+    """Bands of channels, and for each band the pose from its pixels to the picture.
 
-    The small views around a hint are stacked as bands of one image, each with its pose.
+    The whole picture comes one size at a time. The small views around a hint come all at once.
     """
     largest = 1.25 * min(picture.width, picture.height)
     count = math.floor(math.log(largest / smallest, SIZE_STEP)) + 1
@@ -137,25 +125,19 @@ def coarse_levels(
             width, height = (
                 int(side / zoom) + 2 * margin for side in (picture.width, picture.height)
             )
-            yield channels(picture.sample(pose.matrix, (width, height)), CELL), [pose]
+            yield channels(picture.sample(pose, (width, height)), CELL)[:, None], [pose]
     elif count > 0:
         side = (COARSE_CELLS + 2 * HINT_REACH) * CELL
         tip = complex(*(nose * COARSE_WIDTH + (side - 1) / 2))
         poses = [Pose(zoom, complex(*hint) - zoom * tip) for zoom in zooms]
-        views = [picture.sample(pose.matrix, (side, side)) for pose in poses]
-        yield channels(np.vstack(views), CELL), poses
+        views = [picture.sample(pose, (side, side)) for pose in poses]
+        cells = channels(np.concatenate(views), CELL)
+        yield cells.reshape(CHANNELS, count, -1, cells.shape[2]), poses
 
 
 def fine_cells(picture: Picture, pose: Pose) -> tuple[Array, Pose]:
     view, placed = upright_view(picture, pose, FINE_WIDTH, FINE_CELLS * CELL)
     return channels(view, CELL), placed
-
-
-def window_offsets(cells: Array, side: int) -> Indices:
-    """Where in `cells.flat`, from its corner, each feature of a square window lies."""
-    planes, rows, columns = cells.shape
-    k, y, x = np.arange(planes)[:, None, None], np.arange(side)[:, None], np.arange(side)
-    return np.asarray((k * rows + y) * columns + x, np.uint32).ravel()
 
 
 def part_starts(rest: Points) -> Indices:
@@ -175,19 +157,72 @@ def _corners(rests: Points) -> Indices:
 
 
 @kernel
-def _peaks(order: Indices, centres: Array, widths: Floats) -> Indices:
-    """Of windows in falling order, those that no better one nearly repeats."""
-    kept = np.empty_like(order)
+def window_offsets(rows: int, columns: int, side: int) -> Indices:
+    """Where in flattened channels, from its corner, each feature of a square window lies."""
+    offsets = np.empty((CHANNELS, side, side), np.uint32)
+    for k, y, x in np.ndindex(offsets.shape):
+        offsets[k, y, x] = (k * rows + y) * columns + x
+    return offsets.ravel()
+
+
+@kernel
+def sweep(bands: Array, features: Indices, forest: Trees) -> Floats:
+    """The coarse part's fitness at every corner in (CHANNELS, bands, rows, columns) cells."""
+    _, count, rows, columns = bands.shape
+    starts = np.empty((count, rows - COARSE_CELLS + 1, columns - COARSE_CELLS + 1), np.uint32)
+    for band, y, x in np.ndindex(starts.shape):
+        starts[band, y, x] = (band * rows + y) * columns + x
+    window, offsets = window_offsets(count * rows, columns, COARSE_CELLS), np.empty_like(features)
+    for tree, node in np.ndindex(features.shape):
+        offsets[tree, node] = window[features[tree, node]]
+    return scan(bands.ravel(), starts.ravel(), offsets, forest).reshape(starts.shape)
+
+
+@kernel
+def _places(fitness: Floats, frames: Array) -> Floats:
+    """(n, 4): the fitness, width, x and y of the windows that were not rejected."""
+    places, count = np.empty((fitness.size, 4)), 0
+    middle = (COARSE_CELLS * CELL - 1) / 2
+    for band, y, x in np.ndindex(fitness.shape):
+        if fitness[band, y, x] > REJECTED:
+            zoom, shift = frames[band, 0].real, frames[band, 1]
+            at = zoom * complex(x * CELL + middle, y * CELL + middle) + shift
+            places[count] = np.float64(fitness[band, y, x]), zoom * COARSE_WIDTH, at.real, at.imag
+            count += 1
+    return places[:count]
+
+
+def _peaks(places: Floats) -> Floats:
+    falling = places[np.argsort(-places[:, 0])]
+    return falling[: _thin(falling)]
+
+
+@kernel
+def _thin(places: Floats) -> int:
+    """Move to the front, and count, the places that no earlier one nearly repeats."""
     count = 0
-    for i in order:
-        for j in kept[:count]:
-            ratio = widths[i] / widths[j]
-            if abs(centres[i] - centres[j]) < 0.3 * widths[j] and 0.7 < ratio < 1.4:
+    for i in range(len(places)):
+        fitness, width, x, y = places[i]
+        for j in range(count):
+            _, other, u, v = places[j]
+            if (x - u) ** 2 + (y - v) ** 2 < (0.3 * other) ** 2 and 0.7 < width / other < 1.4:
                 break
         else:
-            kept[count] = i
+            places[count] = fitness, width, x, y
             count += 1
-    return kept[:count]
+    return count
+
+
+@kernel
+def _part_fitness(cells: Array, starts: Indices, offsets: Indices, joined: Trees) -> Floats:
+    """(parts, shifts)"""
+    fitness, trees = np.empty(starts.shape, np.float32), len(offsets) // len(starts)
+    for part in range(len(starts)):
+        own = slice(part * trees, (part + 1) * trees)
+        forest = joined[0][own], joined[1][own], joined[2][own]
+        for shift, score in enumerate(scan(cells, starts[part], offsets[own], forest)):
+            fitness[part, shift] = max(score, HIDDEN_FITNESS)
+    return fitness
 
 
 @kernel

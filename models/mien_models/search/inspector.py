@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 from scipy.special import expit
 
-from mien_models.arrays import Array, Floats
+from mien_models.arrays import Array, Floats, kernel
 from mien_models.numerics.forest import Forest
-from mien_models.search.cascade import Stage
+from mien_models.numerics.linear import MapArrays, apply
 
 
 @dataclass(frozen=True)
@@ -31,8 +31,13 @@ class Inspector:
         return Forest.joined(self.seen)
 
 
-def evidence(stage: Stage, sights: Floats) -> Array:
-    """(anchors * values,) bytes: each anchor's sights, and the stage's view of its visibility."""
-    linear = stage.visibility(sights.ravel())
-    values = np.column_stack([sights * 900, linear * 160 + 40]).ravel()
-    return np.asarray(np.clip(values, 0, 255), np.uint8)
+@kernel
+def evidence(sights: Floats, visibility: MapArrays) -> Array:
+    """(anchors * values,) bytes: each anchor's sights, and a stage's view of its visibility."""
+    estimates = apply(visibility, sights.ravel())
+    values = np.empty((len(sights), sights.shape[1] + 1), np.uint8)
+    for anchor in range(len(sights)):
+        for i in range(sights.shape[1]):
+            values[anchor, i] = min(sights[anchor, i] * np.float32(900), np.float32(255))
+        values[anchor, -1] = min(max(estimates[anchor] * 160 + 40, 0), 255)
+    return values.ravel()

@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 
 from mien_models.arrays import Array, Floats, Pixels, Points
+from mien_models.numerics.procrustes import Pose
 from mien_models.picture import Picture
 from mien_models.templates.geometry import RESOLUTION, SKEW, THETA, B, in_patch
 
@@ -36,8 +37,8 @@ class Patch:
     """An upright view of a feature. Its points count pupil distances from its first pixel."""
 
     grey: Pixels
-    frame: Floats
-    """The 2x3 map of its points into the picture."""
+    frame: Pose
+    """From its points to the picture."""
     reach: float
     """The representation fields show valleys and peaks that are narrower than this."""
 
@@ -55,10 +56,9 @@ class Patch:
 
         Bright spots narrower than `glint` are taken out.
         """
-        turn = np.array([[axis[0], -axis[1]], [axis[1], axis[0]]])
-        frame = np.column_stack([turn, centre - turn @ size / 2])
+        frame = Pose(complex(*axis), complex(*centre)) @ Pose(1, -complex(*size) / 2)
         width, height = (round(side * RESOLUTION) + 1 for side in size)
-        view = picture.sample(frame / (RESOLUTION, RESOLUTION, 1), (width, height))
+        view = picture.sample(frame @ Pose(1 / RESOLUTION, 0), (width, height))
         return cls(cv2.morphologyEx(view, cv2.MORPH_OPEN, _square(glint)), frame, reach)
 
     @cached_property
@@ -78,18 +78,17 @@ class Patch:
 
     @property
     def scale(self) -> float:
-        return float(np.hypot(*self.frame[:, 0]))
+        return self.frame.scale
 
     @property
     def angle(self) -> float:
-        return float(np.arctan2(self.frame[1, 0], self.frame[0, 0]))
+        return float(np.angle(self.frame.turn))
 
     def from_picture(self, points: Points) -> Points:
-        local: Points = (points - self.frame[:, 2]) @ self.frame[:, :2] / self.scale**2
-        return local
+        return self.frame.inverse()(points)
 
     def to_picture(self, point: Points | tuple[float, float]) -> tuple[float, float]:
-        x, y = self.frame @ (*point, 1)
+        x, y = self.frame(np.array(point))
         return float(x), float(y)
 
     def place(self, p: Floats, u: float, v: float) -> tuple[float, float]:

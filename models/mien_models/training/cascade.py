@@ -7,7 +7,7 @@ from mien_models.arrays import Floats, Points
 from mien_models.numerics.flexible import FlexibleModel
 from mien_models.numerics.linear import LinearMap
 from mien_models.numerics.procrustes import Pose
-from mien_models.search.cascade import Stage, gated, look, ramp
+from mien_models.search.cascade import Stage, gated, look
 from mien_models.shape_model import ShapeModel
 from mien_models.training.global_template import jolt
 from mien_models.training.studio import Portrait
@@ -60,7 +60,7 @@ def _train_stage(
     seen = np.array([portrait.visible[model.anchors] for portrait in portraits])
     visibility = LinearMap.regress(rows[: len(rows) // 2], seen[: len(rows) // 2], 2 * RIDGE)
     for i, row in enumerate(rows):
-        row[:] = gated(sights[i], ramp(visibility(row)))
+        row[:] = gated(sights[i], visibility.arrays)
 
     errors: Floats = np.array(
         [

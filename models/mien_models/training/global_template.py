@@ -32,7 +32,7 @@ def train_global_template(
     shop: Workshop, shape: ShapeModel, portraits: list[Portrait], scenery: list[Pixels]
 ) -> GlobalTemplate:
     nose = shape.scheme.named(shape.mean)["nose_tip"]
-    whole = _train_whole(shop, shape, portraits, scenery)
+    whole = _train_whole(shop, shape, portraits, scenery, nose)
     coarse = GlobalTemplate(whole, (), nose)
     return GlobalTemplate(whole, _train_parts(shop, shape, portraits, scenery, coarse), nose)
 
@@ -55,7 +55,11 @@ def _coarse_pose(shape: ShapeModel, portrait: Portrait, rng: Generator) -> Pose:
 
 
 def _train_whole(
-    shop: Workshop, shape: ShapeModel, portraits: list[Portrait], scenery: list[Pixels]
+    shop: Workshop,
+    shape: ShapeModel,
+    portraits: list[Portrait],
+    scenery: list[Pixels],
+    nose: Points,
 ) -> Forest:
     """Each round adds the faceless windows that fooled the last."""
     side = search.COARSE_CELLS
@@ -67,20 +71,18 @@ def _train_whole(
 
     def mistakes(scene: Pixels, rng: Generator) -> Array:
         found = []
-        for cells, _ in search.coarse_levels(varied(scene, rng), rng.uniform(32, 44), None, tip):
+        for bands, _ in search.coarse_levels(varied(scene, rng), rng.uniform(32, 44), nose):
+            cells = bands[:, 0]
             windows = np.lib.stride_tricks.sliding_window_view(cells, (side, side), axis=(1, 2))
             y, x = np.indices(windows.shape[1:3]).reshape(2, -1)
             if forest is None:
                 fooled = rng.random(len(x)) < 0.005
             else:
-                offsets = search.window_offsets(cells, side)[forest.features]
-                starts = (y * cells.shape[2] + x).astype(np.uint32)
-                fooled = forest.scan(cells, starts, offsets) > -2.5
+                fooled = search.sweep(bands, forest.features, forest.trees).ravel() > -2.5
             chosen = rng.permutation(np.flatnonzero(fooled))[:12]
             found.append(windows[:, y[chosen], x[chosen]].swapaxes(0, 1).reshape(-1, yes.shape[1]))
         return np.concatenate([yes[:0], *found])
 
-    tip = np.zeros(2)
     yes = np.array(shop.each(window, portraits))
     no, forest = yes[:0], None
     for trees in (48, 128, 256, 400):
@@ -120,7 +122,7 @@ def _train_parts(
 
     faces, shifts, visible = map(np.array, zip(*shop.each(seen, portraits[::2]), strict=True))
     others = np.array([faces[0] * 0, *(c for found in shop.each(imagined, scenery) for c in found)])
-    offsets = search.window_offsets(faces[0], search.PART_CELLS)
+    offsets = search.window_offsets(search.FINE_CELLS, search.FINE_CELLS, search.PART_CELLS)
 
     def train(part: int, rng: Generator) -> Part:
         starts = search.part_starts(rests[part])

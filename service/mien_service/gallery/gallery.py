@@ -2,7 +2,8 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+from dataclasses import dataclass
 from itertools import groupby
 from operator import attrgetter, itemgetter
 
@@ -10,19 +11,38 @@ import numpy as np
 import sqlalchemy as sa
 from cachetools import LRUCache
 
-from mien_models.arrays import Floats
-from mien_models.identity.matcher import Matcher, Subject
-from mien_service.gallery.shortlist import Shortlist
+from mien_models.arrays import Array
+from mien_models.identity.matcher import Matcher
+from mien_service.gallery.search import Search
+from mien_service.gallery.shortlist import WHOLE, Shortlist
 from mien_service.schemas.identifications import Candidate
 from mien_service.storage import changes, subjects, templates
 from mien_service.storage.database import Database
 from mien_service.storage.templates import Description
 
 BATCH = 5000
+GLANCE = 16
+"""The head of a shortlist, which is compared before the rest is read."""
+BEYOND_DOUBT = 5
+"""How far above the threshold a score ends the search at a glance. So few runners-up flatter it."""
+
+
+@dataclass(frozen=True)
+class _Person:
+    subject_id: str
+    name: str
+    label: str | None
+    description: Array
+
+
+@dataclass(frozen=True)
+class _Lineup:
+    people: list[_Person]
+    descriptions: Array
 
 
 class Gallery:
-    """A shortlist for each collection, and the full templates of those lately shortlisted."""
+    """A shortlist for each collection, and the full descriptions of those lately compared."""
 
     def __init__(
         self, database: Database, version: str, matcher: Matcher, cache_bytes: int
@@ -32,12 +52,12 @@ class Gallery:
         self._matcher = matcher
         self._lock = threading.Lock()
         self._seen: int | None = None
-        self._shortlists: dict[str, Shortlist] = {}
-        self._subjects = LRUCache[str, Subject](cache_bytes, attrgetter("nbytes"))
-        self._names = LRUCache[str, tuple[str, str | None]](BATCH)
+        self._shortlists = defaultdict[str, Shortlist](Shortlist)
+        self._people = LRUCache[str, _Person](cache_bytes // 2, attrgetter("description.nbytes"))
+        self._wholes = LRUCache[str, _Lineup](cache_bytes // 4, attrgetter("descriptions.nbytes"))
 
     def describe(self, template: bytes) -> Description:
-        return Description.of(template, self._matcher.key(template))
+        return Description(template, self._matcher.key(template))
 
     def catch_up(self, head: int | None = None) -> None:
         """Apply the change log, unless it is known to be applied as far as `head`."""
@@ -51,93 +71,78 @@ class Gallery:
                     self._reload(connection, changed[start : start + BATCH])
             else:
                 self._seen = None
-                for memory in (self._shortlists, self._subjects, self._names):
+                for memory in (self._shortlists, self._people, self._wholes):
                     memory.clear()
-                self._add(templates.vectors(connection, self._version))
+                self._add(templates.keys(connection, self._version))
             self._seen = news.head
 
-    def search(
-        self, collection: str, template: bytes, cues: Sequence[str] | None, top: int
-    ) -> list[Candidate]:
+    def search(self, template: bytes, search: Search) -> list[Candidate]:
         """The best subjects first; at least two, if there are two."""
+        self.catch_up(search.head)
         with self._lock:
-            shortlist = self._shortlists.get(collection)
-            if not shortlist:
-                return []
+            shortlist = self._shortlists.get(search.collection, Shortlist())
             population = len(shortlist)
-            if population <= self._matcher.shortlist:
-                near = self._recall(shortlist.everybody())
+            if population <= WHOLE:
+                near, lineup = [], self._whole(search.collection, shortlist)
             else:
-                key = self._matcher.key(template)
-                near = self._recall(shortlist.nearest(key, self._matcher.shortlist))
-        if not near:
-            return []
-        ids = list(near)
-        matches = self._matcher.rank(template, list(near.values()), population, cues, top)
-        names = self._name([ids[match.index] for match in matches])
-        named = [(ids[match.index], match) for match in matches if ids[match.index] in names]
+                near = shortlist.nearest(self._matcher.key(template), self._matcher.shortlist)
+                lineup = self._lineup(near[: max(GLANCE, 2 * search.top)])
+        ranking = self._rank(template, lineup, population, search)
+        if not near or (ranking and ranking[0].score >= search.threshold + BEYOND_DOUBT):
+            return ranking
+        with self._lock:
+            lineup = self._lineup(each for each in near if each in shortlist)
+        return self._rank(template, lineup, population, search)
+
+    def _rank(
+        self, template: bytes, lineup: _Lineup, population: int, search: Search
+    ) -> list[Candidate]:
+        found = self._matcher.rank(
+            template, lineup.descriptions, population, search.cues, search.top
+        )
         return [
             Candidate(
                 rank=rank,
-                subject_id=subject_id,
-                subject=names[subject_id][0],
-                label=names[subject_id][1],
+                subject_id=lineup.people[match.index].subject_id,
+                subject=lineup.people[match.index].name,
+                label=lineup.people[match.index].label,
                 score=match.score,
                 cues=match.cues,
             )
-            for rank, (subject_id, match) in enumerate(named, 1)
+            for rank, match in enumerate(found, 1)
         ]
 
-    def _recall(self, ids: list[str]) -> dict[str, Subject]:
-        found = {each: self._subjects[each] for each in ids if each in self._subjects}
-        if missing := [each for each in ids if each not in found]:
+    def _whole(self, collection: str, shortlist: Shortlist) -> _Lineup:
+        if (lineup := self._wholes.get(collection)) is None:
+            lineup = self._lineup(shortlist.everybody())
+            if 0 < lineup.descriptions.nbytes <= self._wholes.maxsize:
+                self._wholes[collection] = lineup
+        return lineup
+
+    def _lineup(self, ids: Iterable[str]) -> _Lineup:
+        found = {each: self._people.get(each) for each in ids}
+        if missing := [each for each, person in found.items() if person is None]:
             with self._database.read() as connection:
                 stored = templates.of_subjects(connection, self._version, missing)
-            for subject_id, own in stored.items():
-                found[subject_id] = subject = self._matcher.subject(own)
-                if subject.nbytes <= self._subjects.maxsize:
-                    self._subjects[subject_id] = subject
-        return {each: found[each] for each in ids if each in found}
-
-    def _name(self, ids: list[str]) -> dict[str, tuple[str, str | None]]:
-        with self._lock:
-            if any(each not in self._names for each in ids):
-                with self._database.read() as connection:
-                    self._names.update(subjects.names(connection, ids))
-            return {each: self._names[each] for each in ids if each in self._names}
+                names = subjects.names(connection, missing)
+            for each, own in stored.items():
+                person = _Person(each, *names[each], self._matcher.subject(own))
+                found[each] = self._people[each] = person
+        people = [person for person in found.values() if person]
+        return _Lineup(people, np.array([person.description for person in people]))
 
     def _reload(self, connection: sa.Connection, ids: list[str]) -> None:
-        vectors = list(templates.vectors(connection, self._version, ids))
+        keys = list(templates.keys(connection, self._version, ids))
         for subject_id in ids:
-            self._subjects.pop(subject_id, None)
-            self._names.pop(subject_id, None)
-            for shortlist in self._shortlists.values():
-                shortlist.discard(subject_id)
-        self._add(vectors)
+            self._people.pop(subject_id, None)
+            for collection, shortlist in self._shortlists.items():
+                if subject_id in shortlist:
+                    shortlist.remove(subject_id)
+                    self._wholes.pop(collection, None)
+        for collection, _, _ in keys:
+            self._wholes.pop(collection, None)
+        self._add(keys)
 
-    def _add(self, vectors: Iterable[tuple[str, str, bytes]]) -> None:
-        waiting: dict[str, dict[str, list[bytes]]] = defaultdict(dict)
-        for (collection, subject_id), photos in groupby(vectors, itemgetter(0, 1)):
-            waiting[collection][subject_id] = [photo[2] for photo in photos]
-            if len(waiting[collection]) == BATCH:
-                self._enlist(collection, waiting.pop(collection))
-        for collection, rest in waiting.items():
-            self._enlist(collection, rest)
-
-    def _enlist(self, collection: str, photos: dict[str, list[bytes]]) -> None:
-        shortlist = self._shortlists.setdefault(collection, Shortlist(self._matcher.key_size))
-        shortlist.add(list(photos), _centres(list(photos.values())))
-
-
-def _centres(photos: Sequence[Sequence[bytes]]) -> Floats:
-    """For each subject, the mean direction of its photos' vectors, at their mean length."""
-    counts = np.array([len(own) for own in photos])
-    joined = b"".join(vector for own in photos for vector in own)
-    vectors = (
-        np.frombuffer(joined, templates.VECTOR_TYPE).reshape(counts.sum(), -1).astype(np.float32)
-    )
-    starts = np.cumsum(counts) - counts
-    sums = np.add.reduceat(vectors, starts)
-    lengths = np.add.reduceat(np.linalg.norm(vectors, axis=1), starts) / counts
-    centres: Floats = sums * (lengths / np.maximum(np.linalg.norm(sums, axis=1), 1e-20))[:, None]
-    return centres
+    def _add(self, keys: Iterable[tuple[str, str, bytes]]) -> None:
+        for (collection, subject_id), photos in groupby(keys, itemgetter(0, 1)):
+            self._shortlists[collection].add(subject_id, [photo[2] for photo in photos])

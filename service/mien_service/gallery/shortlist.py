@@ -1,85 +1,64 @@
-"""One short vector for each subject of a collection, and a fast scan of them all."""
+"""One key for each subject of a collection, and a fast scan of them all."""
 
 from collections.abc import Sequence
+from functools import cache
+from typing import Any
 
 import numpy as np
 
-from mien_models.arrays import Array, Floats, kernel
+WHOLE = 512
+"""A collection of no more than this many is compared in full, and needs no scan."""
 
 
 class Shortlist:
-    """Vectors are held in eight bits, since the scan is bound by the speed of memory."""
-
-    def __init__(self, length: int) -> None:
+    def __init__(self) -> None:
         self._ids: list[str] = []
         self._rows: dict[str, int] = {}
-        self._codes = np.empty((0, length), np.int8)
-        self._steps = np.empty(0, np.float32)
+        self._keys = bytearray()
 
     def __len__(self) -> int:
         return len(self._ids)
 
-    def add(self, ids: Sequence[str], vectors: Floats) -> None:
-        """None of the `ids` may be here already. `vectors` is (len(ids), length)."""
-        start, end = len(self), len(self) + len(ids)
-        if end > len(self._steps):
-            self._codes, self._steps = (
-                _grown(array[:start], 2 * end) for array in (self._codes, self._steps)
-            )
-        self._codes[start:end], self._steps[start:end] = _quantise(vectors)
-        self._rows.update(zip(ids, range(start, end), strict=True))
-        self._ids.extend(ids)
+    def __contains__(self, subject_id: str) -> bool:
+        return subject_id in self._rows
 
-    def discard(self, subject_id: str) -> None:
-        row = self._rows.pop(subject_id, None)
-        if row is None:
-            return
-        last_id, last = self._ids.pop(), len(self._ids)
-        if row != last:
-            self._ids[row], self._rows[last_id] = last_id, row
-            self._codes[row], self._steps[row] = self._codes[last], self._steps[last]
+    def add(self, subject_id: str, keys: Sequence[bytes]) -> None:
+        """A subject who is not here yet, with the keys of their photos."""
+        self._rows[subject_id] = len(self._ids)
+        self._ids.append(subject_id)
+        self._keys += keys[0] if len(keys) == 1 else _majority(keys)
+        if len(self._ids) == WHOLE:
+            _faiss()  # Now, so that no door waits for it.
+
+    def remove(self, subject_id: str) -> None:
+        row, size = self._rows.pop(subject_id), len(self._keys) // len(self._ids)
+        self._keys[row * size : (row + 1) * size] = self._keys[-size:]
+        del self._keys[-size:]
+        if (last := self._ids.pop()) != subject_id:
+            self._ids[row], self._rows[last] = last, row
 
     def everybody(self) -> list[str]:
         return sorted(self._ids)
 
-    def nearest(self, vector: Floats, count: int) -> list[str]:
-        """Those with the largest dot products, in order of id: history leaves no mark."""
-        size = len(self)
-        if size <= count:
-            return self.everybody()
-        probe = _quantise(vector[None])[0][0]
-        rows = _scan(self._codes[:size], self._steps[:size], probe, count)
-        return sorted(self._ids[row] for row in rows.tolist())
+    def nearest(self, key: bytes, count: int) -> list[str]:
+        """Those whose keys differ in the fewest bits, nearest first."""
+        probe, keys = (np.frombuffer(x, np.uint8).reshape(-1, len(key)) for x in (key, self._keys))
+        # More are taken, so that ids settle a tie for the last place and history leaves no mark.
+        (distances,), (rows,) = _faiss().knn_hamming(probe, keys, min(count * 3 // 2, len(self)))
+        near = zip(distances.tolist(), map(self._ids.__getitem__, rows.tolist()), strict=True)
+        return [subject_id for _, subject_id in sorted(near)[:count]]
 
 
-def warm_up() -> None:
-    trial = Shortlist(2)
-    trial.add(["a", "b"], np.eye(2))
-    trial.nearest(np.ones(2), 1)
+def _majority(keys: Sequence[bytes]) -> bytes:
+    """Each bit as most of the keys have it. The least key has the casting vote."""
+    joined = np.frombuffer(b"".join(sorted(keys)), np.uint8)
+    bits = np.unpackbits(joined).reshape(len(keys), -1)
+    return np.packbits(2 * bits.sum(axis=0) + bits[0] > len(keys)).tobytes()
 
 
-def _grown(array: Array, rows: int) -> Array:
-    larger = np.empty((rows, *array.shape[1:]), array.dtype)
-    larger[: len(array)] = array
-    return larger
+@cache
+def _faiss() -> Any:
+    """A small service is spared its memory."""
+    import faiss
 
-
-def _quantise(vectors: Floats) -> tuple[Array, Floats]:
-    steps = np.maximum(np.abs(vectors).max(axis=1), 1e-20) / 127
-    return np.rint(vectors / steps[:, None]).astype(np.int8), steps
-
-
-@kernel
-def _scan(codes: Array, steps: Floats, probe: Array, count: int) -> Array:
-    scores = np.full(count, -1e30, np.float32)
-    rows = np.zeros(count, np.int64)
-    weakest = 0
-    for row in range(codes.shape[0]):
-        total = np.int32(0)
-        for column in range(codes.shape[1]):
-            total = np.int32(total + np.int32(codes[row, column]) * np.int32(probe[column]))
-        score = np.float32(total) * steps[row]
-        if score > scores[weakest]:
-            scores[weakest], rows[weakest] = score, row
-            weakest = int(scores.argmin())
-    return rows
+    return faiss

@@ -8,13 +8,14 @@ import sqlalchemy as sa
 
 from mien_models.identity.decision import threshold
 from mien_service.errors import Invalid, Unavailable
+from mien_service.gallery.search import Search
 from mien_service.operations.call import Call
 from mien_service.operations.subjects import details_of
 from mien_service.operations.upgrade import derive
 from mien_service.schemas.subjects import Accepted, Enrolment, EnrolRequest, Rejected
 from mien_service.storage import changes, faces, subjects, templates, versions
 from mien_service.storage.templates import Description
-from mien_service.workers.jobs import FindOutsiders, Portrait, Portray, Search, Upload
+from mien_service.workers.jobs import FindOutsiders, Portrait, Portray, Upload
 from mien_service.workers.worker import Worker
 
 
@@ -38,9 +39,10 @@ def enrol(call: Call, request: EnrolRequest) -> Enrolment:
     for index, (digest, image) in enumerate(zip(digests, request.images, strict=True)):
         hint = request.noses[index] if request.noses else None
         photos.setdefault(digest, _Photo(Upload(f"images[{index}]", image, hint)))
+    bar = threshold(call.service.view.current().settings_of(collection).max_fpir)
     while True:
         with call.worker(request.model) as worker:
-            _examine(call, worker, request.subject, collection, photos)
+            _examine(call, worker, request.subject, collection, bar, photos)
         rejected = _rejections([photos[digest] for digest in digests])
         _describe_for_other_versions(call, photos)
         try:
@@ -50,7 +52,6 @@ def enrol(call: Call, request: EnrolRequest) -> Enrolment:
             break
         except _Overtaken:
             call.service.view.refresh()
-    bar = threshold(call.service.view.current().settings_of(collection).max_fpir)
     accepted = [
         _acceptance(index, face_ids[digest], photos[digest].portrait, subject_id, bar)
         if digest in new and digests.index(digest) == index
@@ -64,7 +65,7 @@ def enrol(call: Call, request: EnrolRequest) -> Enrolment:
 
 
 def _examine(
-    call: Call, worker: Worker, name: str, collection: str, photos: dict[str, _Photo]
+    call: Call, worker: Worker, name: str, collection: str, bar: float, photos: dict[str, _Photo]
 ) -> None:
     """Give each photo that the subject lacks a portrait or a refusal."""
     model = worker.version.name
@@ -77,7 +78,7 @@ def _examine(
         if digest in stored or photo.refusal:
             continue
         try:
-            search = Search(collection, call.service.view.current().head)
+            search = Search(collection, call.service.view.current().head, bar)
             photo.portrait = worker.run(Portray(photo.upload, search))
         except Invalid as refusal:
             photo.refusal = refusal.with_traceback(None)

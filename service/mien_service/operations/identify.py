@@ -6,6 +6,7 @@ from datetime import timedelta
 from mien_models.identity.decision import decide, threshold
 from mien_service import results
 from mien_service.errors import NotFound
+from mien_service.gallery.search import Search
 from mien_service.operations.call import Call
 from mien_service.operations.probes import cues_of, max_fpir_of, upload_of
 from mien_service.schemas.faces import FoundFace
@@ -21,7 +22,7 @@ from mien_service.schemas.identifications import (
 from mien_service.storage import identifications
 from mien_service.storage.identifications import Result
 from mien_service.storage.tables import new_id, now
-from mien_service.workers.jobs import Identify, Search
+from mien_service.workers.jobs import Identify
 
 
 def identify(call: Call, request: IdentifyRequest) -> Identification:
@@ -30,7 +31,8 @@ def identify(call: Call, request: IdentifyRequest) -> Identification:
         snapshot = call.service.view.current()
         settings = snapshot.settings_of(collection)
         max_fpir = max_fpir_of(request, settings)
-        search = Search(collection, snapshot.head, cues_of(request, worker.version), request.top)
+        cues = cues_of(request, worker.version)
+        search = Search(collection, snapshot.head, threshold(max_fpir), cues, request.top)
         found = worker.run(Identify(upload_of(request, request.image), search, request.all_faces))
     sightings = [_sighting(face, ranking, max_fpir, request.top) for face, ranking in found]
     answer = Identification(
@@ -39,7 +41,7 @@ def identify(call: Call, request: IdentifyRequest) -> Identification:
         model=worker.version.name,
         collection=collection,
         created_at=now(),
-        threshold=threshold(max_fpir),
+        threshold=search.threshold,
         faces=sightings if request.all_faces else None,
     )
     lifetime = timedelta(hours=settings.keep_results_hours)

@@ -3,21 +3,17 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Self
 
 import sqlalchemy as sa
 
-from mien_models.arrays import Floats
 from mien_service.schemas.admin import Progress
 from mien_service.storage import faces as stored_faces
 from mien_service.storage.tables import faces, subjects, templates
 
-VECTOR_TYPE = "<f2"
-
 _OF_VERSION = templates.c.version == sa.bindparam("version")
 _OF_SUBJECTS = templates.c.subject_id.in_(sa.bindparam("ids"))
 _TEMPLATES = sa.select(*templates.c["subject_id", "template"]).where(_OF_VERSION, _OF_SUBJECTS)
-_VECTORS = (
+_KEYS = (
     sa.select(subjects.c.collection, *templates.c["subject_id", "vector"])
     .join_from(templates, subjects, subjects.c.id == templates.c.subject_id)
     .where(_OF_VERSION, templates.c.vector.is_not(None), ~subjects.c.disabled)
@@ -28,12 +24,8 @@ _VECTORS = (
 @dataclass(frozen=True)
 class Description:
     template: bytes
-    vector: bytes
+    key: bytes
     """What the shortlist knows of the photo."""
-
-    @classmethod
-    def of(cls, template: bytes, vector: Floats) -> Self:
-        return cls(template, vector.astype(VECTOR_TYPE).tobytes())
 
 
 Outcome = tuple[str, str, Description | None]
@@ -47,7 +39,7 @@ def add(connection: sa.Connection, version: str, outcomes: Sequence[Outcome]) ->
             "subject_id": subject_id,
             "face_id": face_id,
             "usable": description is not None,
-            "vector": description and description.vector,
+            "vector": description and description.key,
             "template": description and description.template,
         }
         for subject_id, face_id, description in outcomes
@@ -77,14 +69,14 @@ def of_face(connection: sa.Connection, version: str, face_id: str) -> list[bytes
     return [template for template in connection.scalars(own, {"version": version}) if template]
 
 
-def vectors(
+def keys(
     connection: sa.Connection, version: str, ids: Collection[str] | None = None
 ) -> Iterator[tuple[str, str, bytes]]:
-    """Collection, subject and vector for each photo of those who may be named, by subject."""
+    """Collection, subject and key for each photo of those who may be named, by subject."""
     if ids is None:
-        rows = connection.execute(_VECTORS.execution_options(yield_per=5000), {"version": version})
+        rows = connection.execute(_KEYS.execution_options(yield_per=5000), {"version": version})
     else:
-        some = _VECTORS.where(_OF_SUBJECTS)
+        some = _KEYS.where(_OF_SUBJECTS)
         rows = connection.execute(some, {"version": version, "ids": list(ids)})
     return iter(rows)
 

@@ -12,7 +12,7 @@ from mien_models.errors import ModelError
 from mien_service.chores import Chores
 from mien_service.errors import MienError, Unavailable
 from mien_service.logs import log, start_logging
-from mien_service.memory import settle_in
+from mien_service.memory import give_back, settle_in
 from mien_service.workers.jobs import Assignment
 from mien_service.workers.process import Lane
 
@@ -47,6 +47,7 @@ def _start(assignment: Assignment, control: Lane, lanes: list[Lane]) -> None:
     chores = Chores()
     chores.repeat("heartbeat", lambda: control.send(None), every=0.5)
     chores.repeat("gallery", reader.gallery.catch_up, every=0.5)
+    chores.repeat("memory", give_back, every=2)
 
 
 def _load(assignment: Assignment) -> "Reader":

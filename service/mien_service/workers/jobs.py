@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import ClassVar, Generic, TypeVar
 
+from mien_service.gallery.search import Search
 from mien_service.schemas.faces import (
     Analysis,
     FoundFace,
@@ -46,15 +47,6 @@ class Job(Generic[Answer]):
         """The same for every job on the same photos."""
         photos = tuple(part.data for part in vars(self).values() if isinstance(part, Upload))
         return hash(photos or repr(self))
-
-
-@dataclass(frozen=True)
-class Search:
-    collection: str
-    head: int
-    """How far in the change log the gallery must be before it answers."""
-    cues: list[str] | None = None
-    top: int = 3
 
 
 @dataclass(frozen=True)

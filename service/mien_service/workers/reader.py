@@ -2,7 +2,7 @@
 
 import base64
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import asdict
 from functools import singledispatchmethod
 from typing import Any
@@ -16,8 +16,8 @@ from mien_models.face_model import FaceModel
 from mien_models.templates import fit_features
 from mien_service.budget import Budget
 from mien_service.errors import Invalid
-from mien_service.gallery import shortlist
 from mien_service.gallery.gallery import Gallery
+from mien_service.gallery.search import Search
 from mien_service.images import MAX_PIXELS, ImageError, Photo, encode_jpeg, encode_png
 from mien_service.schemas.admin import Geometry
 from mien_service.schemas.faces import AnalysedFace, Analysis, FoundFace, Parameters, Reconstruction
@@ -40,6 +40,7 @@ class Reader:
             arrays = matrices.load(connection, assignment.version)
         self._name = assignment.version.name
         self._model = FaceModel.from_arrays(arrays)
+        self._model.drop_files()
         self._pixels = {urgent: Budget(MAX_PIXELS, "large photos") for urgent in (True, False)}
         self.gallery = Gallery(database, self._name, self._model.matcher, assignment.cache_bytes)
         self.gallery.catch_up()
@@ -55,12 +56,12 @@ class Reader:
 
     @do.register
     def _identify(self, job: jobs.Identify) -> list[tuple[FoundFace, list[Candidate]]]:
-        with self._scene(job, job.upload, every=job.all_faces) as scene:
+        with self._scene(job, job.upload, share=0 if job.all_faces else None) as scene:
             templates = [
                 self._model.describe(scene.picture, face, probe=True) for face in scene.faces
             ]
         return [
-            (scene.report(face), self._search(template, job.search))
+            (scene.report(face), self.gallery.search(template, job.search))
             for face, template in zip(scene.faces, templates, strict=True)
         ]
 
@@ -81,16 +82,17 @@ class Reader:
     @do.register
     def _portray(self, job: jobs.Portray) -> jobs.Portrait:
         name, width = job.upload.name, max(CROP_WIDTH, self._model.full_width)
-        with self._scene(job, job.upload, every=not job.upload.hint, keep=width) as scene:
-            face, *others = scene.faces
-            if any(other.width >= BYSTANDER * face.width for other in others):
+        share = None if job.upload.hint else BYSTANDER
+        with self._scene(job, job.upload, share=share, keep=width) as scene:
+            face, *rivals = scene.faces
+            if rivals:
                 detail = f"There are several faces in {name}. Choose one with a nose hint."
                 raise Invalid("several_faces", detail)
             if flaw := self._model.check(scene.picture, face):
                 raise Invalid(flaw.code, f"{name}: {flaw.detail}")
             template = self._model.describe(scene.picture, face)
             crop = scene.crop(face, width)
-        resembles = self._search(template, job.search)
+        resembles = self.gallery.search(template, job.search)
         return jobs.Portrait(scene.report(face), crop, self.gallery.describe(template), resembles)
 
     @do.register
@@ -103,16 +105,14 @@ class Reader:
 
     @do.register
     def _analyse(self, job: jobs.Analyse) -> Analysis:
-        every = not job.upload.hint
-        with self._scene(job, job.upload, every=every, or_none=every) as scene:
+        with self._survey(job) as scene:
             faces = [self._analysed(scene, face) for face in scene.faces]
         photo = Photo(job.upload.data)
         return Analysis(model=self._name, width=photo.width, height=photo.height, faces=faces)
 
     @do.register
     def _overlay(self, job: jobs.Overlay) -> bytes:
-        every = not job.upload.hint
-        with self._scene(job, job.upload, every=every, or_none=every, keep=CROP_WIDTH) as scene:
+        with self._survey(job, keep=CROP_WIDTH) as scene:
             return encode_png(overlay(self._model, scene.picture, scene.faces))
 
     @do.register
@@ -142,12 +142,11 @@ class Reader:
     def _warm_up(self) -> None:
         """Put the mean face through each kind of job, so that no request waits for a compiler."""
         self._model.warm_up()
-        shortlist.warm_up()
         coder = self._model.coder
         mean = coder.draw(Code(coder.deviations.shape * 0, coder.deviations.grey * 0))
         upload = jobs.Upload("the mean face", encode_jpeg(np.dstack([mean] * 3)))
         for job in (
-            jobs.Portray(upload, jobs.Search("", 0)),
+            jobs.Portray(upload, Search("", 0, 0)),
             jobs.Analyse(upload),
             jobs.Reconstruct(upload, "standardised"),
         ):
@@ -160,7 +159,7 @@ class Reader:
         job: jobs.Job[Any],
         upload: jobs.Upload,
         *,
-        every: bool = False,
+        share: float | None = None,
         or_none: bool = False,
         keep: float | None = None,
     ) -> Iterator[Scene]:
@@ -170,7 +169,7 @@ class Reader:
             photo = Photo(upload.data)
             with self._pixels[job.urgent].spend(photo.width * photo.height, PIXEL_PATIENCE):
                 scene = read_scene(
-                    self._model, photo, upload, every=every, colour=colour, width=width
+                    self._model, photo, upload, share=share, colour=colour, width=width
                 )
                 if not scene.faces and not or_none:
                     place = "at the hint in" if upload.hint else "in"
@@ -179,16 +178,20 @@ class Reader:
         except ImageError as error:
             raise Invalid(error.code, f"{upload.name}: {error.detail}") from None
 
+    def _survey(
+        self, job: jobs.Analyse | jobs.Overlay, keep: float | None = None
+    ) -> AbstractContextManager[Scene]:
+        """The face at the hint, or else all that there are, which may be none."""
+        if job.upload.hint:
+            return self._scene(job, job.upload, keep=keep)
+        return self._scene(job, job.upload, share=0, or_none=True, keep=keep)
+
     def _describe(
         self, job: jobs.Job[Any], upload: jobs.Upload, *, probe: bool = False
     ) -> tuple[FoundFace, bytes]:
         with self._scene(job, upload) as scene:
             face = scene.faces[0]
             return scene.report(face), self._model.describe(scene.picture, face, probe=probe)
-
-    def _search(self, template: bytes, search: jobs.Search) -> list[Candidate]:
-        self.gallery.catch_up(search.head)
-        return self.gallery.search(search.collection, template, search.cues, search.top)
 
     def _analysed(self, scene: Scene, face: Face) -> AnalysedFace:
         features = fit_features(scene.picture, face).moved(scene.scale, scene.offset)

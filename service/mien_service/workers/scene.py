@@ -66,9 +66,15 @@ class Scene:
 
 
 def read_scene(
-    model: FaceModel, photo: Photo, upload: Upload, *, every: bool, colour: bool, width: float
+    model: FaceModel,
+    photo: Photo,
+    upload: Upload,
+    *,
+    share: float | None,
+    colour: bool,
+    width: float,
 ) -> Scene:
-    """The face at the hint or the largest, and with `every` the others after it.
+    """The face at the hint or the largest, and then any others with a `share` of its width.
 
     Faces come at least about `width` across, where the photo has that many pixels.
     """
@@ -80,7 +86,7 @@ def read_scene(
     def at(reduce: float) -> Scene:
         pixels, scale = photo.decode(int(reduce), colour)
         picture = Picture(pixels)
-        return Scene(picture, scale, _find(model, picture, scale, upload, every))
+        return Scene(picture, scale, _find(model, picture, scale, upload, share))
 
     longer = max(photo.width, photo.height)
     findable = (upload.min_face or longer / 16) / SMALLEST_FACE
@@ -98,16 +104,16 @@ def read_scene(
 
 
 def _find(
-    model: FaceModel, picture: Picture, scale: float, upload: Upload, every: bool
+    model: FaceModel, picture: Picture, scale: float, upload: Upload, share: float | None
 ) -> list[Face]:
     min_face = upload.min_face and upload.min_face / scale
-    if upload.hint is None and every:
-        return model.find(picture, min_face)
+    if upload.hint is None and share is not None:
+        return model.find(picture, min_face, share)
     hint = upload.hint and (_shrunk(upload.hint[0], scale), _shrunk(upload.hint[1], scale))
     chosen = model.locate(picture, hint, min_face)
     if chosen is None:
         return []
-    others = model.find(picture, min_face) if every else []
+    others = [] if share is None else model.find(picture, min_face, share)
     return [chosen, *(face for face in others if not face.overlaps(chosen))]
 
 

@@ -34,9 +34,11 @@ def test_normal_strangers_are_named_no_more_than_promised(population, level):
     rng, kept = np.random.default_rng(0), min(population, 100)
     gaps = rng.exponential(size=(3000, kept)).cumsum(axis=1)
     tails = gaps / (gaps[:, -1:] + rng.gamma(population + 1 - kept, size=(3000, 1)))
-    best = np.array([APPEARANCE.scores(level - ndtri(tail), population).max() for tail in tails])
+    best = np.array([APPEARANCE.scores(level - ndtri(tail), population, 1)[0] for tail in tails])
     assert np.mean(best >= threshold(0.01)) <= 0.015
 
 
 def test_scores_keep_their_order_and_never_saturate():
-    assert np.all(np.diff(APPEARANCE.scores(np.array([-300.0, -40, -39, 0, 40, 41, 300]), 7)) > 0)
+    assert np.all(
+        np.diff(APPEARANCE.scores(np.array([300.0, 41, 40, 0, -39, -40, -300]), 7, 7)) < 0
+    )

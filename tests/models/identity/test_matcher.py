@@ -7,7 +7,7 @@ from mien_models.identity.decision import decide
 from mien_models.numerics.procrustes import Pose
 from mien_models.picture import Picture
 from tests.support.faces import people
-from tests.support.pictures import ORL_NOSE, masked, moved, orl, template
+from tests.support.pictures import ORL_NOSE, by_key, masked, moved, orl, template
 
 CUES = ("shape", "grey", "profiles")
 ENROLLED = 12
@@ -86,10 +86,8 @@ def test_a_face_of_which_nothing_is_seen_matches_nobody(model, templates):
 
 
 def test_keys_shortlist_the_right_person(model, templates, gallery):
-    keys = np.array([model.matcher.key(subject.description.tobytes()) for subject in gallery])
-    assert keys.shape[1] == model.matcher.key_size
     for person in range(ENROLLED):
-        assert person in np.argsort(-keys @ model.matcher.key(templates[person][5]))[:2]
+        assert person in by_key(model, templates[person][5], gallery)[:2]
 
 
 def test_outsiders_are_mostly_caught_and_own_photos_kept(model, templates):

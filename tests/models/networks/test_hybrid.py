@@ -24,6 +24,7 @@ from mien_models.picture import Picture
 from mien_models.search.finder import Finder
 from mien_service.cli import main
 from tests.support import faces
+from tests.support.pictures import by_key
 
 ENROLLED, STRANGERS = range(10), range(10, 16)
 
@@ -114,10 +115,8 @@ def test_another_persons_photo_is_an_outsider(model):
 
 
 def test_the_shortlist_puts_the_right_person_first(model, gallery):
-    keys = np.array([model.matcher.key(subject.description.tobytes()) for subject in gallery])
-    probes = [model.matcher.key(template(model, person, 2, probe=True)) for person in ENROLLED]
-    assert keys.shape[1] == model.matcher.key_size == 128
-    assert np.argmax(probes @ keys.T, axis=1).tolist() == list(ENROLLED)
+    for person in ENROLLED:
+        assert by_key(model, template(model, person, 2, probe=True), gallery)[0] == person
 
 
 @pytest.mark.parametrize(
@@ -146,7 +145,7 @@ def test_a_probe_scores_as_its_full_template_does(model, gallery):
 
 def test_a_masked_enrolment_photo_leaves_the_whole_view_alone(model):
     cue, bare = model.embedding_cue, template(model, 0, 0)
-    both = model.matcher.subject([bare, template(model, 0, 1, masked)]).description[-cue.size :]
+    both = model.matcher.subject([bare, template(model, 0, 1, masked)])[-cue.size :]
     alone = np.frombuffer(bare, np.int8)[-cue.size :]
     assert np.abs(both[:258].astype(int) - alone[:258]).max() <= 1
 

@@ -53,10 +53,10 @@ def test_a_warp_takes_pixels_from_its_sources():
 @pytest.mark.parametrize("zoom", [0.5, 1, 3, 8])
 def test_a_view_is_true_to_position_at_any_scale(zoom):
     ramp = Picture(np.tile(np.arange(256, dtype=np.uint8), (256, 1)))
-    view = ramp.sample(Pose(zoom, 40 + 40j).matrix, (16, 16))
+    view = ramp.sample(Pose(zoom, 40 + 40j), (16, 16))
     assert_allclose(view[8], 40 + zoom * np.arange(16), atol=1.6)
 
 
 def test_a_small_view_does_not_alias():
     stripes = Picture(np.tile(np.uint8([0, 255]), (256, 128)))
-    assert stripes.sample(Pose(6, 0).matrix, (32, 32)).std() < 1
+    assert stripes.sample(Pose(6, 0), (32, 32)).std() < 1

@@ -1,10 +1,11 @@
+import cv2
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from sklearn.linear_model import Ridge
 
 from mien_models.numerics.forest import REJECTED, Forest
-from mien_models.numerics.gradients import channels, histograms, pooled_gradients
+from mien_models.numerics.gradients import _smooth, channels, histograms
 from mien_models.numerics.linear import LinearMap
 from mien_models.training.boosting import boost
 from tests.support.pictures import orl
@@ -51,13 +52,20 @@ def test_a_slope_falls_in_the_channel_of_its_direction(direction):
     y, x = np.mgrid[-16:16, -16:16]
     angle = direction * np.pi / 4
     slope = (128 + 4 * (x * np.cos(angle) + y * np.sin(angle))).astype(np.uint8)
-    assert pooled_gradients(slope, 3, 0.6)[:8, 4, 4].argmax() == direction
+    assert channels(slope, 3)[:8, 4, 4].argmax() == direction
 
 
 def test_features_hardly_depend_on_exposure():
     bright = orl(0).grey
     points = np.array([[30.0, 50], [46, 64], [60, 80]])
-    assert_allclose(
-        histograms(bright // 2, points, 4, 4), histograms(bright, points, 4, 4), atol=0.06
-    )
+    assert_allclose(histograms(bright // 2, points), histograms(bright, points), atol=0.06)
     assert np.abs(channels(bright // 2, 3).astype(int) - channels(bright, 3)).mean() < 4
+
+
+@pytest.mark.parametrize("reach", [1, 2])
+def test_smoothing_equals_opencvs(reach):
+    rng = np.random.default_rng(reach)
+    planes, half = rng.random((3, 7, 11), np.float32), rng.random(reach + 1, np.float32)
+    taps = np.append(half[:0:-1], half)
+    expected = cv2.sepFilter2D(planes.reshape(-1, 11), -1, taps, taps)
+    assert_allclose(_smooth(planes, tuple(taps)).reshape(-1, 11), expected, rtol=1e-5)
