@@ -88,6 +88,9 @@ class Coder:
         outline = self.outline(self.grey.front if mode == "shape_free" else b)
         return self._redraw(flat, shape_free.PLACED(self.shape.mean), outline)
 
+    def mean_face(self) -> Pixels:
+        return self.draw(Code(self.deviations.shape * 0, self.deviations.grey * 0))
+
     def standardise(self, picture: Picture, face: Face) -> Pixels:
         """The photo's own pixels, on its shape without pose or expression, evenly lit."""
         pose = self.shape.pose(face.landmarks)

@@ -9,8 +9,8 @@ import numpy as np
 
 from mien_models.arrays import Array, Arrays
 from mien_models.card import REVISION, Card
-from mien_models.coding import Code, Coder, GreyModel
-from mien_models.cues.cue import VIEW_WIDTH, Sighting
+from mien_models.coding import PLACED, Coder, GreyModel
+from mien_models.cues.cue import Sighting
 from mien_models.cues.embedding import KEY_BITS, EmbeddingCue
 from mien_models.cues.grey import GreyCue
 from mien_models.cues.profiles import ProfileCue
@@ -64,11 +64,6 @@ class FaceModel:
     def needs_colour(self) -> bool:
         return self.embedding_cue is not None
 
-    @property
-    def full_width(self) -> int:
-        """A face this many pixels wide has all the detail that the model reads."""
-        return VIEW_WIDTH
-
     @cached_property
     def matcher(self) -> Matcher:
         cues = self.shape_cue, self.grey_cue, self.profile_cue
@@ -108,12 +103,11 @@ class FaceModel:
 
     def warm_up(self) -> None:
         """Compile and run everything once, on the mean face."""
-        usual = self.coder.deviations
-        picture = Picture(self.coder.draw(Code(usual.shape * 0, usual.grey * 0)))
+        picture = Picture(self.coder.mean_face())
         self.find(picture)
         self.find(Picture(picture.pixels * 0))  # Finding nobody calls on the networks, if any.
         self.locate(picture, (picture.width / 2, picture.height / 2))
-        face = self.finder.fit(picture, self.finder.shape.pose(self.coder.outline(usual.shape * 0)))
+        face = self.finder.fit(picture, PLACED)
         template = self.describe(picture, face)
         subjects = [self.matcher.subject([template] * count) for count in (1, 2)]
         self.matcher.key(template)

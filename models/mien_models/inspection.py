@@ -1,6 +1,5 @@
 """The automatic check that stands in for the paper's supervisor of each enrolment."""
 
-import cv2
 import numpy as np
 
 from mien_models.cues.cue import VIEW_SIDE, Sighting
@@ -12,22 +11,16 @@ MIN_CONFIDENCE = 0.7
 MIN_VISIBLE = 0.3
 MIN_SHARPNESS = 0.085
 MAX_YAW = 60
-ROUNDING = 0.08
-"""The variance that rounding to bytes leaves in the most blurred picture."""
 
 
 def measure_quality(sighting: Sighting) -> Quality:
     view, landmarks = sighting.upright
-    inside = outline_mask(landmarks, VIEW_SIDE) > 0
-    sharp = view.astype(np.float32)
-    soft, softer = (cv2.GaussianBlur(sharp, (0, 0), radius) for radius in (1, 4))
-    fine, coarse = (sharp - soft)[inside].var(), (soft - softer)[inside].var()
-    grey = sharp[inside]
+    grey = view[outline_mask(landmarks, VIEW_SIDE) > 0]
     shape, fitted = sighting.shape, sighting.face.landmarks
     yaw, pitch, roll = np.degrees([*shape.turn(fitted), np.angle(shape.pose(fitted).turn)]).tolist()
     return Quality(
         size=sighting.face.width,
-        sharpness=float(np.sqrt(max(fine - ROUNDING, 0) / (coarse + 1e-3))),
+        sharpness=sighting.sharpness,
         brightness=float(grey.mean() / 255),
         contrast=float(grey.std() / (grey.mean() + 1e-3)),
         yaw=yaw,

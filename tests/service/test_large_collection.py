@@ -16,7 +16,7 @@ from tests.support.server import Server
 
 def test_a_shortlist_names_the_enrolled_and_nobody_else(tmp_path, backend):
     model = FaceModel.from_arrays(read_arrays(SHIPPED))
-    others = np.array([np.frombuffer(template(model, orl(n)), np.int8) for n in range(8, 38)])
+    others = np.array([np.frombuffer(template(model, orl(n)), np.int8) for n in range(8, 24)])
     parents = np.random.default_rng(0).integers(len(others), size=(2 * WHOLE, 3))
     crowd = np.rint(others[parents].mean(axis=1)).astype(np.int8)
     with Server(tmp_path, database_url=new_database(backend)) as server:

@@ -120,3 +120,8 @@ def test_a_first_start_that_finds_the_weights_serves_hybrid(tmp_path):
         states = {version["name"]: version["state"] for version in ok(api.get("/models"))["items"]}
         assert states == {"flexible-1": "standby", "hybrid-1": "active"}
         assert len(server.workers()) == 1
+
+
+def test_the_http_process_loads_no_model_library(server):
+    loaded = " ".join(region.path for region in server.process.memory_maps())
+    assert [name for name in ("llvmlite", "cv2", "onnxruntime", "faiss") if name in loaded] == []

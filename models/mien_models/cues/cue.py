@@ -1,8 +1,12 @@
 """What every cue offers to the matcher."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
+
+import cv2
+import numpy as np
 
 from mien_models.arrays import Array, Floats, Pixels, Points
 from mien_models.face import Face
@@ -12,6 +16,8 @@ from mien_models.shape_model import ShapeModel, upright_view
 
 VIEW_WIDTH = 112
 VIEW_SIDE = 176
+ROUNDING = 0.08
+"""The variance that rounding to bytes leaves in the most blurred picture."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +36,15 @@ class Sighting:
         pose = self.shape.pose(self.face.landmarks)
         view, placed = upright_view(self.picture, pose, VIEW_WIDTH, VIEW_SIDE)
         return view, (placed @ pose.inverse())(self.face.landmarks)
+
+    @cached_property
+    def sharpness(self) -> float:
+        """Fine detail over coarse, around the eyes, nose and mouth."""
+        middle = self.upright[0][40:-40, 40:-40].astype(np.float32)
+        soft, softer = cv2.GaussianBlur(middle, (7, 7), 1), cv2.blur(middle, (9, 9))
+        details = middle - soft, soft - cv2.blur(softer, (11, 11))
+        fine, coarse = (cv2.meanStdDev(detail)[1].item() ** 2 for detail in details)
+        return math.sqrt(max(fine - ROUNDING, 0) / (coarse + 1e-3))
 
 
 class Cue(Protocol):

@@ -22,6 +22,8 @@ _SUITED, _TRUST, _VECTORS = range(3)
 COVERED_TRUST = 0.65
 PITCH_TRUST = (0.4, 0.6), (1, 0.2)
 """Radians, and the trust there: embedders learn from heads that are nearly level."""
+SHARPNESS_TRUST = (0.145, 0.17), (0.4, 1)
+"""To an embedder, some strangers look alike once they are blurred."""
 COVER_SHARE = 0.6
 """Of a covered probe's evidence. The rest is the whole view's, in case the cover was misread."""
 SAME_COVER, SAME_COVER_SHARE = 0.5, 0.7
@@ -56,7 +58,10 @@ class EmbeddingCue:
 
         suited = self._suited(sighting, embed)
         _, pitch = sighting.shape.turn(sighting.face.landmarks)
-        trust = np.interp(abs(pitch), *PITCH_TRUST) * (1 if suited is View.WHOLE else COVERED_TRUST)
+        trust = np.interp(abs(pitch), *PITCH_TRUST) * np.interp(
+            sighting.sharpness, *SHARPNESS_TRUST
+        )
+        trust *= 1 if suited is View.WHOLE else COVERED_TRUST
         views = [suited if sighting.probe and view is not View.WHOLE else view for view in View]
         return self._description(suited, round(100 * trust), np.array(list(map(embed, views))))
 

@@ -13,7 +13,7 @@ from mien_models.networks.detector import FLOOR, SIZE_STEP, Box, Detector
 from mien_models.networks.five_points import FivePoints
 from mien_models.numerics.procrustes import Pose
 from mien_models.picture import Picture
-from mien_models.search.finder import LARGE, LEEWAY, SMALLEST, Finder, foremost, narrowest
+from mien_models.search.finder import LARGE, LEEWAY, NEARLY, SMALLEST, Finder, foremost, narrowest
 
 SURE = 0.99
 """The confidence from which a fit needs no second opinion."""
@@ -57,7 +57,7 @@ class Lookout:
     ) -> Iterator[Face]:
         """Largest first. The whole picture is searched for small faces only if none was found."""
         longer, known = max(picture.width, picture.height), list(found)
-        if any(face.width > LARGE * longer for face in found):
+        if any(face.width > NEARLY * LARGE * longer for face in found):
             return
         smallest = max(narrowest(picture, min_face), FOREGROUND * longer if found else 0)
         for box in self.detector.boxes(picture, smallest):

@@ -3,11 +3,13 @@
 import cv2
 import numpy as np
 
-from mien_models.arrays import Array, Floats, Pixels, Points, kernel
+from mien_models.arrays import Array, Floats, Indices, Pixels, Points, kernel
 
 DIRECTIONS = 8
 CHANNELS = DIRECTIONS + 2
 """The directions, the gradient's strength and the brightness."""
+CELL = 3
+"""The side of a channel's cells, in pixels. A histogram's have two."""
 GRID = 4
 """A histogram is read at so many places across and down, two cells apart."""
 
@@ -145,9 +147,9 @@ def _gather(planes: Floats, points: Points) -> Floats:
 
 
 @kernel
-def channels(view: Pixels, cell: int) -> Array:
+def channels(view: Pixels) -> Array:
     """(CHANNELS, rows, columns) bytes: each cell, relative to the contrast and light nearby."""
-    planes = _smooth(_pool(view, cell), _SLIGHT)
+    planes = _smooth(_pool(view, CELL), _SLIGHT)
     return _relative(planes, _smooth(planes[-2], _BOX), _smooth(planes[-1], _BOX))
 
 
@@ -158,3 +160,12 @@ def histograms(view: Pixels, points: Points) -> Floats:
     The last two values are the place's contrast and brightness beside those of all the points.
     """
     return _gather(_smooth(_pool(view, 2), _SOFT), points)
+
+
+@kernel
+def window_offsets(rows: int, columns: int, side: int) -> Indices:
+    """Where in flattened channels, from its corner, each feature of a square window lies."""
+    offsets = np.empty((CHANNELS, side, side), np.uint32)
+    for k, y, x in np.ndindex(offsets.shape):
+        offsets[k, y, x] = (k * rows + y) * columns + x
+    return offsets.ravel()

@@ -40,6 +40,12 @@ class Stage:
         return _moved(shape, pose.turn, sights, *maps, self.moves)
 
 
+def refine(model: ShapeModel, stages: tuple[Stage, ...], picture: Picture, shape: Points) -> Points:
+    for stage in stages:
+        shape = stage(model, picture, shape)
+    return shape
+
+
 @kernel
 def gated(sights: Floats, visibility: MapArrays) -> Floats:
     """Sights with the hidden anchors blanked, as one vector that also says which those are."""

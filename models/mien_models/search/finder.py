@@ -11,7 +11,7 @@ from mien_models.arrays import Array, Floats, Points
 from mien_models.face import Face
 from mien_models.numerics.procrustes import Pose
 from mien_models.picture import Picture
-from mien_models.search.cascade import Stage, look
+from mien_models.search.cascade import Stage, look, refine
 from mien_models.search.global_template import Candidate, GlobalTemplate
 from mien_models.search.inspector import Inspector, evidence
 from mien_models.shape_model import ShapeModel, nearness
@@ -20,8 +20,10 @@ SMALLEST = 40
 """The narrowest face that is sought by default, in pixels."""
 LEEWAY = 0.85
 """The search starts a little below the narrowest face."""
-LARGE = 1 / 7
+LARGE = 1 / 6
 """Of the longer side: faces from this width are sought first."""
+NEARLY = 0.9
+"""A face that is this much of that counts as large."""
 ROUGH_STAGES = 2
 """After so many stages the inspector can tell a face from a chance pattern."""
 
@@ -121,10 +123,12 @@ def _large_first(
     """Small sizes are most of the work, so they are skipped if a large face is plain to see."""
     large = LARGE * max(picture.width, picture.height)
     faces = search(large) if share and large > 1.5 * smallest else []
-    if not faces or faces[0].confidence <= expit(PLAIN) or faces[0].width <= 1.1 * large:
+    if not faces or faces[0].confidence <= expit(PLAIN) or faces[0].width <= NEARLY * large:
         return search(smallest)
     wanted = share * faces[0].width
-    return faces if wanted > 1.1 * large else search(max(smallest, LEEWAY * wanted))
+    return (
+        faces if share == 1 or LEEWAY * wanted > large else search(max(smallest, LEEWAY * wanted))
+    )
 
 
 def foremost(faces: list[Face], share: float) -> list[Face]:
@@ -133,19 +137,18 @@ def foremost(faces: list[Face], share: float) -> list[Face]:
     return [face for face in falling if face.width >= share * falling[0].width]
 
 
+def sought(longer_side: int, min_face: float | None) -> float:
+    """The width from which faces are to be found."""
+    return min_face or max(SMALLEST, longer_side / 16)
+
+
 def narrowest(picture: Picture, min_face: float | None) -> float:
-    return LEEWAY * (min_face or max(SMALLEST, max(picture.width, picture.height) / 16))
+    return LEEWAY * sought(max(picture.width, picture.height), min_face)
 
 
 def _rivals(best: Candidate, other: Candidate) -> bool:
     near = abs(other.pose.shift - best.pose.shift) < 0.6 * max(best.pose.scale, other.pose.scale)
     return near and other.fitness > min(best.fitness - 1, 2 * best.fitness - 8)
-
-
-def refine(model: ShapeModel, stages: tuple[Stage, ...], picture: Picture, shape: Points) -> Points:
-    for stage in stages:
-        shape = stage(model, picture, shape)
-    return shape
 
 
 def inspect(model: ShapeModel, stages: tuple[Stage, ...], picture: Picture, shape: Points) -> Array:

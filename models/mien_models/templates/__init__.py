@@ -8,6 +8,8 @@ import numpy as np
 from mien_models.arrays import Points
 from mien_models.face import Face
 from mien_models.picture import Picture
+from mien_models.templates.eye import fit_eye
+from mien_models.templates.mouth import fit_mouth
 from mien_models.templates.parameters import Feature, Features
 
 AnyFeature = TypeVar("AnyFeature", bound=Feature)
@@ -15,10 +17,6 @@ AnyFeature = TypeVar("AnyFeature", bound=Feature)
 
 def fit_features(picture: Picture, face: Face) -> Features:
     """Fit both eyes and the mouth, starting from the face's named points."""
-    # Imported here, so that the HTTP process can use the parameters without loading Numba.
-    from mien_models.templates.eye import fit_eye
-    from mien_models.templates.mouth import fit_mouth
-
     at, axis = face.points, face_axis(face.points)
     left = at["left_pupil"], at["left_eye_outer"], at["left_eye_inner"]
     right = at["right_pupil"], at["right_eye_inner"], at["right_eye_outer"]

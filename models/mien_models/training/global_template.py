@@ -5,11 +5,12 @@ from numpy.random import Generator
 
 from mien_models.arrays import Array, Floats, Indices, Pixels, Points
 from mien_models.numerics.forest import Forest
-from mien_models.numerics.gradients import channels
+from mien_models.numerics.gradients import CELL, channels, window_offsets
 from mien_models.numerics.procrustes import Pose
 from mien_models.picture import Picture
-from mien_models.search import global_template as search
-from mien_models.search.global_template import CELL, GlobalTemplate, Part
+from mien_models.search import parts, whole
+from mien_models.search.global_template import GlobalTemplate
+from mien_models.search.parts import Part
 from mien_models.shape_model import ShapeModel, upright_view
 from mien_models.training.boosting import boost
 from mien_models.training.studio import Portrait
@@ -32,9 +33,9 @@ def train_global_template(
     shop: Workshop, shape: ShapeModel, portraits: list[Portrait], scenery: list[Pixels]
 ) -> GlobalTemplate:
     nose = shape.scheme.named(shape.mean)["nose_tip"]
-    whole = _train_whole(shop, shape, portraits, scenery, nose)
-    coarse = GlobalTemplate(whole, (), nose)
-    return GlobalTemplate(whole, _train_parts(shop, shape, portraits, scenery, coarse), nose)
+    forest = _train_whole(shop, shape, portraits, scenery, nose)
+    coarse = GlobalTemplate(forest, (), nose)
+    return GlobalTemplate(forest, _train_parts(shop, shape, portraits, scenery, coarse), nose)
 
 
 def jolt(rng: Generator, shift: float, zoom: float, roll: float) -> Pose:
@@ -62,23 +63,23 @@ def _train_whole(
     nose: Points,
 ) -> Forest:
     """Each round adds the faceless windows that fooled the last."""
-    side = search.COARSE_CELLS
+    side = whole.COARSE_CELLS
 
     def window(portrait: Portrait, rng: Generator) -> Array:
         pose = _coarse_pose(shape, portrait, rng)
-        view, _ = upright_view(portrait.picture, pose, search.COARSE_WIDTH, (side + 6) * CELL)
-        return channels(view, CELL)[:, 3:-3, 3:-3].ravel()
+        view, _ = upright_view(portrait.picture, pose, whole.COARSE_WIDTH, (side + 6) * CELL)
+        return channels(view)[:, 3:-3, 3:-3].ravel()
 
     def mistakes(scene: Pixels, rng: Generator) -> Array:
         found = []
-        for bands, _ in search.coarse_levels(varied(scene, rng), rng.uniform(32, 44), nose):
+        for bands, _ in whole.coarse_levels(varied(scene, rng), rng.uniform(32, 44), nose):
             cells = bands[:, 0]
             windows = np.lib.stride_tricks.sliding_window_view(cells, (side, side), axis=(1, 2))
             y, x = np.indices(windows.shape[1:3]).reshape(2, -1)
             if forest is None:
                 fooled = rng.random(len(x)) < 0.005
             else:
-                fooled = search.sweep(bands, forest.features, forest.trees).ravel() > -2.5
+                fooled = whole.sweep(bands, forest.features, forest.trees).ravel() > -2.5
             chosen = rng.permutation(np.flatnonzero(fooled))[:12]
             found.append(windows[:, y[chosen], x[chosen]].swapaxes(0, 1).reshape(-1, yes.shape[1]))
         return np.concatenate([yes[:0], *found])
@@ -110,29 +111,27 @@ def _train_parts(
     def seen(portrait: Portrait, rng: Generator) -> tuple[Array, Floats, Floats]:
         """The fine view, and how many cells from its rest each part truly lies."""
         pose = _coarse_pose(shape, portrait, rng) @ jolt(rng, 0.02, 0.04, 0)
-        cells, placed = search.fine_cells(portrait.picture, pose)
+        cells, placed = parts.fine_cells(portrait.picture, pose)
         truth = (placed @ pose.inverse())(places(portrait.landmarks))
-        return cells, (truth - search.window_centres(rests)) / CELL, portrait.visible[nearest]
+        return cells, (truth - parts.window_centres(rests)) / CELL, portrait.visible[nearest]
 
     def imagined(scene: Pixels, rng: Generator) -> list[Array]:
         picture = varied(scene, rng)
-        return [
-            search.fine_cells(picture, c.pose)[0] for c in coarse.coarse(picture, 36, None)[:25]
-        ]
+        return [parts.fine_cells(picture, c.pose)[0] for c in coarse.coarse(picture, 36, None)[:25]]
 
     faces, shifts, visible = map(np.array, zip(*shop.each(seen, portraits[::2]), strict=True))
     others = np.array([faces[0] * 0, *(c for found in shop.each(imagined, scenery) for c in found)])
-    offsets = search.window_offsets(search.FINE_CELLS, search.FINE_CELLS, search.PART_CELLS)
+    offsets = window_offsets(parts.FINE_CELLS, parts.FINE_CELLS, parts.PART_CELLS)
 
     def train(part: int, rng: Generator) -> Part:
-        starts = search.part_starts(rests[part])
+        starts = parts.part_starts(rests[part])
 
         def windows(views: Array, rows: Indices, at: Indices) -> Array:
             return np.asarray(
                 views.flat[rows[:, None] * views[0].size + starts[at, None] + offsets]
             )
 
-        misses = np.linalg.norm(shifts[:, part, None] - search.SHIFTS, axis=2)
+        misses = np.linalg.norm(shifts[:, part, None] - parts.SHIFTS, axis=2)
         right = np.flatnonzero((misses.min(axis=1) < 0.75) & (visible[:, part] > 0.5))
         wrong = rng.permutation(np.argwhere(misses > 1.6))[: len(faces)]
         anywhere = rng.integers((len(others), len(starts)), size=(2 * len(faces), 2))

@@ -6,8 +6,8 @@ from scipy.spatial.distance import cdist
 
 from mien_models.arrays import Array, Pixels
 from mien_models.numerics.forest import Forest
-from mien_models.search.cascade import Stage
-from mien_models.search.finder import ROUGH_STAGES, inspect, refine
+from mien_models.search.cascade import Stage, refine
+from mien_models.search.finder import ROUGH_STAGES, inspect
 from mien_models.search.global_template import GlobalTemplate
 from mien_models.search.inspector import Inspector
 from mien_models.shape_model import ShapeModel

@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from mien_service.cli.listing import ListingGroup
 from mien_service.cli.local import on_database
 from mien_service.cli.output import json_option, print_json, print_table
-from mien_service.cli.subjects import ListingGroup
 
 if TYPE_CHECKING:
     from mien_service.operations.call import Call

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from mien_service.cli.listing import ListingGroup
 from mien_service.cli.output import json_option, print_json, print_table, printable, write_private
 from mien_service.cli.paths import NEW_FILE
 from mien_service.cli.remote import calls_service
@@ -13,15 +14,6 @@ from mien_service.cli.remote import calls_service
 if TYPE_CHECKING:
     from mien_service.client import Client
     from mien_service.schemas.subjects import Subject
-
-
-class ListingGroup(click.Group):
-    """Without a subcommand, it runs `list`."""
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        if not args or (args[0].startswith("-") and args[0] not in ctx.help_option_names):
-            args = ["list", *args]
-        return super().parse_args(ctx, args)
 
 
 @click.group(cls=ListingGroup)

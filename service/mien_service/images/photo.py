@@ -11,7 +11,6 @@ from PIL import Image
 from mien_models.arrays import Pixels
 from mien_service.images.header import open_image, orientation_of, reading
 
-JPEG_FORMATS = ("JPEG", "MPO")
 GREY_MODES = ("1", "L", "LA", "I", "I;16", "I;16B", "F")
 FLIP_CODES = {2: 1, 3: -1, 4: 0, 6: 1, 7: -1, 8: 0}
 """For each EXIF orientation, OpenCV's flip. From 5 on, a transposition comes first."""
@@ -24,6 +23,7 @@ class Photo:
         image = open_image(data)
         self.data = data
         self.format = str(image.format)
+        self.is_jpeg = self.format in ("JPEG", "MPO")
         self._mode = image.mode
         self._stored_size = image.size
         self._orientation = orientation_of(image)
@@ -42,7 +42,7 @@ class Photo:
         return _upright(pixels[:height, :width], self._orientation), float(scale)
 
     def _stored_pixels(self, scale: int, colour: bool) -> Pixels:
-        is_jpeg, mode = self.format in JPEG_FORMATS, "RGB" if colour else "L"
+        is_jpeg, mode = self.is_jpeg, "RGB" if colour else "L"
         if is_jpeg and self._mode != "CMYK":
             width, height = (math.ceil(side / scale) for side in self._stored_size)
             # Twice as fast as Pillow, but it also refuses some cameras' harmless flaws.

@@ -1,25 +1,19 @@
-"""Who is this? And who came before?"""
+"""Who is this?"""
 
-import time
 from datetime import timedelta
 
 from mien_models.identity.decision import decide, threshold
-from mien_service import results
-from mien_service.errors import NotFound
 from mien_service.gallery.search import Search
 from mien_service.operations.call import Call
+from mien_service.operations.identifications import as_shown_to
 from mien_service.operations.probes import cues_of, max_fpir_of, upload_of
 from mien_service.schemas.faces import FoundFace
-from mien_service.schemas.fields import Page
 from mien_service.schemas.identifications import (
     Candidate,
     Identification,
-    IdentificationEntry,
-    IdentificationQuery,
     IdentifyRequest,
     Sighting,
 )
-from mien_service.storage import identifications
 from mien_service.storage.identifications import Result
 from mien_service.storage.tables import new_id, now
 from mien_service.workers.jobs import Identify
@@ -46,32 +40,7 @@ def identify(call: Call, request: IdentifyRequest) -> Identification:
     )
     lifetime = timedelta(hours=settings.keep_results_hours)
     call.service.results.add(Result(answer, call.key.id, lifetime))
-    return _as_shown_to(call, answer)
-
-
-def read_identification(call: Call, result_id: str, collection: str | None) -> Identification:
-    owner, collection = None if call.may("admin") else call.key.id, call.reach(collection)
-    database = call.service.database
-
-    def look() -> Identification | None:
-        with database.read() as connection:
-            return identifications.read(connection, result_id, collection, owner)
-
-    call.service.results.flush()
-    answer = look()
-    if answer is None and database.shared:  # Another replica may be about to write it.
-        time.sleep(3 * results.DELAY)
-        answer = look()
-    if answer is None:
-        raise NotFound("unknown_identification", "This key has no such result, or it has expired.")
-    return _as_shown_to(call, answer)
-
-
-def list_identifications(call: Call, query: IdentificationQuery) -> Page[IdentificationEntry]:
-    query = query.model_copy(update={"collection": call.reach(query.collection)})
-    call.service.results.flush()
-    with call.service.database.read() as connection:
-        return identifications.page(connection, query)
+    return as_shown_to(call, answer)
 
 
 def _sighting(face: FoundFace, ranking: list[Candidate], max_fpir: float, top: int) -> Sighting:
@@ -85,10 +54,3 @@ def _sighting(face: FoundFace, ranking: list[Candidate], max_fpir: float, top: i
         matches=ranking[:top],
         face=face,
     )
-
-
-def _as_shown_to(call: Call, answer: Identification) -> Identification:
-    if not call.key.decision_only:
-        return answer
-    faces = answer.faces and [seen.model_copy(update={"matches": None}) for seen in answer.faces]
-    return answer.model_copy(update={"matches": None, "threshold": None, "faces": faces})

@@ -1,9 +1,7 @@
 """Doing a worker's jobs with one version's model and gallery."""
 
 import base64
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
-from dataclasses import asdict
+from contextlib import AbstractContextManager, suppress
 from functools import singledispatchmethod
 from typing import Any
 
@@ -11,26 +9,23 @@ import numpy as np
 
 from mien_models.coding import Code
 from mien_models.drawing import overlay
-from mien_models.face import Face
 from mien_models.face_model import FaceModel
-from mien_models.templates import fit_features
-from mien_service.budget import Budget
 from mien_service.errors import Invalid
 from mien_service.gallery.gallery import Gallery
 from mien_service.gallery.search import Search
-from mien_service.images import MAX_PIXELS, ImageError, Photo, encode_jpeg, encode_png
+from mien_service.images import encode_jpeg, encode_png
 from mien_service.schemas.admin import Geometry
-from mien_service.schemas.faces import AnalysedFace, Analysis, FoundFace, Parameters, Reconstruction
+from mien_service.schemas.faces import Analysis, FoundFace, Parameters, Reconstruction
 from mien_service.schemas.identifications import Candidate
 from mien_service.storage import matrices
 from mien_service.storage.database import Database
 from mien_service.storage.templates import Description
 from mien_service.workers import jobs
-from mien_service.workers.scene import CROP_WIDTH, Scene, read_scene
+from mien_service.workers.scene import Scene
+from mien_service.workers.viewer import Viewer
 
 BYSTANDER = 0.6
 """A face narrower than this share of the largest is not a rival for an enrolment."""
-PIXEL_PATIENCE = 5
 
 
 class Reader:
@@ -41,7 +36,8 @@ class Reader:
         self._name = assignment.version.name
         self._model = FaceModel.from_arrays(arrays)
         self._model.drop_files()
-        self._pixels = {urgent: Budget(MAX_PIXELS, "large photos") for urgent in (True, False)}
+        self._door, self._bulk = Viewer(self._model), Viewer(self._model)
+        """Two, so that an import of large photos never makes a door wait for memory."""
         self.gallery = Gallery(database, self._name, self._model.matcher, assignment.cache_bytes)
         self.gallery.catch_up()
         self._warm_up()
@@ -56,7 +52,7 @@ class Reader:
 
     @do.register
     def _identify(self, job: jobs.Identify) -> list[tuple[FoundFace, list[Candidate]]]:
-        with self._scene(job, job.upload, share=0 if job.all_faces else None) as scene:
+        with self._door.open(job.upload, share=0 if job.all_faces else None) as scene:
             templates = [
                 self._model.describe(scene.picture, face, probe=True) for face in scene.faces
             ]
@@ -67,9 +63,9 @@ class Reader:
 
     @do.register
     def _compare(self, job: jobs.Compare) -> jobs.Comparison:
-        face, template = self._describe(job, job.upload, probe=True)
+        face, template = self._describe(self._door, job.upload, probe=True)
         if isinstance(job.against, jobs.Upload):
-            other_face, other = self._describe(job, job.against)
+            other_face, other = self._describe(self._door, job.against)
             known = [other]
         else:
             other_face, known = None, job.against
@@ -81,9 +77,8 @@ class Reader:
 
     @do.register
     def _portray(self, job: jobs.Portray) -> jobs.Portrait:
-        name, width = job.upload.name, max(CROP_WIDTH, self._model.full_width)
-        share = None if job.upload.hint else BYSTANDER
-        with self._scene(job, job.upload, share=share, keep=width) as scene:
+        name, share = job.upload.name, None if job.upload.hint else BYSTANDER
+        with self._bulk.open(job.upload, share=share, keep=True) as scene:
             face, *rivals = scene.faces
             if rivals:
                 detail = f"There are several faces in {name}. Choose one with a nose hint."
@@ -91,7 +86,7 @@ class Reader:
             if flaw := self._model.check(scene.picture, face):
                 raise Invalid(flaw.code, f"{name}: {flaw.detail}")
             template = self._model.describe(scene.picture, face)
-            crop = scene.crop(face, width)
+            crop = scene.crop(face)
         resembles = self.gallery.search(template, job.search)
         return jobs.Portrait(scene.report(face), crop, self.gallery.describe(template), resembles)
 
@@ -101,18 +96,20 @@ class Reader:
 
     @do.register
     def _derive(self, job: jobs.Derive) -> Description:
-        return self.gallery.describe(self._describe(job, job.crop)[1])
+        return self.gallery.describe(self._describe(self._bulk, job.crop)[1])
 
     @do.register
     def _analyse(self, job: jobs.Analyse) -> Analysis:
-        with self._survey(job) as scene:
-            faces = [self._analysed(scene, face) for face in scene.faces]
-        photo = Photo(job.upload.data)
-        return Analysis(model=self._name, width=photo.width, height=photo.height, faces=faces)
+        with self._survey(job, keep=False) as scene:
+            faces = [
+                scene.analyse(face, self._model.quality(scene.picture, face))
+                for face in scene.faces
+            ]
+        return Analysis(model=self._name, width=scene.size[0], height=scene.size[1], faces=faces)
 
     @do.register
     def _overlay(self, job: jobs.Overlay) -> bytes:
-        with self._survey(job, keep=CROP_WIDTH) as scene:
+        with self._survey(job, keep=True) as scene:
             return encode_png(overlay(self._model, scene.picture, scene.faces))
 
     @do.register
@@ -121,7 +118,7 @@ class Reader:
         if isinstance(job.source, Parameters):
             code = Code(np.array(job.source.shape), np.array(job.source.grey))
         else:
-            with self._scene(job, job.source) as scene:
+            with self._door.open(job.source) as scene:
                 face = scene.faces[0]
                 found, (code, residual) = scene.report(face), coder.encode(scene.picture, face)
                 if job.mode == "standardised":
@@ -142,8 +139,7 @@ class Reader:
     def _warm_up(self) -> None:
         """Put the mean face through each kind of job, so that no request waits for a compiler."""
         self._model.warm_up()
-        coder = self._model.coder
-        mean = coder.draw(Code(coder.deviations.shape * 0, coder.deviations.grey * 0))
+        mean = self._model.coder.mean_face()
         upload = jobs.Upload("the mean face", encode_jpeg(np.dstack([mean] * 3)))
         for job in (
             jobs.Portray(upload, Search("", 0, 0)),
@@ -153,57 +149,20 @@ class Reader:
             with suppress(Invalid):
                 self.do(job)
 
-    @contextmanager
-    def _scene(
-        self,
-        job: jobs.Job[Any],
-        upload: jobs.Upload,
-        *,
-        share: float | None = None,
-        or_none: bool = False,
-        keep: float | None = None,
-    ) -> Iterator[Scene]:
-        """Pixels that people will `keep` come in colour, with faces that many across."""
-        colour, width = bool(keep) or self._model.needs_colour, keep or self._model.full_width
-        try:
-            photo = Photo(upload.data)
-            with self._pixels[job.urgent].spend(photo.width * photo.height, PIXEL_PATIENCE):
-                scene = read_scene(
-                    self._model, photo, upload, share=share, colour=colour, width=width
-                )
-                if not scene.faces and not or_none:
-                    place = "at the hint in" if upload.hint else "in"
-                    raise Invalid("no_face", f"No face was found {place} {upload.name}.")
-                yield scene
-        except ImageError as error:
-            raise Invalid(error.code, f"{upload.name}: {error.detail}") from None
-
     def _survey(
-        self, job: jobs.Analyse | jobs.Overlay, keep: float | None = None
+        self, job: jobs.Analyse | jobs.Overlay, keep: bool
     ) -> AbstractContextManager[Scene]:
         """The face at the hint, or else all that there are, which may be none."""
         if job.upload.hint:
-            return self._scene(job, job.upload, keep=keep)
-        return self._scene(job, job.upload, share=0, or_none=True, keep=keep)
+            return self._door.open(job.upload, keep=keep)
+        return self._door.open(job.upload, share=0, or_none=True, keep=keep)
 
     def _describe(
-        self, job: jobs.Job[Any], upload: jobs.Upload, *, probe: bool = False
+        self, viewer: Viewer, upload: jobs.Upload, *, probe: bool = False
     ) -> tuple[FoundFace, bytes]:
-        with self._scene(job, upload) as scene:
+        with viewer.open(upload) as scene:
             face = scene.faces[0]
             return scene.report(face), self._model.describe(scene.picture, face, probe=probe)
-
-    def _analysed(self, scene: Scene, face: Face) -> AnalysedFace:
-        features = fit_features(scene.picture, face).moved(scene.scale, scene.offset)
-        quality = asdict(self._model.quality(scene.picture, face))
-        return AnalysedFace(
-            **dict(scene.report(face)),
-            landmarks=scene.in_upload(face).landmarks.astype(float).round(2).tolist(),
-            visible=face.visible.astype(float).round(3).tolist(),
-            eyes={"left": asdict(features.left_eye), "right": asdict(features.right_eye)},
-            mouth=asdict(features.mouth),
-            quality=quality | {"size": quality["size"] * scene.scale},
-        )
 
 
 def _parameters(code: Code) -> Parameters:

@@ -137,6 +137,12 @@ def test_sharing_a_cover_or_a_poor_camera_makes_no_match(model, spoil):
             assert "match" not in {identify(model, people, p, spoil, cues)[1] for p in STRANGERS}
 
 
+def test_the_embedding_has_less_say_for_a_blurred_probe(model):
+    cue = model.embedding_cue
+    sharp, soft = (template(model, 0, 2, spoil)[-cue.size :] for spoil in (clear, blurred))
+    assert cue.weight(soft) < 0.6 * cue.weight(sharp)
+
+
 def test_a_probe_scores_as_its_full_template_does(model, gallery):
     for spoil in (clear, masked, shaded):
         short, full = (template(model, 0, 2, spoil, probe) for probe in (True, False))

@@ -52,14 +52,14 @@ def test_a_slope_falls_in_the_channel_of_its_direction(direction):
     y, x = np.mgrid[-16:16, -16:16]
     angle = direction * np.pi / 4
     slope = (128 + 4 * (x * np.cos(angle) + y * np.sin(angle))).astype(np.uint8)
-    assert channels(slope, 3)[:8, 4, 4].argmax() == direction
+    assert channels(slope)[:8, 4, 4].argmax() == direction
 
 
 def test_features_hardly_depend_on_exposure():
     bright = orl(0).grey
     points = np.array([[30.0, 50], [46, 64], [60, 80]])
     assert_allclose(histograms(bright // 2, points), histograms(bright, points), atol=0.06)
-    assert np.abs(channels(bright // 2, 3).astype(int) - channels(bright, 3)).mean() < 4
+    assert np.abs(channels(bright // 2).astype(int) - channels(bright)).mean() < 4
 
 
 @pytest.mark.parametrize("reach", [1, 2])

@@ -8,7 +8,7 @@ from skimage import data
 from mien_models.numerics.procrustes import Pose
 from mien_models.picture import Picture
 from mien_models.scheme import NAMED_POINTS
-from mien_models.search.global_template import _settle
+from mien_models.search.parts import _settle
 from tests.support.faces import people
 from tests.support.pictures import ASTRONAUT_NOSE, ORL_NOSE, astronaut, covered, masked, moved, orl
 

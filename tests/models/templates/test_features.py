@@ -1,6 +1,4 @@
 import json
-import subprocess
-import sys
 from dataclasses import asdict, replace
 
 import numpy as np
@@ -55,8 +53,3 @@ def test_moving_an_eye_moves_its_whites_and_its_occluder():
     eye = DrawnEye(bar=0).fitted()
     before, after = (np.array([*e.whites, e.occluder.centre]) for e in (eye, eye.moved(2, (1, 5))))
     assert after == pytest.approx(before * 2 + (1, 5))
-
-
-def test_the_parameters_can_be_imported_without_numba():
-    check = "import sys, mien_models.templates.parameters; sys.exit('numba' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", check]).returncode == 0

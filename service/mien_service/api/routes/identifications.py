@@ -1,7 +1,5 @@
 """Stored results."""
 
-import csv
-import io
 from collections.abc import Iterator
 from typing import Annotated, Literal
 
@@ -10,7 +8,8 @@ from fastapi.responses import StreamingResponse
 
 from mien_service.api.access import Admin, Identifier
 from mien_service.api.openapi import also_as, documented_router
-from mien_service.operations import identify
+from mien_service.api.spreadsheet import as_csv
+from mien_service.operations import identifications
 from mien_service.operations.call import Call
 from mien_service.schemas.fields import Id, Page, Slug
 from mien_service.schemas.identifications import (
@@ -34,19 +33,19 @@ def list_identifications(
     request: Request, call: Admin, query: Annotated[Listing, Query()]
 ) -> Page[IdentificationEntry] | Response:
     """Who came through which door, newest first."""
-    page = identify.list_identifications(call, query)
+    page = identifications.list_identifications(call, query)
     if query.format != "csv" and (query.format or CSV not in request.headers.get("accept", "")):
         return page
     if "limit" in request.query_params:
         headers = {"X-Next": page.next} if page.next else None
-        return StreamingResponse(_as_csv(iter([page])), media_type=CSV, headers=headers)
-    return StreamingResponse(_as_csv(_pages_from(page, call, query)), media_type=CSV)
+        return StreamingResponse(as_csv(iter([page])), media_type=CSV, headers=headers)
+    return StreamingResponse(as_csv(_pages_from(page, call, query)), media_type=CSV)
 
 
 @router.get("/identifications/{id}")
 def read_identification(call: Identifier, id: Id, collection: Slug | None = None) -> Identification:
     """An earlier answer, for the key that asked or an administrator."""
-    return identify.read_identification(call, id, collection)
+    return identifications.read_identification(call, id, collection)
 
 
 def _pages_from(
@@ -55,18 +54,4 @@ def _pages_from(
     yield page
     while page.next:
         following = query.model_copy(update={"after": page.next, "limit": 1000})
-        yield (page := identify.list_identifications(call, following))
-
-
-def _as_csv(pages: Iterator[Page[IdentificationEntry]]) -> Iterator[str]:
-    yield "\ufeff" + ",".join(IdentificationEntry.model_fields) + "\r\n"  # The mark is for Excel.
-    for page in pages:
-        text = io.StringIO()
-        rows = (entry.model_dump(mode="json").values() for entry in page.items)
-        csv.writer(text).writerows(map(_inert, row) for row in rows)
-        yield text.getvalue()
-
-
-def _inert(cell: str | None) -> str | None:
-    """A spreadsheet would run a cell that starts like a formula."""
-    return f"'{cell}" if cell and cell[0] in "=+-@\t\r" else cell
+        yield (page := identifications.list_identifications(call, following))
