@@ -28,8 +28,8 @@ class Picture:
         Beyond the picture its edge repeats.
         """
         octave = max(0, math.floor(math.log2(frame.scale) + 0.3))
-        shrink = 0.5**octave
-        shrunk = Pose(shrink, (shrink - 1) / 2 * (1 + 1j)) @ frame
+        shrink, pixel = 0.5**octave, 0.5 + 0.5j
+        shrunk = Pose(frame.turn * shrink, (frame.shift + pixel) * shrink - pixel)
         view = cv2.warpAffine(
             self._octave(octave, colour),
             shrunk.matrix,

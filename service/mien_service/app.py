@@ -1,7 +1,9 @@
 """The HTTP application, and the server that runs it."""
 
+import asyncio
 import socket
 from collections.abc import AsyncIterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from importlib.metadata import version
 
@@ -37,8 +39,9 @@ def create_app(service: Service) -> FastAPI:
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         # The rooms do the limiting: whoever is let in must find a thread.
-        rooms = len(gate.rooms) + 1
-        current_default_thread_limiter().total_tokens = rooms * service.settings.max_requests
+        threads = (len(gate.rooms) + 1) * service.settings.max_requests
+        current_default_thread_limiter().total_tokens = threads
+        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(threads))
         settle_in()
         yield
 

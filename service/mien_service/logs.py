@@ -35,4 +35,3 @@ def start_logging(level: int = logging.INFO) -> None:
     handler.setFormatter(_Lines())
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     log.setLevel(level)
-    logging.getLogger("python_multipart").setLevel(logging.CRITICAL)  # It quotes what it refuses.

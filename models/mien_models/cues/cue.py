@@ -40,9 +40,9 @@ class Sighting:
     @cached_property
     def sharpness(self) -> float:
         """Fine detail over coarse, around the eyes, nose and mouth."""
-        middle = self.upright[0][40:-40, 40:-40].astype(np.float32)
-        soft, softer = cv2.GaussianBlur(middle, (7, 7), 1), cv2.blur(middle, (9, 9))
-        details = middle - soft, soft - cv2.blur(softer, (11, 11))
+        middle = self.upright[0][32:-32, 32:-32].astype(np.float32)
+        soft, softer = cv2.GaussianBlur(middle, (7, 7), 1), cv2.GaussianBlur(middle, (21, 21), 4)
+        details = (middle - soft)[8:-8, 8:-8], (soft - softer)[8:-8, 8:-8]
         fine, coarse = (cv2.meanStdDev(detail)[1].item() ** 2 for detail in details)
         return math.sqrt(max(fine - ROUNDING, 0) / (coarse + 1e-3))
 

@@ -13,7 +13,7 @@ from mien_models.arrays import Floats, Indices, Pixels, Points, kernel
 from mien_models.errors import ModelError
 from mien_models.networks.layers import CHIP_SIDE
 from mien_models.networks.stream import Stream
-from mien_models.numerics.procrustes import Pose
+from mien_models.numerics.procrustes import Pose, least_squares
 from mien_models.picture import Picture
 
 _STAGES, _TREES, _SPLITS, _LEAVES, _PROBES, _COORDINATES = 15, 500, 15, 16, 800, 10
@@ -125,14 +125,12 @@ def _descend(
     leaves: Floats,
 ) -> Points:
     shape = start.copy()
-    home = start[:, 0] + 1j * start[:, 1]
-    home -= home.mean()
+    now = shape.ravel().view(np.complex128)
     probed = np.empty(_PROBES, np.float32)
     nodes = np.empty(_TREES, np.uint32)
     step = np.empty(_COORDINATES, np.float32)
     for stage in range(_STAGES):
-        now = shape[:, 0] + 1j * shape[:, 1]
-        turn = (now * np.conj(home)).sum() / (np.abs(home) ** 2).sum()
+        turn, _ = least_squares(start.ravel().view(np.complex128), now, np.ones(len(now)))
         for probe in range(_PROBES):
             offset = complex(offsets[stage, probe, 0], offsets[stage, probe, 1])
             place = (now[np.uint32(anchors[stage, probe])] + turn * offset) * side

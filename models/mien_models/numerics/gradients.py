@@ -21,7 +21,7 @@ _BOX = (np.float32(1 / 5),) * 5
 
 
 @kernel
-def _pool(view: Pixels, cell: int) -> Floats:
+def _pool(view: Pixels, cell: int | np.int64) -> Floats:
     """(CHANNELS, rows, columns): means over cells of 2 or 3 pixels."""
     height, width = view.shape
     planes = np.empty((CHANNELS, height // cell, width // cell), np.float32)
@@ -146,11 +146,10 @@ def _gather(planes: Floats, points: Points) -> Floats:
     return result
 
 
-@kernel
 def channels(view: Pixels) -> Array:
     """(CHANNELS, rows, columns) bytes: each cell, relative to the contrast and light nearby."""
     planes = _smooth(_pool(view, CELL), _SLIGHT)
-    return _relative(planes, _smooth(planes[-2], _BOX), _smooth(planes[-1], _BOX))
+    return _relative(planes, _smooth(planes[-2:-1], _BOX), _smooth(planes[-1:], _BOX))
 
 
 @kernel
@@ -159,7 +158,8 @@ def histograms(view: Pixels, points: Points) -> Floats:
 
     The last two values are the place's contrast and brightness beside those of all the points.
     """
-    return _gather(_smooth(_pool(view, 2), _SOFT), points)
+    cell = np.int64(2)  # For a literal, Numba would compile `_pool` a second time.
+    return _gather(_smooth(_pool(view, cell), _SOFT), points)
 
 
 @kernel

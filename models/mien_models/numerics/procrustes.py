@@ -19,7 +19,7 @@ class Pose:
     def between(cls, source: Points, target: Points, weights: Floats | None = None) -> Self:
         """The pose that brings `source` nearest to `target` in weighted least squares."""
         shares = np.ones(len(source)) if weights is None else np.asarray(weights, np.float64)
-        return cls(*_between(_complex(source), _complex(target), shares))
+        return cls(*least_squares(_complex(source), _complex(target), shares))
 
     @property
     def scale(self) -> float:
@@ -56,7 +56,8 @@ def procrustes_mean(shapes: Points) -> Points:
 
 
 @kernel
-def _between(source: Array, target: Array, weights: Floats) -> tuple[complex, complex]:
+def least_squares(source: Array, target: Array, weights: Floats) -> tuple[complex, complex]:
+    """`Pose.between` for kernels, on complex points."""
     total, z, w = 0.0, 0j, 0j
     for i, weight in enumerate(weights):
         total, z, w = total + weight, z + weight * source[i], w + weight * target[i]

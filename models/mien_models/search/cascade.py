@@ -71,5 +71,6 @@ def _moved(
     moved = np.empty(shape.shape)
     for point in range(len(shape)):
         turned = turn * complex(move[2 * point], move[2 * point + 1])
-        moved[point] = shape[point, 0] + turned.real, shape[point, 1] + turned.imag
+        moved[point, 0] = shape[point, 0] + turned.real
+        moved[point, 1] = shape[point, 1] + turned.imag
     return moved

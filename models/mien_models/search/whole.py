@@ -82,7 +82,8 @@ def _places(fitness: Floats, frames: Array) -> Floats:
         if fitness[band, y, x] > REJECTED:
             zoom, shift = frames[band, 0].real, frames[band, 1]
             at = zoom * complex(x * CELL + middle, y * CELL + middle) + shift
-            places[count] = np.float64(fitness[band, y, x]), zoom * COARSE_WIDTH, at.real, at.imag
+            places[count, 0], places[count, 1] = fitness[band, y, x], zoom * COARSE_WIDTH
+            places[count, 2], places[count, 3] = at.real, at.imag
             count += 1
     return places[:count]
 
@@ -92,12 +93,13 @@ def _thin(places: Floats) -> int:
     """Move to the front, and count, the places that no earlier one nearly repeats."""
     count = 0
     for i in range(len(places)):
-        fitness, width, x, y = places[i]
+        _, width, x, y = places[i]
         for j in range(count):
             _, other, u, v = places[j]
             if (x - u) ** 2 + (y - v) ** 2 < (0.3 * other) ** 2 and 0.7 < width / other < 1.4:
                 break
         else:
-            places[count] = fitness, width, x, y
+            for column in range(4):
+                places[count, column] = places[i, column]
             count += 1
     return count

@@ -6,10 +6,10 @@ from typing import Any
 from urllib.parse import parse_qsl
 
 from fastapi import Depends, Request
+from multipart import MultipartError, MultipartSegment, PushMultipartParser, parse_options_header
 from pydantic import BaseModel, ValidationError
 from pydantic_core import from_json
-from starlette.datastructures import ImmutableMultiDict, UploadFile
-from starlette.formparsers import MultiPartException, MultiPartParser
+from starlette.datastructures import ImmutableMultiDict
 
 from mien_service.api.admission import Ticket
 from mien_service.api.problems import invalid_fields
@@ -18,10 +18,6 @@ from mien_service.settings import MAX_REQUEST_BYTES
 
 MAX_PARTS = 200
 MAX_JSON_VALUES = 100_000
-
-
-class _InMemory(MultiPartParser):
-    spool_max_size = 2 * MAX_REQUEST_BYTES  # So that no upload touches the temp folder.
 
 
 @dataclass(frozen=True)
@@ -75,20 +71,32 @@ async def _read_fields(request: Request) -> dict[str, Any]:
 
 
 async def _read_form(request: Request) -> dict[str, Any]:
-    limits = {"max_files": MAX_PARTS, "max_fields": MAX_PARTS, "max_part_size": MAX_REQUEST_BYTES}
+    """In memory, so that no upload touches the temp folder."""
+    boundary = parse_options_header(request.headers["content-type"])[1].get("boundary", "")
+    parts: list[tuple[MultipartSegment, list[bytes]]] = []
     try:
-        form = await _InMemory(request.headers, _upload(request), **limits).parse()
-    except MultiPartException as error:
-        raise _malformed(f"The form cannot be read. {error.message}") from None
-    parts: list[tuple[str, Any]] = []
-    for name, part in form.multi_items():
-        if isinstance(part, UploadFile):
-            with part.file as file:
-                if part.size or part.filename:  # Browsers send a file input that was left empty.
-                    parts.append((name, file.read()))
-        else:
-            parts.append((name, part))
-    return _gathered(parts)
+        # A file's name is never used, so it may be in any encoding.
+        with PushMultipartParser(
+            boundary, max_segment_count=MAX_PARTS, header_charset="latin-1"
+        ) as parser:
+            async for chunk in _upload(request):
+                for event in parser.parse(chunk):
+                    if isinstance(event, MultipartSegment):
+                        parts.append((event, []))
+                    elif event:
+                        parts[-1][1].append(event)
+    except MultipartError as error:
+        raise _malformed(f"The form cannot be read. {error}.") from None
+    # Browsers send a file input that was left empty.
+    filled = [(part, b"".join(data)) for part, data in parts if data or part.filename != ""]
+    return _gathered([(part.name or "", _value(part, data)) for part, data in filled])
+
+
+def _value(part: MultipartSegment, data: bytes) -> bytes | str:
+    try:
+        return data if part.filename is not None else data.decode(part.charset or "utf-8")
+    except (LookupError, ValueError):
+        raise _malformed("Send text as UTF-8, and a photo with a file name.") from None
 
 
 def _gathered(parts: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -7,16 +7,19 @@ the wrong shape. The child's output is the result, and its last line of errors i
 import io
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from mien_models.archive import read_arrays, write_arrays
+from mien_models.archive import SHIPPED, read_arrays, write_arrays
 from mien_models.arrays import Arrays
 from mien_models.errors import ModelError
 from mien_service.workers.process import START_PATIENCE, python_module
 
 
 def build_hybrid(weights: Path) -> Arrays:
-    return read_arrays(io.BytesIO(_send("build", weights, f"The weights in {weights}")))
+    with ThreadPoolExecutor() as pool:
+        pool.submit(_send, "try", SHIPPED, "")  # Meanwhile, compile what the worker will need.
+        return read_arrays(io.BytesIO(_send("build", weights, f"The weights in {weights}")))
 
 
 def read_tried_model(file: Path) -> Arrays:

@@ -81,3 +81,25 @@ def test_no_upload_touches_the_temp_folder(server):
 def test_unknown_routes_get_problems_too(server):
     assert refusal(server.api().get("/nowhere")) == (404, "not_found")
     assert refusal(server.api().get("/identify")) == (405, "method_not_allowed")
+
+
+def form(*parts):
+    opening = b"--b\r\nContent-Disposition: form-data; "
+    return (
+        b"".join(opening + head + b"\r\n\r\n" + data + b"\r\n" for head, data in parts) + b"--b--"
+    )
+
+
+def test_a_forms_text_is_read_as_declared_and_never_guessed(api):
+    name, file = "José".encode("latin-1"), (b'name="images"; filename="\xe9.pgm"', photo(0))
+    guessed = api.post("/enrol", headers=FORM, content=form((b'name="subject"', name), file))
+    assert refusal(guessed) == (422, "invalid_request")
+    declared = b"name=subject\r\nContent-Type: text/plain; charset=ISO-8859-1"
+    ok(api.post("/enrol", headers=FORM, content=form((declared, name), file)))
+    assert api.names() == ["José"]
+
+
+def test_a_form_that_is_cut_short_stores_nothing(api):
+    whole = form((b'name="subject"', b"Ada"), (b'name="images"; filename="a"', photo(0)))
+    assert refusal(api.post("/enrol", headers=FORM, content=whole[:-8])) == (422, "invalid_request")
+    assert api.names() == []

@@ -1,10 +1,10 @@
 """The routes that read a face."""
 
 import base64
+from asyncio import to_thread
 from typing import Annotated
 
 from fastapi import Request, Response
-from starlette.concurrency import run_in_threadpool
 
 from mien_service.api.access import Enroller, Identifier
 from mien_service.api.bodies import parsed
@@ -33,7 +33,7 @@ async def identify_face(
     request: Request, call: Identifier, body: Annotated[IdentifyRequest, parsed(IdentifyRequest)]
 ) -> Identification:
     """Who is this? The photo is never kept."""
-    answer = await run_in_threadpool(identify, call, body)
+    answer = await to_thread(identify, call, body)
     request.state.outcome = answer.decision
     return answer
 
@@ -43,7 +43,7 @@ async def enrol_photos(
     call: Enroller, body: Annotated[EnrolRequest, parsed(EnrolRequest)]
 ) -> Enrolment:
     """Add photos to a subject, who is made if need be. With no usable photo, nothing is stored."""
-    return await run_in_threadpool(enrol, call, body)
+    return await to_thread(enrol, call, body)
 
 
 @router.post("/verify")
@@ -51,7 +51,7 @@ async def verify_face(
     request: Request, call: Identifier, body: Annotated[VerifyRequest, parsed(VerifyRequest)]
 ) -> Verification:
     """Is this the subject, or the person in the other photo?"""
-    answer = await run_in_threadpool(verify, call, body)
+    answer = await to_thread(verify, call, body)
     request.state.outcome = answer.decision
     return answer
 
@@ -62,8 +62,8 @@ async def analyse_faces(
 ) -> Analysis | Response:
     """Landmarks, eye and mouth templates, covered regions and quality; or their overlay."""
     if PNG in request.headers.get("accept", ""):
-        return Response(await run_in_threadpool(draw_overlay, call, body), media_type=PNG)
-    return await run_in_threadpool(analyse, call, body)
+        return Response(await to_thread(draw_overlay, call, body), media_type=PNG)
+    return await to_thread(analyse, call, body)
 
 
 @router.post("/reconstruct", response_model=Reconstruction, responses=also_as(PNG))
@@ -73,7 +73,7 @@ async def reconstruct_face(
     body: Annotated[ReconstructRequest, parsed(ReconstructRequest)],
 ) -> Reconstruction | Response:
     """Code a face in a few numbers and draw it again. It never draws a stored subject."""
-    answer = await run_in_threadpool(reconstruct, call, body)
+    answer = await to_thread(reconstruct, call, body)
     if PNG in request.headers.get("accept", ""):
         return Response(base64.b64decode(answer.image), media_type=PNG)
     return answer
