@@ -137,7 +137,7 @@ def main(data: Path, weights: str | None, sizes: str, every: int) -> None:
         with database.read() as connection:
             version = versions.in_state(versions.every(connection), "active")
             model = FaceModel.from_arrays(matrices.load(connection, version))
-            stored = templates.of_subjects(connection, version.name, real)
+            stored = {own: templates.of_subject(connection, version.name, own) for own in real}
         ids, people = list(stored), [np.array(list(map(model.matcher.subject, stored.values())))]
         one_each = {row.subject: row for row in protocol(data, "lfw", "enrol")}.values()
         source = synthetic([made for row in one_each if (made := describe(model, row))])

@@ -68,8 +68,10 @@ class FaceModel:
     def matcher(self) -> Matcher:
         cues = self.shape_cue, self.grey_cue, self.profile_cue
         if self.embedding_cue:
-            return Matcher((*cues, self.embedding_cue), {"grey": 512, "embedding": KEY_BITS}, 128)
-        return Matcher(cues, {"grey": 2048}, 512)
+            return Matcher(
+                (*cues, self.embedding_cue), {"grey": 512, "embedding": KEY_BITS}, shortlist=128
+            )
+        return Matcher(cues, {"grey": 2048}, shortlist=512)
 
     @cached_property
     def coder(self) -> Coder:

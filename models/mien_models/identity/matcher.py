@@ -56,7 +56,9 @@ class Matcher:
         for cue in self.cues:
             if bits := self.key_bits.get(cue.name):
                 vector = cue.key(whole[self._spans[cue.name]])
-                folded.append(np.bincount(np.arange(len(vector)) % bits, vector, bits))
+                folded.append(np.zeros(bits, np.float32))
+                for start in range(0, len(vector), bits):
+                    folded[-1][: len(vector) - start] += vector[start : start + bits]
         return np.packbits(np.concatenate(folded) > 0).tobytes()
 
     def rank(

@@ -4,8 +4,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import groupby
-from operator import attrgetter, itemgetter
+from operator import attrgetter
 
 import numpy as np
 import sqlalchemy as sa
@@ -16,7 +15,7 @@ from mien_models.identity.matcher import Matcher
 from mien_service.gallery.search import Search
 from mien_service.gallery.shortlist import WHOLE, Shortlist
 from mien_service.schemas.identifications import Candidate
-from mien_service.storage import changes, subjects, templates
+from mien_service.storage import changes, templates
 from mien_service.storage.database import Database
 from mien_service.storage.templates import Description
 
@@ -24,7 +23,7 @@ BATCH = 5000
 GLANCE = 16
 """The head of a shortlist, which is compared before the rest is read."""
 BEYOND_DOUBT = 5
-"""How far above the threshold a score ends the search at a glance. So few runners-up flatter it."""
+"""How far above the threshold a score at a glance ends the search. Few runners-up flatter it."""
 
 
 @dataclass(frozen=True)
@@ -123,10 +122,9 @@ class Gallery:
         found = {each: self._people.get(each) for each in ids}
         if missing := [each for each, person in found.items() if person is None]:
             with self._database.read() as connection:
-                stored = templates.of_subjects(connection, self._version, missing)
-                names = subjects.names(connection, missing)
-            for each, own in stored.items():
-                person = _Person(each, *names[each], self._matcher.subject(own))
+                stored = templates.with_names(connection, self._version, missing)
+            for (each, name, label), own in stored.items():
+                person = _Person(each, name, label, self._matcher.subject(own))
                 found[each] = self._people[each] = person
         people = [person for person in found.values() if person]
         return _Lineup(people, np.array([person.description for person in people]))
@@ -143,6 +141,6 @@ class Gallery:
             self._wholes.pop(collection, None)
         self._add(keys)
 
-    def _add(self, keys: Iterable[tuple[str, str, bytes]]) -> None:
-        for (collection, subject_id), photos in groupby(keys, itemgetter(0, 1)):
-            self._shortlists[collection].add(subject_id, [photo[2] for photo in photos])
+    def _add(self, people: Iterable[tuple[str, str, list[bytes]]]) -> None:
+        for collection, subject_id, keys in people:
+            self._shortlists[collection].add(subject_id, keys)

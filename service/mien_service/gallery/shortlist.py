@@ -8,13 +8,17 @@ import numpy as np
 
 WHOLE = 512
 """A collection of no more than this many is compared in full, and needs no scan."""
+SURPLUS = 6
+"""For each place on a shortlist, so many have their whole keys compared."""
 
 
 class Shortlist:
+    """The scan is bound by the speed of memory, so it reads only half of each key."""
+
     def __init__(self) -> None:
         self._ids: list[str] = []
         self._rows: dict[str, int] = {}
-        self._keys = bytearray()
+        self._halves = bytearray(), bytearray()
 
     def __len__(self) -> int:
         return len(self._ids)
@@ -26,14 +30,17 @@ class Shortlist:
         """A subject who is not here yet, with the keys of their photos."""
         self._rows[subject_id] = len(self._ids)
         self._ids.append(subject_id)
-        self._keys += keys[0] if len(keys) == 1 else _majority(keys)
+        key = keys[0] if len(keys) == 1 else _majority(keys)
+        for halves, half in zip(self._halves, _split(key), strict=True):
+            halves += half
         if len(self._ids) == WHOLE:
             _faiss()  # Now, so that no door waits for it.
 
     def remove(self, subject_id: str) -> None:
-        row, size = self._rows.pop(subject_id), len(self._keys) // len(self._ids)
-        self._keys[row * size : (row + 1) * size] = self._keys[-size:]
-        del self._keys[-size:]
+        row, size = self._rows.pop(subject_id), len(self._halves[0]) // len(self._ids)
+        for halves in self._halves:
+            halves[row * size : (row + 1) * size] = halves[-size:]
+            del halves[-size:]
         if (last := self._ids.pop()) != subject_id:
             self._ids[row], self._rows[last] = last, row
 
@@ -42,11 +49,22 @@ class Shortlist:
 
     def nearest(self, key: bytes, count: int) -> list[str]:
         """Those whose keys differ in the fewest bits, nearest first."""
-        probe, keys = (np.frombuffer(x, np.uint8).reshape(-1, len(key)) for x in (key, self._keys))
-        # More are taken, so that ids settle a tie for the last place and history leaves no mark.
-        (distances,), (rows,) = _faiss().knn_hamming(probe, keys, min(count * 3 // 2, len(self)))
-        near = zip(distances.tolist(), map(self._ids.__getitem__, rows.tolist()), strict=True)
-        return [subject_id for _, subject_id in sorted(near)[:count]]
+        first, second = (np.frombuffer(x, np.uint8).reshape(len(self), -1) for x in self._halves)
+        front, back = (np.frombuffer(half, np.uint8) for half in _split(key))
+        wanted = min(SURPLUS * count, len(self))
+        (distances,), (rows,) = _faiss().knn_hamming(front[None], first, wanted)
+        distances += np.bitwise_count((second[rows] ^ back).view(np.uint64)).sum(1, np.int32)
+        # Ids settle ties, so that the order of enrolment leaves no mark.
+        close = distances <= np.sort(distances)[:count][-1]
+        ids = map(self._ids.__getitem__, rows[close].tolist())
+        return [
+            each for _, each in sorted(zip(distances[close].tolist(), ids, strict=True))[:count]
+        ]
+
+
+def _split(key: bytes) -> tuple[bytes, bytes]:
+    """Alternate bytes, so that each half has every cue."""
+    return key[::2], key[1::2]
 
 
 def _majority(keys: Sequence[bytes]) -> bytes:

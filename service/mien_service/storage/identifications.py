@@ -17,7 +17,7 @@ from mien_service.schemas.identifications import (
     Sighting,
 )
 from mien_service.storage.paging import matching, read_page
-from mien_service.storage.subjects import NAMING, called, names
+from mien_service.storage.subjects import NAMING, called, present
 from mien_service.storage.tables import (
     MICROSECOND,
     candidates,
@@ -54,11 +54,11 @@ def add(connection: sa.Connection, results: Sequence[Result]) -> None:
             place = {"identification_id": answer.id, "position": position}
             kept = {"rank", "subject_id", "score", "cues"}
             mentions += [match.model_dump(include=kept) | place for match in seen.matches or []]
-    present = names(connection, {mention["subject_id"] for mention in mentions})
+    known = present(connection, {mention["subject_id"] for mention in mentions})
     for row in rows:
-        row["subject_id"] = row["subject_id"] if row["subject_id"] in present else None
+        row["subject_id"] = row["subject_id"] if row["subject_id"] in known else None
     connection.execute(identifications.insert(), rows)
-    if mentions := [mention for mention in mentions if mention["subject_id"] in present]:
+    if mentions := [mention for mention in mentions if mention["subject_id"] in known]:
         connection.execute(candidates.insert(), mentions)
 
 

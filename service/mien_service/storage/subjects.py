@@ -22,7 +22,6 @@ _SUBJECTS = sa.select(
     .scalar_subquery()
     .label("photos"),
 )
-_NAMES = sa.select(*subjects.c["id", "name", "label"]).where(subjects.c.id.in_(sa.bindparam("ids")))
 
 
 def name_columns(name: str) -> dict[str, Any]:
@@ -55,10 +54,8 @@ def page(connection: sa.Connection, collection: str, query: SubjectQuery) -> Pag
     return read_page(connection, Subject, rows, list(subjects.c["created_at", "id"]), query)
 
 
-def names(connection: sa.Connection, ids: Collection[str]) -> dict[str, tuple[str, str | None]]:
-    """The name and label of those that exist."""
-    rows = connection.execute(_NAMES, {"ids": list(ids)})
-    return {row.id: (row.name, row.label) for row in rows}
+def present(connection: sa.Connection, ids: Collection[str]) -> set[str]:
+    return set(connection.scalars(sa.select(subjects.c.id).where(subjects.c.id.in_(ids))))
 
 
 def anybody(connection: sa.Connection) -> bool:

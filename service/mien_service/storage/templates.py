@@ -11,14 +11,13 @@ from mien_service.storage import faces as stored_faces
 from mien_service.storage.tables import faces, subjects, templates
 
 _OF_VERSION = templates.c.version == sa.bindparam("version")
-_OF_SUBJECTS = templates.c.subject_id.in_(sa.bindparam("ids"))
-_TEMPLATES = sa.select(*templates.c["subject_id", "template"]).where(_OF_VERSION, _OF_SUBJECTS)
-_KEYS = (
-    sa.select(subjects.c.collection, *templates.c["subject_id", "vector"])
+_WITH_NAMES = (
+    sa.select(subjects.c.id, subjects.c.name, subjects.c.label, templates.c.template)
     .join_from(templates, subjects, subjects.c.id == templates.c.subject_id)
-    .where(_OF_VERSION, templates.c.vector.is_not(None), ~subjects.c.disabled)
-    .order_by(templates.c.subject_id)
+    .where(_OF_VERSION, templates.c.subject_id.in_(sa.bindparam("ids")))
 )
+_KEYS = sa.select(*templates.c["subject_id", "vector"]).where(templates.c.usable)
+_ENABLED = sa.select(*subjects.c["id", "collection"]).where(~subjects.c.disabled)
 
 
 @dataclass(frozen=True)
@@ -48,20 +47,20 @@ def add(connection: sa.Connection, version: str, outcomes: Sequence[Outcome]) ->
         connection.execute(templates.insert(), rows)
 
 
-def of_subjects(
+def with_names(
     connection: sa.Connection, version: str, ids: Collection[str]
-) -> dict[str, list[bytes]]:
-    """Sorted, so that a subject's templates always come in the same order."""
-    found: dict[str, list[bytes]] = defaultdict(list)
-    rows = connection.execute(_TEMPLATES, {"version": version, "ids": list(ids)}).all()
-    for subject_id, template in rows:
+) -> dict[tuple[str, str, str | None], list[bytes]]:
+    """By id, name and label. A subject's templates always come in the same order."""
+    found: dict[tuple[str, str, str | None], list[bytes]] = defaultdict(list)
+    rows = connection.execute(_WITH_NAMES, {"version": version, "ids": list(ids)}).all()
+    for subject_id, name, label, template in rows:
         if template is not None:
-            found[subject_id].append(template)
-    return {subject_id: sorted(own) for subject_id, own in found.items()}
+            found[subject_id, name, label].append(template)
+    return {subject: sorted(own) for subject, own in found.items()}
 
 
 def of_subject(connection: sa.Connection, version: str, subject_id: str) -> list[bytes]:
-    return of_subjects(connection, version, [subject_id]).get(subject_id, [])
+    return next(iter(with_names(connection, version, [subject_id]).values()), [])
 
 
 def of_face(connection: sa.Connection, version: str, face_id: str) -> list[bytes]:
@@ -71,14 +70,20 @@ def of_face(connection: sa.Connection, version: str, face_id: str) -> list[bytes
 
 def keys(
     connection: sa.Connection, version: str, ids: Collection[str] | None = None
-) -> Iterator[tuple[str, str, bytes]]:
-    """Collection, subject and key for each photo of those who may be named, by subject."""
+) -> Iterator[tuple[str, str, list[bytes]]]:
+    """The collection, id and photos' keys of those who may be named: these, or everybody."""
     if ids is None:
-        rows = connection.execute(_KEYS.execution_options(yield_per=5000), {"version": version})
+        # No index can serve this. Reading in stored order is five times as fast from a cold disk.
+        people, photos = _ENABLED, _KEYS.where(templates.c.version + "" == version)
     else:
-        some = _KEYS.where(_OF_SUBJECTS)
-        rows = connection.execute(some, {"version": version, "ids": list(ids)})
-    return iter(rows)
+        people = _ENABLED.where(subjects.c.id.in_(ids))
+        photos = _KEYS.where(templates.c.version == version, templates.c.subject_id.in_(ids))
+    found: dict[str, list[bytes]] = defaultdict(list)
+    for subject_id, key in connection.execute(photos.execution_options(yield_per=5000)):
+        found[subject_id].append(key)
+    for subject_id, collection in connection.execute(people.execution_options(yield_per=5000)):
+        if subject_id in found:
+            yield collection, subject_id, found[subject_id]
 
 
 def underived(connection: sa.Connection, version: str, after: str, limit: int) -> list[str]:
