@@ -9,6 +9,7 @@ import os
 import random
 import statistics
 import tempfile
+import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
@@ -71,6 +72,7 @@ def one_request(api, files: list[bytes], seed: int) -> int:
 
 def megabytes(server: Server) -> float:
     """Resident memory: the proportional figure would move with other programs' libraries."""
+    time.sleep(2.2)  # A worker gives back its free memory every two seconds.
     return sum(each.memory_info().rss for each in (server.process, *server.workers())) / 1e6
 
 

@@ -14,7 +14,6 @@ def settle_in() -> None:
     """Call it once a start is over."""
     gc.collect()
     gc.freeze()  # Or each full collection would stall a request to walk the libraries' objects.
-    gc.set_threshold(20_000)
     give_back()
     if sys.platform == "linux":
         for start, end in _compiler_pages():
