@@ -52,7 +52,9 @@ class Gallery:
         self._lock = threading.Lock()
         self._seen: int | None = None
         self._shortlists = defaultdict[str, Shortlist](Shortlist)
-        self._people = LRUCache[str, _Person](cache_bytes * 3 // 4, attrgetter("description.nbytes"))
+        self._people = LRUCache[str, _Person](
+            cache_bytes * 3 // 4, attrgetter("description.nbytes")
+        )
         self._wholes = LRUCache[str, _Lineup](cache_bytes // 4, attrgetter("descriptions.nbytes"))
 
     def describe(self, template: bytes) -> Description:
