@@ -1,17 +1,64 @@
-"""Draw the docs' pictures with the shipped model:  python -m benchmarks.pictures docs/images"""
+"""Draw the docs' pictures with the shipped model:  python -m benchmarks.pictures docs/images
 
+Every face in them is the model's own drawing. The console's picture needs Chromium.
+"""
+
+import shutil
+import tempfile
 from pathlib import Path
 
 import click
 import numpy as np
 from PIL import Image
-from skimage import data
+from playwright.sync_api import sync_playwright
 
 from benchmarks.targets import load_model
-from mien_models.coding import SIDE
+from mien_models.coding import Code
 from mien_models.drawing import mode_sheets, overlay
+from mien_models.face_model import FaceModel
 from mien_models.picture import Picture
 from mien_service.cli.paths import FOLDER
+from tests.support.api import ok
+from tests.support.faces import saved
+from tests.support.server import Server
+
+DRAWINGS = 8
+
+
+def drawing(model: FaceModel, seed: int) -> Image.Image:
+    rng, usual = np.random.default_rng(seed), model.coder.deviations
+    shape = model.grey_model.front + rng.normal(0, 0.4 * usual.shape)
+    return Image.fromarray(model.coder.draw(Code(shape, rng.normal(0, 0.7 * usual.grey))))
+
+
+def reconstructions(model: FaceModel, portrait: Image.Image) -> Image.Image:
+    picture = Picture(np.asarray(portrait))
+    face = model.locate(picture)
+    code, _ = model.coder.encode(picture, face)
+    drawn = [model.coder.draw(code), model.coder.draw(code, "shape_free")]
+    drawn.append(model.coder.standardise(picture, face))
+    fit = Image.fromarray(overlay(model, picture, [face])).reduce(2)
+    return Image.fromarray(np.hstack([fit, *(np.dstack([grey] * 3) for grey in drawn)]))
+
+
+def photograph_console(enrolled: list[Image.Image], probe: Image.Image, file: Path) -> None:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Server(folder) as server,
+        sync_playwright() as driver,
+    ):
+        for number, face in enumerate(enrolled, 1):
+            ok(server.api().enrol(f"Drawing {number}", saved(face)))
+        browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page(viewport={"width": 1280, "height": 800})
+        page.goto(f"{server.url}/#identify")
+        page.get_by_label("API key").fill(server.key)
+        page.keyboard.press("Enter")
+        upload = {"name": "drawing.png", "mimeType": "image/png", "buffer": saved(probe)}
+        page.locator("input[type=file]").set_input_files(upload)
+        page.locator(".decision h2", has_text="Drawing 1").wait_for()
+        page.wait_for_load_state("networkidle")
+        page.screenshot(path=file, animations="disabled")
 
 
 @click.command()
@@ -20,16 +67,11 @@ def main(folder: Path) -> None:
     model = load_model()
     for name, sheet in mode_sheets(model).items():
         Image.fromarray(sheet).convert("L").reduce(2).save(folder / f"{name}.png", optimize=True)
-
-    portrait = Image.fromarray(data.astronaut()).resize((2 * SIDE,) * 2, box=(156, 52, 292, 188))
-    picture = Picture(np.asarray(portrait))
-    face = model.locate(picture)
-    code, _ = model.coder.encode(picture, face)
-    drawn = [model.coder.draw(code), model.coder.draw(code, "shape_free")]
-    drawn.append(model.coder.standardise(picture, face))
-    fit = Image.fromarray(overlay(model, picture, [face])).reduce(2)
-    strip = np.hstack([fit, *(np.dstack([grey] * 3) for grey in drawn)])
-    Image.fromarray(strip).save(folder / "reconstruction.png", optimize=True)
+    faces = [drawing(model, seed) for seed in range(DRAWINGS)]
+    turned = faces[0].rotate(6, Image.BICUBIC, fillcolor=faces[0].getpixel((0, 0)))
+    probe = turned.resize((2 * turned.width,) * 2)
+    reconstructions(model, probe).save(folder / "reconstruction.png", optimize=True)
+    photograph_console(faces, probe, folder / "console.png")
 
 
 if __name__ == "__main__":

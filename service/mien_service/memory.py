@@ -28,7 +28,7 @@ def give_back() -> None:
 
 
 def _compiler_pages() -> list[tuple[int, int]]:
-    """LLVM's code: 60 MB that only a start runs, and that the kernel can read again from disk."""
+    """LLVM's code: 50 MB that only a start runs, and that the kernel can read again from disk."""
     regions = (line.split() for line in Path("/proc/self/maps").read_bytes().splitlines())
     spans = (r[0].split(b"-") for r in regions if r[1] == b"r-xp" and b"llvmlite" in r[-1])
     return [(int(start, 16), int(end, 16)) for start, end in spans]
