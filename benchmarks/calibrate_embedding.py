@@ -7,18 +7,18 @@ from pathlib import Path
 
 import click
 
-from mien_models.archive import write_arrays
-from mien_models.hybrid import DLIB_SPACE
+from mien_models.bundle.archive import write_arrays
+from mien_models.bundle.packing import pack
+from mien_models.cues.score_normaliser import ScoreNormaliser
 from mien_models.networks.chips import DLIB_CHIP
+from mien_models.networks.dlib.five_points import FivePoints
+from mien_models.networks.dlib.graphs import write_resnet
+from mien_models.networks.dlib.layers import read_resnet
+from mien_models.networks.dlib.quantising import build_network
 from mien_models.networks.embedder import Embedder
-from mien_models.networks.five_points import FivePoints
-from mien_models.networks.graphs import write_resnet
-from mien_models.networks.layers import read_resnet
-from mien_models.networks.quantising import build_network
-from mien_models.networks.space import Space
 from mien_models.networks.weights import PREDICTOR, RESNET
-from mien_models.packing import pack
 from mien_models.training.annotations import SchemeFile, read_annotations
+from mien_models.versions.hybrid import DLIB_SPACE
 from mien_service.cli.folders import photos_in
 from mien_service.cli.pictures import load_picture
 
@@ -39,7 +39,7 @@ def main(weights: Path, folders: tuple[Path, ...]) -> None:
             chips.append(DLIB_CHIP.cut(picture, predictor.refine(picture, rough)))
             names.append(f"{folder}/{annotation.person}")
     network = build_network(write_resnet, read_resnet(RESNET.read(weights)), chips[::20])
-    space = Space.fit(Embedder(network, DLIB_CHIP), chips, names)
+    space = ScoreNormaliser.fit(Embedder(network, DLIB_CHIP), chips, names)
     write_arrays(DLIB_SPACE, pack(space, "space"))
     click.echo(f"{len(set(names))} people lie {space.separation:.1f} deviations from strangers.")
 

@@ -16,15 +16,15 @@ from scipy.stats import zscore
 
 from benchmarks.targets import Targets, load_model
 from mien_models.arrays import Floats, Points
+from mien_models.deformable import face_axis, fit_features
+from mien_models.deformable.parameters import Feature, Features
 from mien_models.evaluation import served
 from mien_models.evaluation.figures import Figures, Outcome, percent
 from mien_models.evaluation.protocol import Trial, read_protocol
-from mien_models.face import Face
-from mien_models.face_model import FaceModel
-from mien_models.picture import Picture
+from mien_models.imaging.picture import Picture
+from mien_models.landmarks.face import Face
+from mien_models.pipeline import Pipeline
 from mien_models.tables import read_table
-from mien_models.templates import face_axis, fit_features
-from mien_models.templates.parameters import Feature, Features
 from mien_models.training.annotations import SchemeFile, read_annotations
 from mien_service.cli.folders import photos_in
 from mien_service.cli.output import print_table
@@ -71,7 +71,7 @@ def points_of(features: Features) -> dict[str, Points]:
     return dict(zip(names, np.array([left.pupil, right.pupil, *corners, *lips]), strict=True))
 
 
-def read_cases(model: FaceModel, folder: Path, targets: Targets) -> list[Case]:
+def read_cases(model: Pipeline, folder: Path, targets: Targets) -> list[Case]:
     file = SchemeFile.read("muct")
     annotations, scheme = read_annotations(folder, photos_in(folder), file), file.scheme
     people = sorted({annotation.person for annotation in annotations})
@@ -129,7 +129,7 @@ def barred(case: Case, grey: int) -> Features:
     return fit_features(Picture(pixels), case.face)
 
 
-def report_verdicts(model: FaceModel, data: Path, cases: list[Case], fits: list[Features]) -> None:
+def report_verdicts(model: Pipeline, data: Path, cases: list[Case], fits: list[Features]) -> None:
     def eyes(fits: list[Features]) -> list[Feature]:
         return [eye for features in fits for eye in (features.left_eye, features.right_eye)]
 
@@ -164,7 +164,7 @@ def proportions(features: Features, face: Face) -> Floats:
     return np.asarray(np.divide(lengths, np.hypot(*face_axis(face.points))))
 
 
-def sharpened(model: FaceModel, face: Face, features: Features) -> Face:
+def sharpened(model: Pipeline, face: Face, features: Features) -> Face:
     """With the templates' pupils and eye corners."""
     landmarks, points = face.landmarks.copy(), points_of(features)
     for name in GROUPS["Pupils"] + GROUPS["Eye corners"]:
@@ -184,7 +184,7 @@ def likeness(shapes: dict[Trial, Floats], names: list[str]) -> dict[Trial, Float
     return dict(zip(shapes, -zscore(distances, axis=1), strict=True))
 
 
-def report_identity(model: FaceModel, protocol: Path) -> None:
+def report_identity(model: Pipeline, protocol: Path) -> None:
     plain, sharp, shapes = [], [], {}
     for trial in read_protocol(protocol):
         picture = load_picture(trial.image)

@@ -17,10 +17,10 @@ from pathlib import Path
 import click
 import numpy as np
 
-from mien_models.archive import SHIPPED, read_arrays, write_arrays
+from mien_models.bundle.archive import SHIPPED, read_arrays, write_arrays
 from mien_models.errors import DataError, ModelError
-from mien_models.networks.five_points import FivePoints
-from mien_models.networks.layers import read_detector, read_resnet
+from mien_models.networks.dlib.five_points import FivePoints
+from mien_models.networks.dlib.layers import read_detector, read_resnet
 from mien_models.networks.weights import DETECTOR, PREDICTOR, RESNET
 from mien_models.training.annotations import SCHEMES, SchemeFile, read_annotations
 from mien_service.errors import MienError
@@ -30,7 +30,7 @@ from mien_service.schemas.admin import NewKey
 from mien_service.schemas.subjects import NewSubject
 from mien_service.service import Service
 from mien_service.settings import Settings
-from mien_service.workers.errands import read_tried_model
+from mien_service.workers.subprocess_tasks import read_tried_model
 
 Case = Callable[[random.Random], object]
 

@@ -15,14 +15,14 @@ import click
 import numpy as np
 
 from benchmarks.targets import load_model, weights_option
-from mien_models.face_model import FaceModel
-from mien_models.identity.decision import threshold
-from mien_models.networks.chips import View
-from mien_models.networks.space import Space
+from mien_models.cues.score_normaliser import ScoreNormaliser
+from mien_models.matching.decision import threshold
+from mien_models.networks.chips import Occlusion
+from mien_models.pipeline import Pipeline
 from mien_models.tables import read_table
 from mien_models.training import trainer
 from mien_models.training.annotations import Annotation, SchemeFile, read_annotations
-from mien_models.training.workshop import Workshop
+from mien_models.training.context import TrainingContext
 from mien_service.cli.folders import photos_in
 from mien_service.cli.output import print_table
 from mien_service.cli.paths import FOLDER
@@ -32,18 +32,20 @@ EFFORT = 0.4
 RATES = (0.001, 0.01)
 
 
-def with_networks(model: FaceModel, hybrid: FaceModel, taught: list[Annotation]) -> FaceModel:
+def with_networks(model: Pipeline, hybrid: Pipeline, taught: list[Annotation]) -> Pipeline:
     """Hybrid's networks on `model`, with only the taught people as references."""
     cue = hybrid.embedding_cue
     chips = [
-        cue.embedder.cut(load_picture(a.photo, True), model.scheme.named(a.landmarks), View.WHOLE)
+        cue.embedder.cut(
+            load_picture(a.photo, True), model.scheme.named(a.landmarks), Occlusion.WHOLE
+        )
         for a in taught
     ]
-    cue = replace(cue, space=Space.fit(cue.embedder, chips, [a.person for a in taught]))
+    cue = replace(cue, space=ScoreNormaliser.fit(cue.embedder, chips, [a.person for a in taught]))
     return replace(model, card=hybrid.card, embedding_cue=cue, detector=hybrid.detector)
 
 
-def verifications(model: FaceModel, tested: list[Annotation]) -> list[tuple[str, str, float]]:
+def verifications(model: Pipeline, tested: list[Annotation]) -> list[tuple[str, str, float]]:
     """Who was enrolled, who came, and the score."""
     templates = {}
     for annotation in tested:
@@ -81,7 +83,7 @@ def main(data: Path, backgrounds: Path, weights: Path | None) -> None:
         left_out = {row["face_id"] for row in half}
         taught = canada + [a for a in london if a.person not in left_out]
         tested = [a for a in london if a.person in left_out]
-        shop, scenes = Workshop(effort=EFFORT), photos_in(backgrounds)
+        shop, scenes = TrainingContext(effort=EFFORT), photos_in(backgrounds)
         model = trainer.train(shop, file.scheme, taught, scenes, load_picture, shipped.card)
         trials["flexible"] += verifications(model, tested)
         if weights:

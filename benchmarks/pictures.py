@@ -13,10 +13,10 @@ from PIL import Image
 from playwright.sync_api import sync_playwright
 
 from benchmarks.targets import load_model
-from mien_models.coding import Code
+from mien_models.appearance.coding import Code
 from mien_models.drawing import mode_sheets, overlay
-from mien_models.face_model import FaceModel
-from mien_models.picture import Picture
+from mien_models.imaging.picture import Picture
+from mien_models.pipeline import Pipeline
 from mien_service.cli.paths import FOLDER
 from tests.support.api import ok
 from tests.support.faces import saved
@@ -25,13 +25,13 @@ from tests.support.server import Server
 DRAWINGS = 8
 
 
-def drawing(model: FaceModel, seed: int) -> Image.Image:
+def drawing(model: Pipeline, seed: int) -> Image.Image:
     rng, usual = np.random.default_rng(seed), model.coder.deviations
     shape = model.grey_model.front + rng.normal(0, 0.4 * usual.shape)
     return Image.fromarray(model.coder.draw(Code(shape, rng.normal(0, 0.7 * usual.grey))))
 
 
-def reconstructions(model: FaceModel, portrait: Image.Image) -> Image.Image:
+def reconstructions(model: Pipeline, portrait: Image.Image) -> Image.Image:
     picture = Picture(np.asarray(portrait))
     face = model.locate(picture)
     code, _ = model.coder.encode(picture, face)

@@ -13,9 +13,9 @@ import numpy as np
 
 from benchmarks.targets import Targets, load_model
 from mien_models.evaluation.protocol import read_protocol
-from mien_models.face import Face
-from mien_models.face_model import FaceModel
-from mien_models.scheme import NAMED_POINTS
+from mien_models.landmarks.face import Face
+from mien_models.landmarks.scheme import NAMED_POINTS
+from mien_models.pipeline import Pipeline
 from mien_models.training.annotations import SchemeFile, read_annotations
 from mien_service.cli.folders import photos_in
 from mien_service.cli.paths import FOLDER
@@ -24,7 +24,7 @@ from mien_service.cli.pictures import load_picture
 MEASURED = [name for name in NAMED_POINTS if name != "nose_tip"]
 
 
-def locate_all(model: FaceModel, data: Path, name: str) -> dict[str, Face | None]:
+def locate_all(model: Pipeline, data: Path, name: str) -> dict[str, Face | None]:
     """The hinted face in each of a set's photos, by its path within the set."""
     trials = read_protocol(data / "protocols" / f"{name}.csv")
     return {
@@ -51,7 +51,7 @@ def landmark_errors(muct: Path, faces: dict[str, Face | None]) -> np.ndarray:
     return np.array(errors)
 
 
-def covers_named(model: FaceModel, data: Path, name: str, clear: Face, face: Face | None) -> bool:
+def covers_named(model: Pipeline, data: Path, name: str, clear: Face, face: Face | None) -> bool:
     """Whether a hidden region is named, and no wholly visible one.
 
     The cover is where the photo differs from its original, and the regions lie where the

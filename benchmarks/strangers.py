@@ -21,9 +21,9 @@ from mien_models.arrays import to_pixels
 from mien_models.evaluation import served
 from mien_models.evaluation.figures import Figures, Outcome, percent
 from mien_models.evaluation.protocol import Trial, read_protocol
-from mien_models.face_model import FaceModel
-from mien_models.identity.matcher import Matcher
-from mien_models.picture import Picture
+from mien_models.imaging.picture import Picture
+from mien_models.matching.fusion import Matcher
+from mien_models.pipeline import Pipeline
 from mien_models.tables import read_table
 from mien_service.cli.output import print_table
 from mien_service.cli.paths import FOLDER
@@ -43,7 +43,7 @@ SPOILERS: dict[str, tuple[float, Callable[[np.ndarray], np.ndarray]]] = {
 }
 
 
-def read_all(model: FaceModel, trials: list[Trial], spoiler: str = "") -> list[served.Reading]:
+def read_all(model: Pipeline, trials: list[Trial], spoiler: str = "") -> list[served.Reading]:
     def read(trial: Trial) -> served.Reading:
         picture = load_picture(trial.image, model.needs_colour)
         if spoiler:

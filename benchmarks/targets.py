@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
-from mien_models.archive import SHIPPED, read_arrays
-from mien_models.face_model import FaceModel
+from mien_models.bundle.archive import SHIPPED, read_arrays
+from mien_models.pipeline import Pipeline
 from mien_service.cli.paths import FOLDER
 
 weights_option = click.option("--weights", type=FOLDER, help="dlib's weights: measure hybrid.")
@@ -34,9 +34,9 @@ class Targets:
             self.missed.append(f"{what}: {figure:.4g}, below {bound:.4g}")
 
 
-def load_model(weights: Path | None = None) -> FaceModel:
+def load_model(weights: Path | None = None) -> Pipeline:
     if weights is None:
-        return FaceModel.from_arrays(read_arrays(SHIPPED))
-    from mien_models.hybrid import with_dlib
+        return Pipeline.from_arrays(read_arrays(SHIPPED))
+    from mien_models.versions.hybrid import with_dlib
 
-    return FaceModel.from_arrays(with_dlib(weights))
+    return Pipeline.from_arrays(with_dlib(weights))

@@ -4,7 +4,7 @@ import uuid
 
 import pytest
 
-from mien_models.archive import SHIPPED
+from mien_models.bundle.archive import SHIPPED
 from tests.support.models import write_successor
 from tests.support.postgres import BACKENDS, new_database
 from tests.support.server import Server

@@ -5,19 +5,19 @@ from collections.abc import Callable, Iterable, Sequence
 import cv2
 import numpy as np
 
+from mien_models.appearance.coding import PAPER, SIDE, Code
 from mien_models.arrays import Floats, Pixels, Points
-from mien_models.coding import PAPER, SIDE, Code
-from mien_models.face import Face
-from mien_models.face_model import FaceModel
-from mien_models.picture import Picture
-from mien_models.templates import fit_features
+from mien_models.deformable import fit_features
+from mien_models.imaging.picture import Picture
+from mien_models.landmarks.face import Face
+from mien_models.pipeline import Pipeline
 
 SEEN, HIDDEN, TEMPLATE, INK = (70, 220, 150), (255, 80, 70), (255, 205, 50), (40, 40, 40)
 SHOWN_MODES = 4
 SHOWN_DEVIATIONS = (-2, -1, 0, 1, 2)
 
 
-def overlay(model: FaceModel, picture: Picture, faces: Sequence[Face]) -> Pixels:
+def overlay(model: Pipeline, picture: Picture, faces: Sequence[Face]) -> Pixels:
     """The picture with each shape in green, its hidden points in red and its templates in gold."""
     canvas = np.dstack([picture.grey] * 3) if picture.pixels.ndim == 2 else picture.pixels.copy()
     for face in faces:
@@ -33,7 +33,7 @@ def overlay(model: FaceModel, picture: Picture, faces: Sequence[Face]) -> Pixels
     return canvas
 
 
-def mode_sheets(model: FaceModel) -> dict[str, Pixels]:
+def mode_sheets(model: Pipeline) -> dict[str, Pixels]:
     """The paper's figures 6, 7 and 11: a row for each main mode, from -2 to +2 deviations."""
     coder, usual = model.coder, model.coder.deviations
     discriminant = model.grey_model.shape_discriminant
@@ -58,7 +58,7 @@ def mode_sheets(model: FaceModel) -> dict[str, Pixels]:
     }
 
 
-def _contours(model: FaceModel, landmarks: Points) -> list[Points]:
+def _contours(model: Pipeline, landmarks: Points) -> list[Points]:
     return [landmarks[list(contour)] for contour in model.scheme.contours]
 
 

@@ -27,7 +27,7 @@ from mien_service.api.routes import (
     recognition,
     subjects,
 )
-from mien_service.memory import settle_in
+from mien_service.runtime.memory import settle_in
 from mien_service.service import Service
 
 DRAIN_SECONDS = 30

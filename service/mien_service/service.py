@@ -6,12 +6,12 @@ from typing import Self
 
 import sqlalchemy as sa
 
-from mien_service.results import Results
 from mien_service.settings import Settings
 from mien_service.storage.database import Database
+from mien_service.storage.result_queue import ResultQueue
 from mien_service.storage.schema import migrate
+from mien_service.storage.settings_cache import SettingsCache
 from mien_service.storage.tables import new_id
-from mien_service.view import View
 from mien_service.workers.pool import Pool
 
 
@@ -22,8 +22,8 @@ class Service:
         self.id = new_id()
         self.settings = settings
         self.database = Database(settings.database)
-        self.view = View(self.database)
-        self.results = Results(self.database)
+        self.cache = SettingsCache(self.database)
+        self.results = ResultQueue(self.database)
         self.workers = Pool(settings)
         migrate(self.database)
 
@@ -39,4 +39,4 @@ class Service:
         """A transaction whose changes every later request to this replica sees."""
         with self.database.write() as connection:
             yield connection
-        self.view.refresh()
+        self.cache.refresh()

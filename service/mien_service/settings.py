@@ -43,7 +43,7 @@ class Settings(BaseSettings):
         return self.data_dir.absolute() / "mien.db"
 
     @property
-    def lanes(self) -> int:
+    def channels(self) -> int:
         return self.threads or min(os.cpu_count() or 1, 8)
 
     @property

@@ -1,9 +1,9 @@
 import pytest
 
-from mien_models.archive import SHIPPED, read_arrays
-from mien_models.face_model import FaceModel
+from mien_models.bundle.archive import SHIPPED, read_arrays
+from mien_models.pipeline import Pipeline
 
 
 @pytest.fixture(scope="session")
 def model():
-    return FaceModel.from_arrays(read_arrays(SHIPPED))
+    return Pipeline.from_arrays(read_arrays(SHIPPED))

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from mien_models.coding import PAPER, Code
+from mien_models.appearance.coding import PAPER, Code
 from mien_models.drawing import mode_sheets, overlay
-from mien_models.picture import Picture
+from mien_models.imaging.picture import Picture
 from tests.support.pictures import ASTRONAUT_NOSE, ORL_NOSE, astronaut, orl
 
 

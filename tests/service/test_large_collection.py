@@ -2,9 +2,9 @@ from contextlib import closing
 
 import numpy as np
 
-from mien_models.archive import SHIPPED, read_arrays
-from mien_models.face_model import FaceModel
-from mien_service.gallery.shortlist import WHOLE
+from mien_models.bundle.archive import SHIPPED, read_arrays
+from mien_models.pipeline import Pipeline
+from mien_service.inference.gallery.shortlist import WHOLE
 from mien_service.storage.database import Database
 from tests.support.api import ok
 from tests.support.crowd import add_crowd
@@ -15,7 +15,7 @@ from tests.support.server import Server
 
 
 def test_a_shortlist_names_the_enrolled_and_nobody_else(tmp_path, backend):
-    model = FaceModel.from_arrays(read_arrays(SHIPPED))
+    model = Pipeline.from_arrays(read_arrays(SHIPPED))
     others = np.array([np.frombuffer(template(model, orl(n)), np.int8) for n in range(8, 24)])
     parents = np.random.default_rng(0).integers(len(others), size=(2 * WHOLE, 3))
     crowd = np.rint(others[parents].mean(axis=1)).astype(np.int8)

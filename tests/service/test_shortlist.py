@@ -1,6 +1,6 @@
 import numpy as np
 
-from mien_service.gallery.shortlist import Shortlist
+from mien_service.inference.gallery.shortlist import Shortlist
 
 
 def apart(one, other):

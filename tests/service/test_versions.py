@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
-from mien_models.archive import SHIPPED, read_arrays, write_arrays
+from mien_models.bundle.archive import SHIPPED, read_arrays, write_arrays
 from mien_service.storage.tables import faces
 from tests.support.api import ok, refusal
 from tests.support.faces import blank, photo, variant

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from mien_models.archive import read_arrays, write_arrays
-from mien_models.card import Card
-from mien_models.packing import pack
+from mien_models.bundle.archive import read_arrays, write_arrays
+from mien_models.bundle.card import Card
+from mien_models.bundle.packing import pack
 
 
 def write_successor(source, target):

@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 from skimage import data
 
-from mien_models.numerics.procrustes import Pose
-from mien_models.picture import Picture
+from mien_models.imaging.picture import Picture
+from mien_models.numerics.procrustes import Similarity
 from tests.support.faces import photo
 
 ORL_NOSE = (46, 64)
@@ -22,7 +22,7 @@ def astronaut():
     return Picture(data.astronaut())
 
 
-def moved(picture, pose: Pose, size):
+def moved(picture, pose: Similarity, size):
     """The picture with each point taken to `pose(point)`."""
     return Picture(picture.sample(pose.inverse(), size))
 

@@ -12,9 +12,9 @@ from typing import ClassVar
 import numpy as np
 
 from mien_models.arrays import Array, Floats, kernel
-from mien_models.cues.cue import Sighting
-from mien_models.identity.calibration import APPEARANCE, Calibration
-from mien_models.identity.discriminant import Discriminant
+from mien_models.cues.cue import AlignedFace
+from mien_models.matching.calibration import APPEARANCE, Calibration
+from mien_models.numerics.discriminant import Discriminant
 from mien_models.numerics.flexible import FlexibleModel
 from mien_models.numerics.linear import blend, dots
 
@@ -83,7 +83,7 @@ class BlockCue(ABC):
     metric: BlockMetric
 
     @abstractmethod
-    def measure(self, sighting: Sighting) -> tuple[Floats, Floats]:
+    def measure(self, aligned: AlignedFace) -> tuple[Floats, Floats]:
         """The (blocks, n) values, and how visible each block is."""
 
     @property
@@ -91,8 +91,8 @@ class BlockCue(ABC):
         blocks, k = self.metric.layout
         return blocks * k
 
-    def describe(self, sighting: Sighting) -> Array:
-        return self.metric.encode(*self.measure(sighting))
+    def describe(self, aligned: AlignedFace) -> Array:
+        return self.metric.encode(*self.measure(aligned))
 
     def gather(self, descriptions: Array) -> Array:
         return self.metric.gather(descriptions)

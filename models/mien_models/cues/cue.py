@@ -9,10 +9,10 @@ import cv2
 import numpy as np
 
 from mien_models.arrays import Array, Floats, Pixels, Points
-from mien_models.face import Face
-from mien_models.identity.calibration import Calibration
-from mien_models.picture import Picture
-from mien_models.shape_model import ShapeModel, upright_view
+from mien_models.imaging.picture import Picture
+from mien_models.landmarks.face import Face
+from mien_models.landmarks.shape_model import ShapeModel, upright_view
+from mien_models.matching.calibration import Calibration
 
 VIEW_WIDTH = 112
 VIEW_SIDE = 176
@@ -21,7 +21,7 @@ ROUNDING = 0.08
 
 
 @dataclass(frozen=True)
-class Sighting:
+class AlignedFace:
     """A fitted face in its picture."""
 
     shape: ShapeModel
@@ -59,7 +59,7 @@ class Cue(Protocol):
     @property
     def calibration(self) -> Calibration: ...
 
-    def describe(self, sighting: Sighting) -> Array: ...
+    def describe(self, aligned: AlignedFace) -> Array: ...
 
     def gather(self, descriptions: Array) -> Array:
         """One description of a person, from those of two or more photos."""

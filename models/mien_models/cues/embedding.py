@@ -8,11 +8,11 @@ from typing import ClassVar
 import numpy as np
 
 from mien_models.arrays import Array, Floats
-from mien_models.cues.cue import Sighting
-from mien_models.identity.calibration import Calibration
-from mien_models.networks.chips import View
+from mien_models.cues.cue import AlignedFace
+from mien_models.cues.score_normaliser import ScoreNormaliser
+from mien_models.matching.calibration import Calibration
+from mien_models.networks.chips import Occlusion
 from mien_models.networks.embedder import Embedder, unit
-from mien_models.networks.space import Space
 from mien_models.numerics.linear import blend
 
 # A description holds the view that suits the photo, the percentage of its say that the cue keeps
@@ -38,7 +38,7 @@ KEY_BITS = 512
 class EmbeddingCue:
     name: ClassVar[str] = "embedding"
     embedder: Embedder
-    space: Space
+    space: ScoreNormaliser
     calibration: Calibration
     say: float
     planes: Array
@@ -46,40 +46,40 @@ class EmbeddingCue:
 
     @property
     def size(self) -> int:
-        return _VECTORS + len(View) * len(self.space.centre)
+        return _VECTORS + len(Occlusion) * len(self.space.centre)
 
-    def describe(self, sighting: Sighting) -> Array:
+    def describe(self, aligned: AlignedFace) -> Array:
         """A probe is read only whole and in the view that suits it."""
 
         @cache
-        def embed(view: View) -> Floats:
-            pixels = self.embedder.cut(sighting.picture, sighting.face.points, view)
+        def embed(view: Occlusion) -> Floats:
+            pixels = self.embedder.cut(aligned.picture, aligned.face.points, view)
             return self.embedder.embed(pixels)
 
-        suited = self._suited(sighting, embed)
-        _, pitch = sighting.shape.turn(sighting.face.landmarks)
-        trust = np.interp(abs(pitch), *PITCH_TRUST) * np.interp(
-            sighting.sharpness, *SHARPNESS_TRUST
-        )
-        trust *= 1 if suited is View.WHOLE else COVERED_TRUST
-        views = [suited if sighting.probe and view is not View.WHOLE else view for view in View]
+        suited = self._suited(aligned, embed)
+        _, pitch = aligned.shape.turn(aligned.face.landmarks)
+        trust = np.interp(abs(pitch), *PITCH_TRUST) * np.interp(aligned.sharpness, *SHARPNESS_TRUST)
+        trust *= 1 if suited is Occlusion.WHOLE else COVERED_TRUST
+        views = [
+            suited if aligned.probe and view is not Occlusion.WHOLE else view for view in Occlusion
+        ]
         return self._description(suited, round(100 * trust), np.array(list(map(embed, views))))
 
     def gather(self, descriptions: Array) -> Array:
         """Each view's centroid. Photos under another cover count only if there is no other."""
         suited = descriptions[:, _SUITED, None]
-        fit = (suited == View.WHOLE) | (suited == np.array(View))
+        fit = (suited == Occlusion.WHOLE) | (suited == np.array(Occlusion))
         vectors = self.space.restore(self._stored(descriptions))
         centroids = unit(((fit + 1e-3)[..., None] * vectors).sum(axis=0))
-        return self._description(View(suited.min()), descriptions[:, _TRUST].max(), centroids)
+        return self._description(Occlusion(suited.min()), descriptions[:, _TRUST].max(), centroids)
 
     def compare(self, probe: Array, people: Array) -> Floats:
-        def evidence(view: View) -> Floats:
+        def evidence(view: Occlusion) -> Floats:
             return self.space.evidence(self._stored(probe)[view], self._stored(people)[:, view])
 
-        if (suited := View(probe[_SUITED])) is View.WHOLE:
+        if (suited := Occlusion(probe[_SUITED])) is Occlusion.WHOLE:
             return evidence(suited)
-        mixed = COVER_SHARE * evidence(suited) + (1 - COVER_SHARE) * evidence(View.WHOLE)
+        mixed = COVER_SHARE * evidence(suited) + (1 - COVER_SHARE) * evidence(Occlusion.WHOLE)
         discounted = SAME_COVER_SHARE * (mixed - SAME_COVER)
         return np.where(people[:, _SUITED] == suited, discounted, mixed)
 
@@ -87,24 +87,24 @@ class EmbeddingCue:
         return self.say * int(probe[_TRUST]) / 100
 
     def key(self, description: Array) -> Floats:
-        return blend(self._stored(description)[View.WHOLE].astype(np.float32), self.planes)
+        return blend(self._stored(description)[Occlusion.WHOLE].astype(np.float32), self.planes)
 
-    def _suited(self, sighting: Sighting, embed: Callable[[View], Floats]) -> View:
-        face, scheme = sighting.face, sighting.shape.scheme
+    def _suited(self, aligned: AlignedFace, embed: Callable[[Occlusion], Floats]) -> Occlusion:
+        face, scheme = aligned.face, aligned.shape.scheme
         if "mouth" in face.occluded and "nose" in face.occluded:
-            return View.MASKED
+            return Occlusion.MASKED
         pupils = [*scheme.points["left_pupil"], *scheme.points["right_pupil"]]
         if face.visible[pupils].mean() < PLAINLY_SEEN:
             # Deep-set eyes look hidden too, but painting over those changes the face.
-            change = np.linalg.norm(embed(View.SHADED) - embed(View.WHOLE))
+            change = np.linalg.norm(embed(Occlusion.SHADED) - embed(Occlusion.WHOLE))
             if change < SLIGHT_CHANGE * self.space.shading:
-                return View.SHADED
-        return View.WHOLE
+                return Occlusion.SHADED
+        return Occlusion.WHOLE
 
-    def _description(self, suited: View, trust: int, vectors: Floats) -> Array:
+    def _description(self, suited: Occlusion, trust: int, vectors: Floats) -> Array:
         return np.append(np.array([suited, trust], np.int8), self.space.store(vectors))
 
     def _stored(self, descriptions: Array) -> Array:
         """(..., views, n)"""
-        views = len(View), len(self.space.centre)
+        views = len(Occlusion), len(self.space.centre)
         return descriptions[..., _VECTORS:].reshape(*descriptions.shape[:-1], *views)

@@ -7,12 +7,12 @@ from typing import ClassVar
 import cv2
 import numpy as np
 
+from mien_models.appearance.shape_free import PLACED, ShapeFree
 from mien_models.arrays import Floats, Pixels, Points
 from mien_models.cues.blocks import BlockCue, BlockMetric, clearness
-from mien_models.cues.cue import VIEW_WIDTH, Sighting
+from mien_models.cues.cue import VIEW_WIDTH, AlignedFace
+from mien_models.landmarks.shape_model import ShapeModel, nearness
 from mien_models.numerics.gradients import histograms
-from mien_models.shape_free import PLACED, ShapeFree
-from mien_models.shape_model import ShapeModel, nearness
 
 PITCH = 0.115
 """Between blocks, in face widths."""
@@ -25,14 +25,14 @@ class GreyBlocks:
 
     shape: ShapeModel
 
-    def __call__(self, sighting: Sighting) -> tuple[Floats, Floats]:
-        view, landmarks = sighting.upright
+    def __call__(self, aligned: AlignedFace) -> tuple[Floats, Floats]:
+        view, landmarks = aligned.upright
         even = filter_light(self._shape_free(view, landmarks))
         values = histograms(even, PLACED(self._centres))[:, :-2]
         # The far side of a turned face is a few pixels stretched wide, and says little.
         widths = np.linalg.norm(self._across @ landmarks[self.shape.anchors], axis=1) / VIEW_WIDTH
         facing = np.interp(widths, (0.35, 0.85), (0, 1))
-        clear = clearness(self._nearness @ sighting.face.visible)
+        clear = clearness(self._nearness @ aligned.face.visible)
         return values, np.sqrt(facing * clear)
 
     @cached_property
@@ -77,5 +77,5 @@ class GreyCue(BlockCue):
     unit: ClassVar[float] = 2.25
     metric: BlockMetric
 
-    def measure(self, sighting: Sighting) -> tuple[Floats, Floats]:
-        return _blocks_of(sighting.shape)(sighting)
+    def measure(self, aligned: AlignedFace) -> tuple[Floats, Floats]:
+        return _blocks_of(aligned.shape)(aligned)

@@ -5,15 +5,15 @@ from typing import ClassVar
 
 from mien_models.arrays import Floats
 from mien_models.cues.blocks import BlockCue, BlockMetric, clearness
-from mien_models.cues.cue import VIEW_WIDTH, Sighting
-from mien_models.profiles import ProfileModel, sample_profiles
+from mien_models.cues.cue import VIEW_WIDTH, AlignedFace
+from mien_models.landmarks.profiles import ProfileModel, sample_profiles
 
 STEP = 0.02
 
 
-def read_profiles(sighting: Sighting) -> Floats:
-    view, landmarks = sighting.upright
-    return sample_profiles(view, landmarks, sighting.shape.scheme, STEP * VIEW_WIDTH)[:, 0]
+def read_profiles(aligned: AlignedFace) -> Floats:
+    view, landmarks = aligned.upright
+    return sample_profiles(view, landmarks, aligned.shape.scheme, STEP * VIEW_WIDTH)[:, 0]
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,6 @@ class ProfileCue(BlockCue):
     metric: BlockMetric
     local: ProfileModel
 
-    def measure(self, sighting: Sighting) -> tuple[Floats, Floats]:
-        profiles = read_profiles(sighting)
-        return profiles, clearness(sighting.face.visible) * ~self.local.occluded(profiles)
+    def measure(self, aligned: AlignedFace) -> tuple[Floats, Floats]:
+        profiles = read_profiles(aligned)
+        return profiles, clearness(aligned.face.visible) * ~self.local.occluded(profiles)

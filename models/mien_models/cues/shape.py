@@ -7,15 +7,15 @@ import numpy as np
 
 from mien_models.arrays import Floats
 from mien_models.cues.blocks import BlockCue, BlockMetric
-from mien_models.cues.cue import Sighting
+from mien_models.cues.cue import AlignedFace
 from mien_models.numerics.procrustes import align
 
 
-def read_shape(sighting: Sighting) -> tuple[Floats, Floats]:
+def read_shape(aligned: AlignedFace) -> tuple[Floats, Floats]:
     """One block, aligned by the landmarks that are seen."""
-    face = sighting.face
-    aligned = align(face.landmarks, sighting.shape.mean, face.visible + 0.05)
-    return aligned.reshape(1, -1), np.atleast_1d(face.visible.mean())
+    face = aligned.face
+    shape = align(face.landmarks, aligned.shape.mean, face.visible + 0.05)
+    return shape.reshape(1, -1), np.atleast_1d(face.visible.mean())
 
 
 @dataclass(frozen=True)
@@ -26,5 +26,5 @@ class ShapeCue(BlockCue):
     unit: ClassVar[float] = 1.7
     metric: BlockMetric
 
-    def measure(self, sighting: Sighting) -> tuple[Floats, Floats]:
-        return read_shape(sighting)
+    def measure(self, aligned: AlignedFace) -> tuple[Floats, Floats]:
+        return read_shape(aligned)

@@ -11,15 +11,15 @@ from time import perf_counter
 import numpy as np
 
 from mien_models.arrays import Floats
-from mien_models.cues.cue import Sighting
+from mien_models.cues.cue import AlignedFace
 from mien_models.cues.profiles import read_profiles
+from mien_models.detection.spring.detector import LEEWAY, RIVALS, SMALLEST
 from mien_models.evaluation.figures import Outcome
 from mien_models.evaluation.protocol import Trial
-from mien_models.face import Face
-from mien_models.face_model import FaceModel
-from mien_models.identity.discriminant import common_covariance
-from mien_models.picture import Picture
-from mien_models.search.finder import LEEWAY, RIVALS, SMALLEST
+from mien_models.imaging.picture import Picture
+from mien_models.landmarks.face import Face
+from mien_models.numerics.discriminant import common_covariance
+from mien_models.pipeline import Pipeline
 
 COMBINATIONS = (
     ("shape",),
@@ -43,7 +43,7 @@ class Appearance:
     seconds: float
 
 
-def describe(model: FaceModel, trial: Trial, picture: Picture) -> Appearance:
+def describe(model: Pipeline, trial: Trial, picture: Picture) -> Appearance:
     """The global template gives the face's size and roll, which the paper had no need to find."""
     start, shape, template = perf_counter(), model.finder.shape, model.finder.template
     hint = None if trial.nose is None else np.array(trial.nose)
@@ -54,7 +54,7 @@ def describe(model: FaceModel, trial: Trial, picture: Picture) -> Appearance:
     landmarks = model.active_shape.search(shape, picture, best.pose)
     face = Face(landmarks, np.ones(len(landmarks)), shape.scheme.named(landmarks), (), 1)
     code, _ = model.coder.encode(picture, face)
-    local, profiles = model.profile_cue.local, read_profiles(Sighting(shape, picture, face))
+    local, profiles = model.profile_cue.local, read_profiles(AlignedFace(shape, picture, face))
     parameters = {
         "shape": model.grey_model.shape_discriminant(code.shape)[None],
         "grey": model.grey_model.grey_discriminant(code.grey)[None],

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from mien_models.evaluation import paper, served
 from mien_models.evaluation.figures import Figures, Outcome
 from mien_models.evaluation.protocol import Trial
-from mien_models.face_model import FaceModel
-from mien_models.picture import Picture
+from mien_models.imaging.picture import Picture
+from mien_models.pipeline import Pipeline
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Results:
         return Figures.of(self.outcomes)
 
 
-def evaluate_model(model: FaceModel, photos: Iterable[tuple[Trial, Picture]]) -> Results:
+def evaluate_model(model: Pipeline, photos: Iterable[tuple[Trial, Picture]]) -> Results:
     readings, appearances = [], []
     for trial, picture in photos:
         readings.append(served.read(model, trial, picture))

@@ -10,11 +10,11 @@ import numpy as np
 from mien_models.arrays import Array
 from mien_models.evaluation.figures import Outcome
 from mien_models.evaluation.protocol import Trial
-from mien_models.face import Face
-from mien_models.face_model import FaceModel
-from mien_models.identity.decision import DEFAULT_MAX_FPIR, decide
-from mien_models.identity.matcher import Matcher
-from mien_models.picture import Picture
+from mien_models.imaging.picture import Picture
+from mien_models.landmarks.face import Face
+from mien_models.matching.decision import DEFAULT_MAX_FPIR, decide
+from mien_models.matching.fusion import Matcher
+from mien_models.pipeline import Pipeline
 
 RANKS = 10
 
@@ -29,7 +29,7 @@ class Reading:
     seconds: float
 
 
-def read(model: FaceModel, trial: Trial, picture: Picture) -> Reading:
+def read(model: Pipeline, trial: Trial, picture: Picture) -> Reading:
     start = perf_counter()
     face = model.locate(picture, trial.nose)
     if face is None:

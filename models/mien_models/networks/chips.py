@@ -9,11 +9,11 @@ import cv2
 import numpy as np
 
 from mien_models.arrays import Floats, Pixels, Points
-from mien_models.numerics.procrustes import Pose
-from mien_models.picture import Picture
+from mien_models.imaging.picture import Picture
+from mien_models.numerics.procrustes import Similarity
 
 
-class View(IntEnum):
+class Occlusion(IntEnum):
     """An embedder compares a covered face far better with one that is covered in the same way."""
 
     WHOLE = 0
@@ -21,7 +21,7 @@ class View(IntEnum):
     SHADED = 2
 
 
-_TONES = {View.MASKED: 128, View.SHADED: 15}
+_TONES = {Occlusion.MASKED: 128, Occlusion.SHADED: 15}
 
 
 @dataclass(frozen=True)
@@ -32,31 +32,31 @@ class Chip:
     pupils: tuple[float, float, float]
     """Where that puts the pupils: the left one's x, the right one's x, and their y."""
 
-    def pose(self, points: Mapping[str, Points]) -> Pose:
+    def pose(self, points: Mapping[str, Points]) -> Similarity:
         """From the chip to the picture."""
         seen = np.array([points[name] for name in self.places])
-        return Pose.between(seen, np.array(list(self.places.values()))).inverse()
+        return Similarity.between(seen, np.array(list(self.places.values()))).inverse()
 
-    def cut(self, picture: Picture, pose: Pose) -> Pixels:
+    def cut(self, picture: Picture, pose: Similarity) -> Pixels:
         return picture.sample(pose, (self.side, self.side), colour=True)
 
-    def painted(self, pixels: Pixels, view: View, cloth: Pixels | None = None) -> Pixels:
+    def painted(self, pixels: Pixels, view: Occlusion, cloth: Pixels | None = None) -> Pixels:
         """With a plain grey mask or black lenses, unless the cover is cut from `cloth`."""
-        if view is View.WHOLE:
+        if view is Occlusion.WHOLE:
             return pixels
         stencil = self._stencils[view]
         cloth = np.full_like(pixels, _TONES[view]) if cloth is None else cloth
         return cv2.blendLinear(pixels, cloth, 1 - stencil, stencil)
 
     @cached_property
-    def _stencils(self) -> dict[View, Floats]:
+    def _stencils(self) -> dict[Occlusion, Floats]:
         """Drawn in pupil distances from between the pupils."""
         left, right, level = self.pupils
         gap, ticks = right - left, np.arange(self.side)
         x, y = np.meshgrid(np.abs(ticks - (left + right) / 2) / gap, (ticks - level) / gap)
         outlines = {
-            View.MASKED: (y > 0.25) & (x < 1.3),
-            View.SHADED: ((x - 0.5) / 0.48) ** 2 + ((y - 0.09) / 0.37) ** 2 < 1,
+            Occlusion.MASKED: (y > 0.25) & (x < 1.3),
+            Occlusion.SHADED: ((x - 0.5) / 0.48) ** 2 + ((y - 0.09) / 0.37) ** 2 < 1,
         }
         return {
             view: cv2.GaussianBlur(inside.astype(np.float32), (0, 0), 0.047 * gap)

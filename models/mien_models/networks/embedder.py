@@ -7,10 +7,10 @@ import numpy as np
 
 from mien_models.arrays import Floats, Pixels, Points
 from mien_models.errors import ModelError
-from mien_models.networks.chips import Chip, View
-from mien_models.networks.five_points import FivePoints
+from mien_models.imaging.picture import Picture
+from mien_models.networks.chips import Chip, Occlusion
+from mien_models.networks.dlib.five_points import FivePoints
 from mien_models.networks.runtime import Network
-from mien_models.picture import Picture
 
 
 @dataclass(frozen=True)
@@ -36,9 +36,9 @@ class Embedder:
     predictor: FivePoints | None = None
     """The aligner that the network was trained with. It is the better one on uncovered faces."""
 
-    def cut(self, picture: Picture, points: Mapping[str, Points], view: View) -> Pixels:
+    def cut(self, picture: Picture, points: Mapping[str, Points], view: Occlusion) -> Pixels:
         pose = self.chip.pose(points)
-        if self.predictor and view is View.WHOLE:
+        if self.predictor and view is Occlusion.WHOLE:
             pose = self.predictor.refine(picture, pose)
         return self.chip.painted(self.chip.cut(picture, pose), view)
 

@@ -9,7 +9,7 @@ from mien_models.arrays import Array, Floats, Points, kernel
 
 
 @dataclass(frozen=True)
-class Pose:
+class Similarity:
     """z -> turn * z + shift, with points as complex numbers."""
 
     turn: complex
@@ -34,16 +34,16 @@ class Pose:
         moved: Array = _complex(points) * self.turn + self.shift
         return moved[..., None].view(np.float64)
 
-    def __matmul__(self, first: "Pose") -> "Pose":
-        return Pose(self.turn * first.turn, self.turn * first.shift + self.shift)
+    def __matmul__(self, first: "Similarity") -> "Similarity":
+        return Similarity(self.turn * first.turn, self.turn * first.shift + self.shift)
 
-    def inverse(self) -> "Pose":
-        return Pose(1 / self.turn, -self.shift / self.turn)
+    def inverse(self) -> "Similarity":
+        return Similarity(1 / self.turn, -self.shift / self.turn)
 
 
 def align(shape: Points, mean: Points, weights: Floats | None = None) -> Points:
     """The shape without its position, size and roll: in the frame of `mean`."""
-    return Pose.between(mean, shape, weights).inverse()(shape)
+    return Similarity.between(mean, shape, weights).inverse()(shape)
 
 
 def procrustes_mean(shapes: Points) -> Points:
@@ -57,7 +57,7 @@ def procrustes_mean(shapes: Points) -> Points:
 
 @kernel
 def least_squares(source: Array, target: Array, weights: Floats) -> tuple[complex, complex]:
-    """`Pose.between` for kernels, on complex points."""
+    """`Similarity.between` for kernels, on complex points."""
     total, z, w = 0.0, 0j, 0j
     for i, weight in enumerate(weights):
         total, z, w = total + weight, z + weight * source[i], w + weight * target[i]

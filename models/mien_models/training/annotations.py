@@ -12,9 +12,9 @@ from pydantic import BaseModel, Field, NonNegativeInt, ValidationError
 
 from mien_models.arrays import Points
 from mien_models.errors import DataError
+from mien_models.landmarks.scheme import NAMED_POINTS, Scheme
 from mien_models.numerics.procrustes import procrustes_mean
 from mien_models.numerics.spline import spline_weights
-from mien_models.scheme import NAMED_POINTS, Scheme
 from mien_models.tables import read_table
 
 SCHEMES = Path(__file__).parent / "schemes"

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import expit
 
 from mien_models.arrays import Array, Floats, Indices, kernel
-from mien_models.numerics.forest import Forest
+from mien_models.numerics.boosted_trees import BoostedTrees
 
 BIN_WIDTH = 8
 FEATURES_TRIED = 96
@@ -14,7 +14,7 @@ RATE = 0.25
 
 def boost(
     yes: Array, no: Array, trees: int, depth: int, rng: np.random.Generator, slack: float = 1e3
-) -> Forest:
+) -> BoostedTrees:
     """A forest that tells (m, features) byte rows `yes` from `no`, the two weighing the same.
 
     A scan gives up on an example that is `slack` behind nearly every `yes`.
@@ -23,7 +23,7 @@ def boost(
     truth = np.arange(bins.shape[1]) < len(yes)
     weights = np.where(truth, 1 / len(yes), 1 / len(no)) * len(truth) / 2
     nodes = 2**depth - 1
-    forest = Forest(
+    forest = BoostedTrees(
         np.zeros((trees, nodes), np.uint32),
         np.zeros((trees, nodes), np.uint8),
         np.zeros((trees, nodes + 1), np.float32),

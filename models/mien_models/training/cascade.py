@@ -4,14 +4,14 @@ import numpy as np
 from numpy.random import Generator
 
 from mien_models.arrays import Floats, Points
+from mien_models.landmarks.cascade import Stage, gated, look
+from mien_models.landmarks.shape_model import ShapeModel
 from mien_models.numerics.flexible import FlexibleModel
 from mien_models.numerics.linear import LinearMap
-from mien_models.numerics.procrustes import Pose
-from mien_models.search.cascade import Stage, gated, look
-from mien_models.shape_model import ShapeModel
+from mien_models.numerics.procrustes import Similarity
+from mien_models.training.augmentation import Portrait
+from mien_models.training.context import TrainingContext
 from mien_models.training.global_template import jolt
-from mien_models.training.studio import Portrait
-from mien_models.training.workshop import Workshop
 
 STAGES = ((28, 12), (36, 24), (48, 36), (64, 48), (80, 60), (96, 60))
 """How wide each stage shows the face, and in how many ways it may move the shape."""
@@ -19,7 +19,7 @@ RIDGE = 0.25
 
 
 def train_cascade(
-    shop: Workshop, model: ShapeModel, portraits: list[Portrait]
+    shop: TrainingContext, model: ShapeModel, portraits: list[Portrait]
 ) -> tuple[Stage, ...]:
     def start(portrait: Portrait, rng: Generator) -> Points:
         spread = 1.7 if rng.random() < 0.25 else 0.9
@@ -35,7 +35,7 @@ def train_cascade(
 
 
 def _train_stage(
-    shop: Workshop,
+    shop: TrainingContext,
     model: ShapeModel,
     portraits: list[Portrait],
     shapes: list[Points],
@@ -45,22 +45,22 @@ def _train_stage(
     """The stage, and the shapes after it."""
     size = look(model, portraits[0].picture, shapes[0], width)[0].size
     rows = np.empty((len(portraits), size), np.float32)
-    sights = rows.reshape(len(rows), len(model.anchors), -1)
+    features = rows.reshape(len(rows), len(model.anchors), -1)
 
-    def observe(i: int, rng: Generator) -> Pose:
+    def observe(i: int, rng: Generator) -> Similarity:
         # A new face is fitted worse than a training one, so the stage must expect more error.
         error = model.instance(rng.normal(0, 0.25 * np.minimum(model.flexible.deviations, 0.2)))
         wobble = jolt(rng, 0.4 / width, 0.5 / width, 0.5 / width)
         pose = model.pose(shapes[i])
         shapes[i] = (pose @ wobble)(pose.inverse()(shapes[i]) + error - model.mean)
-        sights[i], pose = look(model, portraits[i].picture, shapes[i], width)
-        return Pose(pose.turn, 0)
+        features[i], pose = look(model, portraits[i].picture, shapes[i], width)
+        return Similarity(pose.turn, 0)
 
     turns = shop.each(observe, range(len(rows)))
     seen = np.array([portrait.visible[model.anchors] for portrait in portraits])
     visibility = LinearMap.regress(rows[: len(rows) // 2], seen[: len(rows) // 2], 2 * RIDGE)
     for i, row in enumerate(rows):
-        row[:] = gated(sights[i], visibility.arrays)
+        row[:] = gated(features[i], visibility.arrays)
 
     errors: Floats = np.array(
         [

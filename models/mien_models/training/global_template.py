@@ -4,17 +4,17 @@ import numpy as np
 from numpy.random import Generator
 
 from mien_models.arrays import Array, Floats, Indices, Pixels, Points
-from mien_models.numerics.forest import Forest
+from mien_models.detection.spring import parts, whole
+from mien_models.detection.spring.global_template import GlobalTemplate
+from mien_models.detection.spring.parts import Part
+from mien_models.imaging.picture import Picture
+from mien_models.landmarks.shape_model import ShapeModel, upright_view
+from mien_models.numerics.boosted_trees import BoostedTrees
 from mien_models.numerics.gradients import CELL, channels, window_offsets
-from mien_models.numerics.procrustes import Pose
-from mien_models.picture import Picture
-from mien_models.search import parts, whole
-from mien_models.search.global_template import GlobalTemplate
-from mien_models.search.parts import Part
-from mien_models.shape_model import ShapeModel, upright_view
+from mien_models.numerics.procrustes import Similarity
+from mien_models.training.augmentation import Portrait
 from mien_models.training.boosting import boost
-from mien_models.training.studio import Portrait
-from mien_models.training.workshop import Workshop
+from mien_models.training.context import TrainingContext
 
 PARTS = (
     (("nose_tip",), 0),
@@ -30,7 +30,7 @@ MAX_ROLL = np.radians(28)
 
 
 def train_global_template(
-    shop: Workshop, shape: ShapeModel, portraits: list[Portrait], scenery: list[Pixels]
+    shop: TrainingContext, shape: ShapeModel, portraits: list[Portrait], scenery: list[Pixels]
 ) -> GlobalTemplate:
     nose = shape.scheme.named(shape.mean)["nose_tip"]
     forest = _train_whole(shop, shape, portraits, scenery, nose)
@@ -38,9 +38,11 @@ def train_global_template(
     return GlobalTemplate(forest, _train_parts(shop, shape, portraits, scenery, coarse), nose)
 
 
-def jolt(rng: Generator, shift: float, zoom: float, roll: float) -> Pose:
+def jolt(rng: Generator, shift: float, zoom: float, roll: float) -> Similarity:
     """A random error of pose, given its deviations."""
-    return Pose(np.exp(complex(*rng.normal(0, (zoom, roll)))), complex(*rng.normal(0, shift, 2)))
+    return Similarity(
+        np.exp(complex(*rng.normal(0, (zoom, roll)))), complex(*rng.normal(0, shift, 2))
+    )
 
 
 def varied(scene: Pixels, rng: Generator) -> Picture:
@@ -49,19 +51,23 @@ def varied(scene: Pixels, rng: Generator) -> Picture:
     return Picture(np.ascontiguousarray(255 - scene if rng.random() < 0.3 else scene))
 
 
-def _coarse_pose(shape: ShapeModel, portrait: Portrait, rng: Generator) -> Pose:
+def _coarse_pose(shape: ShapeModel, portrait: Portrait, rng: Generator) -> Similarity:
     """Where the coarse search might put this face, which may be rolled."""
     roll = np.clip(rng.normal(0, 0.24), -MAX_ROLL, MAX_ROLL)
-    return shape.pose(portrait.landmarks) @ jolt(rng, 0.04, 0.075, 0) @ Pose(np.exp(1j * roll), 0)
+    return (
+        shape.pose(portrait.landmarks)
+        @ jolt(rng, 0.04, 0.075, 0)
+        @ Similarity(np.exp(1j * roll), 0)
+    )
 
 
 def _train_whole(
-    shop: Workshop,
+    shop: TrainingContext,
     shape: ShapeModel,
     portraits: list[Portrait],
     scenery: list[Pixels],
     nose: Points,
-) -> Forest:
+) -> BoostedTrees:
     """Each round adds the faceless windows that fooled the last."""
     side = whole.COARSE_CELLS
 
@@ -95,7 +101,7 @@ def _train_whole(
 
 
 def _train_parts(
-    shop: Workshop,
+    shop: TrainingContext,
     shape: ShapeModel,
     portraits: list[Portrait],
     scenery: list[Pixels],

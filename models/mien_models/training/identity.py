@@ -5,22 +5,22 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.random import Generator
 
+from mien_models.appearance.coding import GREY_PARAMETERS, SHAPE_PARAMETERS, GreyModel, grey_levels
+from mien_models.appearance.shape_free import ShapeFree
 from mien_models.arrays import Array, Floats
-from mien_models.coding import GREY_PARAMETERS, SHAPE_PARAMETERS, GreyModel, grey_levels
 from mien_models.cues import profiles
 from mien_models.cues.blocks import ONE, BlockMetric, clearness
-from mien_models.cues.cue import VIEW_WIDTH, Sighting
+from mien_models.cues.cue import VIEW_WIDTH, AlignedFace
 from mien_models.cues.grey import GreyBlocks, GreyCue
 from mien_models.cues.profiles import ProfileCue, read_profiles
 from mien_models.cues.shape import ShapeCue, read_shape
-from mien_models.identity.discriminant import Discriminant
+from mien_models.detection.spring.detector import Finder
+from mien_models.landmarks.active_shape import LEVELS, ActiveShape
+from mien_models.landmarks.profiles import MODES, ProfileModel, sample_profiles
+from mien_models.numerics.discriminant import Discriminant
 from mien_models.numerics.flexible import FlexibleModel
-from mien_models.profiles import MODES, ProfileModel, sample_profiles
-from mien_models.search.active_shape import LEVELS, ActiveShape
-from mien_models.search.finder import Finder
-from mien_models.shape_free import ShapeFree
-from mien_models.training.studio import Portrait, Studio
-from mien_models.training.workshop import Workshop
+from mien_models.training.augmentation import Portrait, Studio
+from mien_models.training.context import TrainingContext
 
 FRONTAL = 0.45
 """The yaw, in radians, up to which both halves of a face show well."""
@@ -30,7 +30,7 @@ FRONTAL = 0.45
 class Album:
     """Several fitted views of each training photo. A mirror image counts as another person."""
 
-    sightings: list[Sighting]
+    sightings: list[AlignedFace]
     people: Array
     """2 * person, plus 1 for a mirror image."""
     frontal: Array
@@ -40,25 +40,25 @@ class Album:
     """The photos as they were taken."""
 
 
-def make_album(shop: Workshop, studio: Studio, finder: Finder) -> Album:
+def make_album(shop: TrainingContext, studio: Studio, finder: Finder) -> Album:
     shape = studio.shape
     sources = [*studio.sittings, *map(studio.mirrored, studio.sittings)]
     _, person = np.unique([source.person for source in sources], return_inverse=True)
     person = 2 * person + (np.arange(len(sources)) >= len(studio.sittings))
 
-    def views(source: Portrait, rng: Generator) -> list[Sighting]:
+    def views(source: Portrait, rng: Generator) -> list[AlignedFace]:
         frontal = abs(shape.turn(source.landmarks)[0]) < FRONTAL
         more = max(2, shop.many(16 if frontal else 3))
         shots = [source, *(studio.again(source, rng, shot % 4 == 3) for shot in range(more))]
         faces = [finder.fit(shot.picture, shape.pose(shot.landmarks)) for shot in shots]
         return [
-            Sighting(shape, shot.picture, face) for shot, face in zip(shots, faces, strict=True)
+            AlignedFace(shape, shot.picture, face) for shot, face in zip(shots, faces, strict=True)
         ]
 
     groups = shop.each(views, sources)
-    sightings = [sighting for group in groups for sighting in group]
-    yaws = np.array([shape.turn(sighting.face.landmarks)[0] for sighting in sightings])
-    clear = np.array([sighting.face.visible.mean() > 0.85 for sighting in sightings])
+    sightings = [aligned for group in groups for aligned in group]
+    yaws = np.array([shape.turn(aligned.face.landmarks)[0] for aligned in sightings])
+    clear = np.array([aligned.face.visible.mean() > 0.85 for aligned in sightings])
     people = np.repeat(person, [len(group) for group in groups])
     original = np.concatenate([np.arange(len(group)) == 0 for group in groups])
     return Album(sightings, people, clear & (abs(yaws) < FRONTAL), clear, original)
@@ -68,8 +68,8 @@ def train_cues(album: Album) -> tuple[ShapeCue, GreyCue, ProfileCue]:
     blocks = GreyBlocks(album.sightings[0].shape)
     shapes, whole = map(np.array, zip(*map(read_shape, album.sightings), strict=True))
     greys, facing = map(np.array, zip(*map(blocks, album.sightings), strict=True))
-    across = np.array([read_profiles(sighting) for sighting in album.sightings])
-    seen = np.array([clearness(sighting.face.visible) for sighting in album.sightings])
+    across = np.array([read_profiles(aligned) for aligned in album.sightings])
+    seen = np.array([clearness(aligned.face.visible) for aligned in album.sightings])
     return (
         ShapeCue(_metric(album, shapes, whole, Recipe(64, 64, 1e-4, 3))),
         GreyCue(_metric(album, greys, facing, Recipe(96, 64, 0.03, 120))),

@@ -7,21 +7,21 @@ import cv2
 import numpy as np
 
 from mien_models.arrays import Pixels
-from mien_models.card import Card
+from mien_models.bundle.card import Card
+from mien_models.detection.spring.detector import Finder
 from mien_models.errors import DataError
-from mien_models.face_model import FaceModel
-from mien_models.picture import Picture
-from mien_models.scheme import Scheme
-from mien_models.search.finder import Finder
-from mien_models.shape_model import ShapeModel
+from mien_models.imaging.picture import Picture
+from mien_models.landmarks.scheme import Scheme
+from mien_models.landmarks.shape_model import ShapeModel
+from mien_models.pipeline import Pipeline
 from mien_models.training import identity
 from mien_models.training.annotations import Annotation, completed
+from mien_models.training.augmentation import Portrait, Studio, sitting
 from mien_models.training.cascade import train_cascade
+from mien_models.training.context import TrainingContext
+from mien_models.training.fit_classifier import train_inspector
 from mien_models.training.global_template import train_global_template
-from mien_models.training.inspector import train_inspector
-from mien_models.training.studio import Portrait, Studio, sitting
 from mien_models.training.textures import clutter
-from mien_models.training.workshop import Workshop
 
 MIN_PEOPLE = 12
 STEPS = 7
@@ -29,13 +29,13 @@ CUES = ("shape", "grey", "profiles")
 
 
 def train(
-    shop: Workshop,
+    shop: TrainingContext,
     scheme: Scheme,
     annotations: list[Annotation],
     backgrounds: list[Path],
     load: Callable[[Path], Picture],
     card: Card,
-) -> FaceModel:
+) -> Pipeline:
     """Calls `shop.on_step` as each of `STEPS` begins."""
     if (people := len({annotation.person for annotation in annotations})) < MIN_PEOPLE:
         raise DataError(f"Training needs at least {MIN_PEOPLE} people; these photos show {people}.")
@@ -46,7 +46,7 @@ def train(
     album = identity.make_album(shop, studio, finder)
     shape_cue, grey_cue, profile_cue = identity.train_cues(album)
     shop.on_step("Learning the grey and profile models")
-    return FaceModel(
+    return Pipeline(
         card,
         finder,
         shape_cue,
@@ -59,7 +59,7 @@ def train(
 
 
 def open_studio(
-    shop: Workshop,
+    shop: TrainingContext,
     scheme: Scheme,
     annotations: list[Annotation],
     backgrounds: list[Path],
@@ -74,7 +74,7 @@ def open_studio(
     return Studio(shape, sittings, scenery)
 
 
-def train_finder(shop: Workshop, studio: Studio) -> Finder:
+def train_finder(shop: TrainingContext, studio: Studio) -> Finder:
     def portraits(count: int, covered: float) -> list[Portrait]:
         return shop.each(
             lambda _, rng: studio.anybody(rng, covered), range(max(600, shop.many(count)))

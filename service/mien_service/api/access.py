@@ -30,10 +30,10 @@ class Gate:
         if not secret:
             detail = "Send a key in the X-API-Key header, or as Authorization: Bearer."
             raise Unauthenticated("missing_key", detail)
-        sha256, view = digest(secret), self.service.view
-        snapshot = view.if_fresh()
+        sha256, cache = digest(secret), self.service.cache
+        snapshot = cache.if_fresh()
         if snapshot is None or not (sha256 in snapshot.keys or sha256 in self._given):
-            snapshot = await run_in_threadpool(view.refresh)  # The key may be a moment old.
+            snapshot = await run_in_threadpool(cache.refresh)  # The key may be a moment old.
         # Clients read MIEN_API_KEY too. A stored key that lands there gains nothing by it.
         key = snapshot.keys.get(sha256) or self._given.get(sha256)
         if key is None or key.revoked_at:

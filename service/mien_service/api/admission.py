@@ -6,8 +6,8 @@ from contextlib import ExitStack, contextmanager
 
 from starlette.requests import ClientDisconnect, Request
 
-from mien_service.budget import Budget
 from mien_service.errors import Invalid
+from mien_service.runtime.limits import Limit
 from mien_service.settings import MAX_REQUEST_BYTES, Settings
 
 ROOM_BYTES = 5 * MAX_REQUEST_BYTES // 2
@@ -17,8 +17,8 @@ SLOWEST_UPLOAD = 10_000
 
 class Room:
     def __init__(self, settings: Settings) -> None:
-        self.requests = Budget(settings.max_requests, "requests")
-        self.bytes = Budget(ROOM_BYTES, "uploads")
+        self.requests = Limit(settings.max_requests, "requests")
+        self.bytes = Limit(ROOM_BYTES, "uploads")
         self.timeout = settings.upload_timeout
 
     @contextmanager

@@ -14,7 +14,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from mien_service.api.access import Gate
 from mien_service.api.problems import problem
-from mien_service.logs import facts, log
+from mien_service.runtime.logs import facts, log
 
 _GIVEN_ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
 _BUCKETS = (0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.25, 1, 5, 30)

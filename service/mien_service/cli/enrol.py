@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Literal
 import click
 
 from mien_service.cli.folders import is_photo, loose_photos, photos_among
+from mien_service.cli.manifest import Person, people_in_folder, people_in_table
 from mien_service.cli.output import json_option, print_json, print_table, progress_bar
 from mien_service.cli.paths import FILE_OR_FOLDER
 from mien_service.cli.remote import Exit, about_the_photo, calls_service
-from mien_service.cli.roster import Person, people_in_folder, people_in_table
 
 if TYPE_CHECKING:
     from mien_service.client import Client

@@ -39,11 +39,11 @@ def evaluate(
 
     from threadpoolctl import threadpool_limits
 
-    from mien_models.archive import SHIPPED, read_arrays
+    from mien_models.bundle.archive import SHIPPED, read_arrays
     from mien_models.evaluation.protocol import read_protocol, split_people
     from mien_models.evaluation.report import report_page
     from mien_models.evaluation.results import evaluate_model
-    from mien_models.face_model import FaceModel
+    from mien_models.pipeline import Pipeline
     from mien_service.cli.pictures import load_picture
 
     if report and report.suffix.lower() not in (".html", ".htm"):
@@ -53,7 +53,7 @@ def evaluate(
         trials = split_people(photos_by_person(protocol)) if is_folder else read_protocol(protocol)
         if no_hints:
             trials = [replace(trial, nose=None) for trial in trials]
-        model = FaceModel.from_arrays(read_arrays(model_file or SHIPPED))
+        model = Pipeline.from_arrays(read_arrays(model_file or SHIPPED))
         model.warm_up()
         photos = (
             (trial, load_picture(trial.image, model.needs_colour))

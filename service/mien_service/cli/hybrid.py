@@ -11,7 +11,7 @@ from mien_service.cli.output import progress_bar
 
 if TYPE_CHECKING:
     from mien_models.arrays import Arrays
-    from mien_models.picture import Picture
+    from mien_models.imaging.picture import Picture
     from mien_service.operations.call import Call
 
 
@@ -22,7 +22,7 @@ def build_hybrid(
 
     if not (find_spec("onnx") and find_spec("onnxruntime")):
         raise click.ClickException("Install Mien's `hybrid` extra first: pip install '.[hybrid]'")
-    from mien_models.hybrid import with_dlib, with_embedder
+    from mien_models.versions.hybrid import with_dlib, with_embedder
     from mien_service.weights import fetch_weights
 
     if embedder and people:

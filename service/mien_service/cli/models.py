@@ -45,7 +45,7 @@ def add(
 
     An --embedder is calibrated on PEOPLE, a folder with a folder of photos for each person.
     """
-    from mien_models.archive import SHIPPED, read_arrays
+    from mien_models.bundle.archive import SHIPPED, read_arrays
 
     if (embedder is None) != (people is None) or (embedder and weights):
         raise click.UsageError("--embedder goes with a PEOPLE folder, and without --weights.")
@@ -64,7 +64,7 @@ def add(
 @on_database(create=True)
 def import_model(call: "Call", file: Path, then_activate: bool) -> None:
     """Add a model from `mien train` or `mien models export`."""
-    from mien_service.workers.errands import read_tried_model
+    from mien_service.workers.subprocess_tasks import read_tried_model
 
     _register(call, read_tried_model(file), then_activate)
 
@@ -75,7 +75,7 @@ def import_model(call: "Call", file: Path, then_activate: bool) -> None:
 @on_database()
 def export(call: "Call", name: str, file: Path) -> None:
     """Write a version to FILE. It holds nothing of the enrolled people."""
-    from mien_models.archive import write_arrays
+    from mien_models.bundle.archive import write_arrays
     from mien_service.operations.models import export_version
 
     write_arrays(file, export_version(call, name))
@@ -119,7 +119,7 @@ def list_models(call: "Call", as_json: bool) -> None:
 def show(call: "Call", name: str, output: Path) -> None:
     """Print a version's card, and draw its main shape, grey and discriminant modes."""
     from mien_models.drawing import mode_sheets
-    from mien_models.face_model import FaceModel
+    from mien_models.pipeline import Pipeline
     from mien_service.images import encode_png
     from mien_service.operations.models import export_version, read_version
 
@@ -128,7 +128,7 @@ def show(call: "Call", name: str, output: Path) -> None:
     credits = [("credit", credit) for credit in version.credits]
     print_table(["", ""], [*card.items(), ("cues", ", ".join(version.cues)), *credits])
     output.mkdir(parents=True, exist_ok=True)
-    for title, pixels in mode_sheets(FaceModel.from_arrays(export_version(call, name))).items():
+    for title, pixels in mode_sheets(Pipeline.from_arrays(export_version(call, name))).items():
         (output / f"{title}.png").write_bytes(encode_png(pixels))
         click.echo(f"Drew {output / title}.png")
 

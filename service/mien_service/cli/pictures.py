@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from mien_models.errors import DataError
-from mien_models.picture import Picture
+from mien_models.imaging.picture import Picture
 from mien_service.images import ImageError, Photo
 
 

@@ -22,10 +22,10 @@ if TYPE_CHECKING:
 @click.option("--tls-key", type=FILE, help="Its private key, without a passphrase.")
 def serve(**options: Any) -> None:
     """Run the service. Each option is also MIEN_<NAME>."""
-    from mien_service.logs import facts, log, start_logging
-    from mien_service.operations import startup
+    from mien_service.operations import keys, startup
     from mien_service.operations.call import Call
-    from mien_service.operations.upkeep import upkeep
+    from mien_service.operations.maintenance import maintenance
+    from mien_service.runtime.logs import facts, log, start_logging
     from mien_service.service import Service
 
     start_logging()
@@ -35,9 +35,9 @@ def serve(**options: Any) -> None:
         settings = read_settings(**options)
         scheme = _scheme(settings)
         with _listen(settings) as listener, Service(settings) as service:
-            startup.ensure_admin_key(Call.local(service))
+            keys.ensure_admin_key(Call.local(service))
             startup.ensure_model(Call.local(service))
-            with upkeep(service):
+            with maintenance(service):
                 from mien_service.app import run  # Now, while the worker is starting too.
 
                 host = f"[{settings.host}]" if ":" in settings.host else settings.host

@@ -39,11 +39,11 @@ def train(
     A photo's points are in a .tem or .pts file beside it, or in MUCT's CSV file. People in
     different FOLDERS are different people. Serve the result with `mien models import`.
     """
-    from mien_models.archive import write_arrays
-    from mien_models.card import REVISION, Card
+    from mien_models.bundle.archive import write_arrays
+    from mien_models.bundle.card import REVISION, Card
     from mien_models.training import trainer
     from mien_models.training.annotations import SchemeFile, read_annotations
-    from mien_models.training.workshop import Workshop
+    from mien_models.training.context import TrainingContext
     from mien_service.cli.pictures import load_picture
 
     with explained(), progress_bar() as bar:
@@ -55,7 +55,9 @@ def train(
         ]
         scenes = photos_among([backgrounds]) if backgrounds else []
         task = bar.add_task("", total=trainer.STEPS, completed=-1)
-        shop = Workshop(seed, effort, lambda step: bar.update(task, advance=1, description=step))
+        shop = TrainingContext(
+            seed, effort, lambda step: bar.update(task, advance=1, description=step)
+        )
         card = Card("flexible", REVISION, trainer.CUES, licence, credits, notes)
         model = trainer.train(shop, file.scheme, annotations, scenes, load_picture, card)
         write_arrays(output, model.to_arrays())

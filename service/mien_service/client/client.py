@@ -10,7 +10,7 @@ from urllib.parse import quote
 import httpx
 from pydantic_core import to_jsonable_python
 
-from mien_models.identity.decision import Decision
+from mien_models.matching.decision import Decision
 from mien_service.client.batches import ImageSource, enrol_in_batches, read
 from mien_service.client.connection import DEFAULT_URL, Connection, ServiceError, given
 from mien_service.schemas.admin import Version

@@ -1,5 +1,6 @@
 """Reading a face without naming it."""
 
+from mien_service.inference.jobs import Analyse, Overlay, Reconstruct
 from mien_service.operations.call import Call
 from mien_service.operations.probes import upload_of
 from mien_service.schemas.faces import (
@@ -8,7 +9,6 @@ from mien_service.schemas.faces import (
     Reconstruction,
     ReconstructRequest,
 )
-from mien_service.workers.jobs import Analyse, Overlay, Reconstruct
 
 
 def analyse(call: Call, request: AnalyseRequest) -> Analysis:

@@ -7,12 +7,11 @@ from typing import Self
 
 import sqlalchemy as sa
 
-from mien_service import registry
 from mien_service.errors import Forbidden
 from mien_service.schemas.admin import Key, Scope
 from mien_service.schemas.fields import DEFAULT_COLLECTION
 from mien_service.service import Service
-from mien_service.storage import audit
+from mien_service.storage import audit, registry
 from mien_service.storage.tables import now
 from mien_service.workers.worker import Worker
 
@@ -62,8 +61,8 @@ class Call:
     def worker(self, model: str | None) -> AbstractContextManager[Worker]:
         if model is not None and not self.may("admin"):
             raise Forbidden("missing_scope", "Only an administrator's key may choose a model.")
-        view = self.service.view
-        snapshot = view.current() if model is None else view.refresh()
+        cache = self.service.cache
+        snapshot = cache.current() if model is None else cache.refresh()
         return self.service.workers.using(registry.find_served(snapshot.versions, model))
 
     def record(self, connection: sa.Connection, action: str, targets: Iterable[str]) -> None:

@@ -6,16 +6,16 @@ from dataclasses import dataclass, field
 
 import sqlalchemy as sa
 
-from mien_models.identity.decision import threshold
+from mien_models.matching.decision import threshold
 from mien_service.errors import Invalid, Unavailable
-from mien_service.gallery.search import Search
+from mien_service.inference.gallery.search import Search
+from mien_service.inference.jobs import FindOutsiders, Portrait, Portray, Upload
 from mien_service.operations.call import Call
 from mien_service.operations.subjects import details_of
 from mien_service.operations.upgrade import derive
 from mien_service.schemas.subjects import Accepted, Enrolment, EnrolRequest, Rejected
 from mien_service.storage import changes, faces, subjects, templates, versions
 from mien_service.storage.templates import Description
-from mien_service.workers.jobs import FindOutsiders, Portrait, Portray, Upload
 from mien_service.workers.worker import Worker
 
 
@@ -39,7 +39,7 @@ def enrol(call: Call, request: EnrolRequest) -> Enrolment:
     for index, (digest, image) in enumerate(zip(digests, request.images, strict=True)):
         hint = request.noses[index] if request.noses else None
         photos.setdefault(digest, _Photo(Upload(f"images[{index}]", image, hint)))
-    bar = threshold(call.service.view.current().settings_of(collection).max_fpir)
+    bar = threshold(call.service.cache.current().settings_of(collection).max_fpir)
     while True:
         with call.worker(request.model) as worker:
             _examine(call, worker, request.subject, collection, bar, photos)
@@ -51,7 +51,7 @@ def enrol(call: Call, request: EnrolRequest) -> Enrolment:
                 face_ids = faces.by_digest(connection, subject_id)
             break
         except _Overtaken:
-            call.service.view.refresh()
+            call.service.cache.refresh()
     accepted = [
         _acceptance(index, face_ids[digest], photos[digest].portrait, subject_id, bar)
         if digest in new and digests.index(digest) == index
@@ -78,7 +78,7 @@ def _examine(
         if digest in stored or photo.refusal:
             continue
         try:
-            search = Search(collection, call.service.view.current().head, bar)
+            search = Search(collection, call.service.cache.current().head, bar)
             photo.portrait = worker.run(Portray(photo.upload, search))
         except Invalid as refusal:
             photo.refusal = refusal.with_traceback(None)
@@ -106,7 +106,7 @@ def _rejections(photos: list[_Photo]) -> list[Rejected]:
 
 def _describe_for_other_versions(call: Call, photos: dict[str, _Photo]) -> None:
     """Only the active version is waited for. Any other that cannot keep up catches up later."""
-    for version in call.service.view.current().served:
+    for version in call.service.cache.current().served:
         needed = version.state == "active"
         excused = () if needed else (Unavailable,)
         with call.service.workers.using(version) as worker, suppress(*excused):

@@ -2,7 +2,6 @@
 
 import time
 
-from mien_service import results
 from mien_service.errors import NotFound
 from mien_service.operations.call import Call
 from mien_service.schemas.fields import Page
@@ -11,7 +10,7 @@ from mien_service.schemas.identifications import (
     IdentificationEntry,
     IdentificationQuery,
 )
-from mien_service.storage import identifications
+from mien_service.storage import identifications, result_queue
 
 
 def read_identification(call: Call, result_id: str, collection: str | None) -> Identification:
@@ -25,7 +24,7 @@ def read_identification(call: Call, result_id: str, collection: str | None) -> I
     call.service.results.flush()
     answer = look()
     if answer is None and database.shared:  # Another replica may be about to write it.
-        time.sleep(3 * results.DELAY)
+        time.sleep(3 * result_queue.DELAY)
         answer = look()
     if answer is None:
         raise NotFound("unknown_identification", "This key has no such result, or it has expired.")

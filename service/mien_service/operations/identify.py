@@ -2,8 +2,9 @@
 
 from datetime import timedelta
 
-from mien_models.identity.decision import decide, threshold
-from mien_service.gallery.search import Search
+from mien_models.matching.decision import decide, threshold
+from mien_service.inference.gallery.search import Search
+from mien_service.inference.jobs import Identify
 from mien_service.operations.call import Call
 from mien_service.operations.identifications import as_shown_to
 from mien_service.operations.probes import cues_of, max_fpir_of, upload_of
@@ -16,13 +17,12 @@ from mien_service.schemas.identifications import (
 )
 from mien_service.storage.identifications import Result
 from mien_service.storage.tables import new_id, now
-from mien_service.workers.jobs import Identify
 
 
 def identify(call: Call, request: IdentifyRequest) -> Identification:
     collection = call.collection(request.collection)
     with call.worker(request.model) as worker:
-        snapshot = call.service.view.current()
+        snapshot = call.service.cache.current()
         settings = snapshot.settings_of(collection)
         max_fpir = max_fpir_of(request, settings)
         cues = cues_of(request, worker.version)

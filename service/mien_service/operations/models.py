@@ -6,14 +6,13 @@ from dataclasses import asdict
 import sqlalchemy as sa
 
 from mien_models.arrays import Arrays
-from mien_models.card import Card
-from mien_service import registry
+from mien_models.bundle.card import Card
 from mien_service.errors import Conflict
 from mien_service.operations.call import Call
 from mien_service.schemas.admin import Version, VersionDetails
 from mien_service.schemas.fields import Page
 from mien_service.service import Service
-from mien_service.storage import faces, matrices, templates, versions
+from mien_service.storage import faces, matrices, registry, templates, versions
 from mien_service.storage.versions import StoredVersion
 
 
@@ -77,7 +76,7 @@ def activate(call: Call, name: str | None) -> str:
 def outcome(call: Call, name: str, patience: float) -> Version:
     """The version once it is active, or after `patience` seconds. Raises if it was refused."""
     deadline = time.monotonic() + patience
-    while call.service.view.refresh().versions[name].pending and time.monotonic() < deadline:
+    while call.service.cache.refresh().versions[name].pending and time.monotonic() < deadline:
         time.sleep(0.1)
     with call.service.database.read() as connection:
         version = versions.every(connection)[name]

@@ -1,11 +1,11 @@
 """What the operations on a probe photo share."""
 
 from mien_service.errors import Invalid
+from mien_service.inference.jobs import Upload
 from mien_service.schemas.admin import CollectionSettings
 from mien_service.schemas.faces import FaceRequest
 from mien_service.schemas.identifications import ProbeRequest
 from mien_service.storage.versions import StoredVersion
-from mien_service.workers.jobs import Upload
 
 
 def upload_of(request: FaceRequest, image: bytes) -> Upload:

@@ -2,14 +2,13 @@
 
 import time
 
-from mien_service import registry
 from mien_service.errors import Invalid
-from mien_service.logs import facts, log
+from mien_service.inference.jobs import Derive
+from mien_service.runtime.logs import facts, log
 from mien_service.service import Service
-from mien_service.storage import changes, faces, templates, versions
+from mien_service.storage import changes, faces, registry, templates, versions
 from mien_service.storage.faces import Crop
 from mien_service.storage.templates import Description
-from mien_service.workers.jobs import Derive
 from mien_service.workers.worker import Worker
 
 BATCH = 100
@@ -35,7 +34,7 @@ class Upgrader:
     def step(self) -> bool:
         """One batch for each pending version that no other process has in hand."""
         service, worked = self._service, False
-        for version in service.view.current().served:
+        for version in service.cache.current().served:
             if not version.pending:
                 continue
             with service.database.write() as connection:

@@ -1,19 +1,19 @@
 """Is this who they say they are?"""
 
-from mien_models.identity.decision import decide, threshold
+from mien_models.matching.decision import decide, threshold
 from mien_service.errors import Conflict
+from mien_service.inference.jobs import Compare, Upload
 from mien_service.operations.call import Call
 from mien_service.operations.faces import read_face
 from mien_service.operations.probes import cues_of, max_fpir_of, upload_of
 from mien_service.operations.subjects import find_subject
 from mien_service.schemas.identifications import Verification, VerifyRequest
 from mien_service.storage import templates
-from mien_service.workers.jobs import Compare, Upload
 
 
 def verify(call: Call, request: VerifyRequest) -> Verification:
     collection = call.collection(request.collection)
-    max_fpir = max_fpir_of(request, call.service.view.current().settings_of(collection))
+    max_fpir = max_fpir_of(request, call.service.cache.current().settings_of(collection))
     with call.worker(request.model) as worker:
         model = worker.version.name
         subject, against = _claim(call, request, collection, model)

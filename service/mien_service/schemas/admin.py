@@ -5,7 +5,7 @@ from typing import Annotated, Literal, TypeAlias
 
 from pydantic import Field
 
-from mien_models.identity.decision import DEFAULT_MAX_FPIR
+from mien_models.matching.decision import DEFAULT_MAX_FPIR
 from mien_service.schemas.faces import Parameters
 from mien_service.schemas.fields import (
     CommaSeparated,

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, FiniteFloat, model_validator
 
-from mien_models.identity.decision import Decision
+from mien_models.matching.decision import Decision
 from mien_service.schemas.faces import FaceRequest, FoundFace, hint_of
 from mien_service.schemas.fields import (
     CommaSeparated,

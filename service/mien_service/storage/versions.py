@@ -7,7 +7,7 @@ from typing import Any
 import sqlalchemy as sa
 from pydantic import TypeAdapter
 
-from mien_models.card import REVISION, Card
+from mien_models.bundle.card import REVISION, Card
 from mien_service.schemas.admin import VersionState
 from mien_service.storage import changes
 from mien_service.storage.tables import now, versions

@@ -1,4 +1,4 @@
-"""A worker process: `python -m mien_service.workers.child VERSION CONTROL LANE...`."""
+"""A worker process: `python -m mien_service.workers.child VERSION CONTROL CHANNEL...`."""
 
 import os
 import signal
@@ -9,15 +9,15 @@ from multiprocessing.connection import Connection
 from typing import TYPE_CHECKING
 
 from mien_models.errors import ModelError
-from mien_service.chores import Chores
 from mien_service.errors import MienError, Unavailable
-from mien_service.logs import log, start_logging
-from mien_service.memory import give_back, settle_in
-from mien_service.workers.jobs import Assignment
-from mien_service.workers.process import Lane
+from mien_service.inference.jobs import Assignment
+from mien_service.runtime.logs import log, start_logging
+from mien_service.runtime.memory import give_back, settle_in
+from mien_service.runtime.periodic import PeriodicTasks
+from mien_service.workers.process import Channel
 
 if TYPE_CHECKING:
-    from mien_service.workers.reader import Reader
+    from mien_service.inference.handler import JobHandler
 
 BULK_NICENESS = 5
 
@@ -27,35 +27,37 @@ def main() -> None:
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, signal.SIG_IGN)
     start_logging()
-    control, *lanes = (Connection(int(handle)) for handle in sys.argv[2:])
+    control, *channels = (Connection(int(handle)) for handle in sys.argv[2:])
     with suppress(EOFError, OSError):
-        threading.Thread(target=_start, args=(control.recv(), control, lanes)).start()
+        threading.Thread(target=_start, args=(control.recv(), control, channels)).start()
         control.recv()  # Nothing more is sent: this ends when the parent does.
     os._exit(0)
 
 
-def _start(assignment: Assignment, control: Lane, lanes: list[Lane]) -> None:
+def _start(assignment: Assignment, control: Channel, channels: list[Channel]) -> None:
     try:
         reader = _load(assignment)
     except MienError as error:
         control.send(error)
         return
     settle_in()
-    for index, lane in enumerate(lanes):
-        threading.Thread(target=_serve, args=(reader, lane, index < len(lanes) / 2)).start()
+    for index, channel in enumerate(channels):
+        threading.Thread(target=_serve, args=(reader, channel, index < len(channels) / 2)).start()
     control.send(reader.geometry())
-    chores = Chores()
-    chores.repeat("heartbeat", lambda: control.send(None), every=0.5)
-    chores.repeat("gallery", reader.gallery.catch_up, every=0.5)
-    chores.repeat("memory", give_back, every=2)
+    tasks = PeriodicTasks()
+    tasks.repeat("heartbeat", lambda: control.send(None), every=0.5)
+    tasks.repeat("gallery", reader.gallery.catch_up, every=0.5)
+    tasks.repeat("memory", give_back, every=2)
 
 
-def _load(assignment: Assignment) -> "Reader":
+def _load(assignment: Assignment) -> "JobHandler":
     name = assignment.version.name
     try:
-        from mien_service.workers.reader import Reader  # Slow, and the parent may die meanwhile.
+        from mien_service.inference.handler import (
+            JobHandler,  # Slow, and the parent may die meanwhile.
+        )
 
-        return Reader(assignment)
+        return JobHandler(assignment)
     except MienError:
         raise
     except ModelError as error:
@@ -65,16 +67,16 @@ def _load(assignment: Assignment) -> "Reader":
         raise Unavailable("worker_failed", f"{name} cannot start: {error!r}") from error
 
 
-def _serve(reader: "Reader", lane: Lane, urgent: bool) -> None:
+def _serve(reader: "JobHandler", channel: Channel, urgent: bool) -> None:
     if not urgent and sys.platform == "linux":  # Elsewhere it would slow the whole process.
         os.nice(BULK_NICENESS)
     with suppress(EOFError, OSError):
         while True:
-            lane.send(_answer(reader, lane))
+            channel.send(_answer(reader, channel))
 
 
-def _answer(reader: "Reader", lane: Lane) -> object:
-    job = lane.recv()
+def _answer(reader: "JobHandler", channel: Channel) -> object:
+    job = channel.recv()
     try:
         return reader.do(job)
     except MienError as error:

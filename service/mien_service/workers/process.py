@@ -8,9 +8,9 @@ from multiprocessing import Pipe
 from multiprocessing.connection import Connection
 from typing import Any, TypeAlias
 
-from mien_service.workers.jobs import Assignment
+from mien_service.inference.jobs import Assignment
 
-Lane: TypeAlias = "Connection[Any, Any]"
+Channel: TypeAlias = "Connection[Any, Any]"
 """A pipe to one of the worker's threads. It carries one job at a time."""
 
 START_PATIENCE = 900
@@ -48,12 +48,12 @@ class Process:
         for end in theirs:
             end.close()
         self.pid = self._child.pid
-        self.control: Lane = ours[0]
-        self.idle: dict[bool, list[Lane]] = {
+        self.control: Channel = ours[0]
+        self.idle: dict[bool, list[Channel]] = {
             True: list(ours[1 : 1 + threads]),
             False: list(ours[1 + threads :]),
         }
-        """The free lanes for urgent jobs, and for the others."""
+        """The free channels for urgent jobs, and for the others."""
         with suppress(OSError):  # A child that is dead already is noticed at the first read.
             self.control.send(assignment)
 

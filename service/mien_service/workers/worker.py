@@ -8,15 +8,15 @@ from typing import Any
 from cachetools import TTLCache
 
 from mien_service.errors import Invalid, MienError, Unavailable
-from mien_service.logs import facts, log
+from mien_service.inference.jobs import Answer, Assignment, Job
+from mien_service.runtime.logs import facts, log
 from mien_service.schemas.admin import Geometry
 from mien_service.settings import Settings
 from mien_service.storage.versions import StoredVersion
-from mien_service.workers.jobs import Answer, Assignment, Job
-from mien_service.workers.process import START_PATIENCE, Lane, Process
+from mien_service.workers.process import START_PATIENCE, Channel, Process
 
 QUEUE_PATIENCE = 30
-"""Seconds that a job waits for a free lane, or for a worker that is starting."""
+"""Seconds that a job waits for a free channel, or for a worker that is starting."""
 LONGEST_PAUSE = 10
 
 
@@ -69,32 +69,32 @@ class Worker:
         self._supervisor.join()
 
     def _attempt(self, job: Job[Answer]) -> Answer:
-        with self._lane(job) as lane:
-            lane.send(job)
-            if not lane.poll(self._settings.worker_timeout):
+        with self._channel(job) as channel:
+            channel.send(job)
+            if not channel.poll(self._settings.worker_timeout):
                 raise TimeoutError
-            answer: Answer | Exception = lane.recv()
+            answer: Answer | Exception = channel.recv()
         if isinstance(answer, Exception):
             raise answer
         return answer
 
     @contextmanager
-    def _lane(self, job: Job[Any]) -> Iterator[Lane]:
+    def _channel(self, job: Job[Any]) -> Iterator[Channel]:
         with self._changed:
             if self._poison and job.fingerprint in self._poison:
                 raise Invalid("bad_image", "This photo stopped the worker twice, so it is refused.")
-            process = self._wait_for_lane(job.urgent)
-            lane = process.idle[job.urgent].pop()
+            process = self._wait_for_channel(job.urgent)
+            channel = process.idle[job.urgent].pop()
         try:
-            yield lane
+            yield channel
         except (EOFError, OSError) as error:
             self._drop(process)
             raise _Lost from error
         with self._changed:
-            process.idle[job.urgent].append(lane)
+            process.idle[job.urgent].append(channel)
             self._changed.notify_all()
 
-    def _wait_for_lane(self, urgent: bool) -> Process:
+    def _wait_for_channel(self, urgent: bool) -> Process:
         def settled() -> bool:
             return bool(self.fault or self._closed or (self._ready and self._ready.idle[urgent]))
 
@@ -118,7 +118,7 @@ class Worker:
                     return
                 pause = min(2 * pause + 0.25, LONGEST_PAUSE)
                 try:
-                    self._newest = process = Process(self._assignment, self._settings.lanes)
+                    self._newest = process = Process(self._assignment, self._settings.channels)
                 except OSError as error:
                     self.fault = Unavailable("worker_failed", f"No worker can be started: {error}")
                     continue

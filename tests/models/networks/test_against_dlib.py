@@ -2,16 +2,16 @@ import cv2
 import numpy as np
 import pytest
 
+from mien_models.detection.mmod import Detector
+from mien_models.imaging.picture import Picture
 from mien_models.networks.chips import DLIB_CHIP
-from mien_models.networks.detector import Detector
-from mien_models.networks.five_points import IN_CHIP, FivePoints
-from mien_models.networks.graphs import write_detector, write_resnet
-from mien_models.networks.layers import read_detector, read_resnet
-from mien_models.networks.quantising import build_network
+from mien_models.networks.dlib.five_points import IN_CHIP, FivePoints
+from mien_models.networks.dlib.graphs import write_detector, write_resnet
+from mien_models.networks.dlib.layers import read_detector, read_resnet
+from mien_models.networks.dlib.quantising import build_network
 from mien_models.networks.runtime import Network
 from mien_models.networks.weights import DETECTOR, PREDICTOR, RESNET
-from mien_models.numerics.procrustes import Pose
-from mien_models.picture import Picture
+from mien_models.numerics.procrustes import Similarity
 
 
 @pytest.fixture(scope="module")
@@ -57,7 +57,7 @@ def test_five_points_are_dlibs_before_it_rounds_them(dlib_files, landmarks, astr
 
 
 def test_chips_are_aligned_as_dlibs(resnet, landmarks, chip, astronaut):
-    pose = Pose.between(as_array(landmarks(astronaut, 50, 140)), IN_CHIP).inverse()
+    pose = Similarity.between(as_array(landmarks(astronaut, 50, 140)), IN_CHIP).inverse()
     ours = DLIB_CHIP.cut(Picture(astronaut), pose)
     assert np.abs(ours.astype(int) - chip).mean() < 4
     assert np.linalg.norm(resnet(ours) - resnet(chip)) < 0.08

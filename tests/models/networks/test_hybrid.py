@@ -11,17 +11,17 @@ import pytest
 from click.testing import CliRunner
 from onnx import TensorProto, helper, numpy_helper
 
-from mien_models.archive import read_arrays, write_arrays
+from mien_models.bundle.archive import read_arrays, write_arrays
+from mien_models.detection.spring.detector import Finder
 from mien_models.errors import DataError, ModelError
-from mien_models.face_model import FaceModel
-from mien_models.hybrid import with_dlib, with_embedder
-from mien_models.identity.decision import decide
-from mien_models.networks.chips import View
+from mien_models.imaging.picture import Picture
+from mien_models.matching.decision import decide
+from mien_models.networks.chips import Occlusion
 from mien_models.networks.embedder import Feed
 from mien_models.networks.runtime import Network
 from mien_models.networks.weights import RESNET
-from mien_models.picture import Picture
-from mien_models.search.finder import Finder
+from mien_models.pipeline import Pipeline
+from mien_models.versions.hybrid import with_dlib, with_embedder
 from mien_service.cli import main
 from tests.support import faces
 from tests.support.pictures import by_key
@@ -83,7 +83,7 @@ def identify(model, gallery, person, spoil=clear, cues=None):
 def stored(arrays):
     file = io.BytesIO()
     write_arrays(file, arrays)
-    return FaceModel.from_arrays(read_arrays(file))
+    return Pipeline.from_arrays(read_arrays(file))
 
 
 @pytest.fixture(scope="module")
@@ -120,7 +120,8 @@ def test_the_shortlist_puts_the_right_person_first(model, gallery):
 
 
 @pytest.mark.parametrize(
-    ("spoil", "view"), [(clear, View.WHOLE), (masked, View.MASKED), (shaded, View.SHADED)]
+    ("spoil", "view"),
+    [(clear, Occlusion.WHOLE), (masked, Occlusion.MASKED), (shaded, Occlusion.SHADED)],
 )
 def test_a_cover_chooses_its_view_and_keeps_the_person_first(model, gallery, spoil, view):
     views = [template(model, p, 2, spoil, True)[-model.embedding_cue.size] for p in ENROLLED]
@@ -159,7 +160,9 @@ def test_a_masked_enrolment_photo_leaves_the_whole_view_alone(model):
 def test_integers_stay_close_to_floats_on_photos(model):
     fast = model.embedding_cue.embedder
     exact = replace(fast, network=Network(fast.network.graph, None))
-    chips = [fast.cut(photo(p, 0), model.locate(photo(p, 0)).points, View.WHOLE) for p in (0, 1)]
+    chips = [
+        fast.cut(photo(p, 0), model.locate(photo(p, 0)).points, Occlusion.WHOLE) for p in (0, 1)
+    ]
     drift = np.linalg.norm(fast.embed(chips[0]) - exact.embed(chips[0]))
     assert drift < 0.12 * np.linalg.norm(exact.embed(chips[0]) - exact.embed(chips[1]))
 
@@ -246,7 +249,7 @@ def test_an_embedder_is_added_by_the_command_line(tmp_path):
 def test_flexible_needs_neither_onnx_nor_onnxruntime():
     script = (
         "import sys; sys.modules.update(onnx=None, onnxruntime=None)\n"
-        "from mien_models import archive, face_model\n"
-        "face_model.FaceModel.from_arrays(archive.read_arrays(archive.SHIPPED)).warm_up()"
+        "from mien_models import pipeline as face_model\nfrom mien_models.bundle import archive\n"
+        "face_model.Pipeline.from_arrays(archive.read_arrays(archive.SHIPPED)).warm_up()"
     )
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0

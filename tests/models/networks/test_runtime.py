@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from mien_models.bundle.packing import pack, unpack
 from mien_models.errors import ModelError
-from mien_models.networks.graphs import write_detector
-from mien_models.networks.layers import Convolution
-from mien_models.networks.quantising import build_network
+from mien_models.networks.dlib.graphs import write_detector
+from mien_models.networks.dlib.layers import Convolution
+from mien_models.networks.dlib.quantising import build_network
 from mien_models.networks.runtime import Network, Session
-from mien_models.packing import pack, unpack
 
 RNG = np.random.default_rng(0)
 IMAGES = list(RNG.integers(0, 256, (5, 24, 24, 3), np.uint8))

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from mien_models.errors import ModelError
-from mien_models.networks.five_points import FivePoints
-from mien_models.networks.layers import read_detector, read_resnet
-from mien_models.networks.stream import Stream
+from mien_models.networks.dlib.five_points import FivePoints
+from mien_models.networks.dlib.layers import read_detector, read_resnet
+from mien_models.networks.dlib.stream import Stream
 from mien_models.networks.weights import DETECTOR, PREDICTOR, RESNET
 
 READERS = {RESNET: read_resnet, DETECTOR: read_detector, PREDICTOR: FivePoints.read}

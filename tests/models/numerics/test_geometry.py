@@ -3,20 +3,20 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.interpolate import RBFInterpolator
 
-from mien_models.numerics.procrustes import Pose, align, procrustes_mean
+from mien_models.imaging.picture import Picture
+from mien_models.numerics.procrustes import Similarity, align, procrustes_mean
 from mien_models.numerics.spline import mesh, spline_weights, warp
-from mien_models.picture import Picture
 
 
 def any_pose(rng):
-    return Pose(np.exp(complex(*rng.normal(0, 0.4, 2))), complex(*rng.normal(0, 50, 2)))
+    return Similarity(np.exp(complex(*rng.normal(0, 0.4, 2))), complex(*rng.normal(0, 50, 2)))
 
 
 @pytest.mark.parametrize("seed", range(10))
 def test_a_pose_is_recovered_and_undone(seed):
     rng = np.random.default_rng(seed)
     shape, pose, other = rng.normal(size=(9, 2)), any_pose(rng), any_pose(rng)
-    assert_allclose(Pose.between(shape, pose(shape)).matrix, pose.matrix, atol=1e-9)
+    assert_allclose(Similarity.between(shape, pose(shape)).matrix, pose.matrix, atol=1e-9)
     assert_allclose(align(pose(shape), shape), shape, atol=1e-9)
     assert_allclose((other @ pose)(shape), other(pose(shape)))
 
@@ -25,7 +25,7 @@ def test_a_point_without_weight_does_not_pull():
     shape = np.random.default_rng(0).normal(size=(6, 2))
     strayed = shape + np.eye(6, 2) * 100
     assert_allclose(
-        Pose.between(shape, strayed, np.r_[0, 0, 1, 1, 1, 1.0])(shape), shape, atol=1e-9
+        Similarity.between(shape, strayed, np.r_[0, 0, 1, 1, 1, 1.0])(shape), shape, atol=1e-9
     )
 
 
@@ -53,10 +53,10 @@ def test_a_warp_takes_pixels_from_its_sources():
 @pytest.mark.parametrize("zoom", [0.5, 1, 3, 8])
 def test_a_view_is_true_to_position_at_any_scale(zoom):
     ramp = Picture(np.tile(np.arange(256, dtype=np.uint8), (256, 1)))
-    view = ramp.sample(Pose(zoom, 40 + 40j), (16, 16))
+    view = ramp.sample(Similarity(zoom, 40 + 40j), (16, 16))
     assert_allclose(view[8], 40 + zoom * np.arange(16), atol=1.6)
 
 
 def test_a_small_view_does_not_alias():
     stripes = Picture(np.tile(np.uint8([0, 255]), (256, 128)))
-    assert stripes.sample(Pose(6, 0), (32, 32)).std() < 1
+    assert stripes.sample(Similarity(6, 0), (32, 32)).std() < 1

@@ -4,7 +4,7 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.linear_model import Ridge
 
-from mien_models.numerics.forest import REJECTED, Forest
+from mien_models.numerics.boosted_trees import REJECTED, BoostedTrees
 from mien_models.numerics.gradients import _smooth, channels, histograms
 from mien_models.numerics.linear import LinearMap
 from mien_models.training.boosting import boost
@@ -43,7 +43,7 @@ def test_early_rejection_leaves_the_survivors_scores_alone():
 
 def test_joined_forests_vote_apart():
     rows, _ = rule(1)
-    votes = Forest.joined([forest(), forest()]).each(rows[0], 2)
+    votes = BoostedTrees.joined([forest(), forest()]).each(rows[0], 2)
     assert_allclose(votes, forest().score(rows[:1]).repeat(2), rtol=1e-5)
 
 

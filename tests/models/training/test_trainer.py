@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
-from mien_models.archive import read_arrays
-from mien_models.face_model import FaceModel
+from mien_models.bundle.archive import read_arrays
+from mien_models.pipeline import Pipeline
 from mien_models.training.annotations import SchemeFile
-from mien_models.training.workshop import Workshop
+from mien_models.training.context import TrainingContext
 from mien_service.cli import main
 from tests.support.faces import photo
 from tests.support.pictures import ORL_NOSE, orl, template
@@ -32,7 +32,7 @@ def train(folder):
 def test_a_trained_model_identifies_people_it_never_saw(model, tmp_path):
     annotate(model, tmp_path, TAUGHT)
     assert "36 photos of 12 people" in train(tmp_path).output
-    own = FaceModel.from_arrays(read_arrays(tmp_path / "own.npz"))
+    own = Pipeline.from_arrays(read_arrays(tmp_path / "own.npz"))
     own.warm_up()
     others = range(TAUGHT, TAUGHT + 6)
     gallery = [own.matcher.subject([template(own, orl(p, i)) for i in range(3)]) for p in others]
@@ -52,4 +52,4 @@ def test_threads_draw_what_the_seed_says(seed, same):
     def draws(shop):
         return shop.each(lambda _, rng: rng.random(), range(200))
 
-    assert (draws(Workshop(0)) == draws(Workshop(seed))) == same
+    assert (draws(TrainingContext(0)) == draws(TrainingContext(seed))) == same

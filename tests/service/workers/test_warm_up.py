@@ -8,18 +8,18 @@ from contextlib import closing, suppress
 from numba.core.event import install_recorder
 
 from mien_service.errors import Invalid
-from mien_service.gallery.search import Search
+from mien_service.inference import jobs
+from mien_service.inference.gallery.search import Search
 from mien_service.storage import versions
 from mien_service.storage.database import Database
-from mien_service.workers import jobs
 from tests.support.api import ok
 from tests.support.faces import blank, photo, scene
 
 
 def loads_after_warm_up(assignment, work):
-    from mien_service.workers.reader import Reader
+    from mien_service.inference.handler import JobHandler
 
-    reader = Reader(assignment)
+    reader = JobHandler(assignment)
     with install_recorder("numba:compiler_lock") as recorder:
         for job in work:
             with suppress(Invalid):

@@ -8,9 +8,9 @@ import psutil
 import pytest
 
 from mien_service.errors import Invalid, Unavailable
+from mien_service.inference.jobs import Analyse, Upload
 from mien_service.service import Service
 from mien_service.settings import Settings
-from mien_service.workers.jobs import Analyse, Upload
 from mien_service.workers.worker import Worker
 from tests.support.faces import photo
 from tests.support.server import eventually
@@ -39,7 +39,7 @@ class HangsOnce(Analyse):
 def supervised(server):
     """Makes a worker of this test's own on the shared server's model."""
     with Service(Settings(data_dir=server.data_dir)) as service:
-        (version,) = service.view.refresh().served
+        (version,) = service.cache.refresh().served
     return lambda **settings: closing(
         Worker(version, Settings(data_dir=server.data_dir, **settings))
     )

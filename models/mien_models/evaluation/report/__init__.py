@@ -9,7 +9,7 @@ from mien_models.evaluation.figures import Figures, percent
 from mien_models.evaluation.report.charts import rank_chart, trade_off_chart
 from mien_models.evaluation.report.failures import worst_failures
 from mien_models.evaluation.results import Results
-from mien_models.picture import Picture
+from mien_models.imaging.picture import Picture
 
 
 def report_page(results: Results, title: str, load: Callable[[Path], Picture]) -> str:

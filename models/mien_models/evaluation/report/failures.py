@@ -11,8 +11,8 @@ import numpy as np
 from mien_models.evaluation.figures import Outcome
 from mien_models.evaluation.results import Results
 from mien_models.evaluation.served import Reading
-from mien_models.numerics.procrustes import Pose
-from mien_models.picture import Picture
+from mien_models.imaging.picture import Picture
+from mien_models.numerics.procrustes import Similarity
 
 SHOWN = 8
 SIDE = 160
@@ -71,7 +71,7 @@ def _thumbnail(picture: Picture, reading: Reading) -> str:
     left, top, right, bottom = face.box if face else (0, 0, picture.width, picture.height)
     step = max(right - left, bottom - top) * (1.4 if face else 1) / SIDE
     corner = np.array([left + right, top + bottom]) / 2 - step * SIDE / 2
-    frame = Pose(step, complex(*corner))
+    frame = Similarity(step, complex(*corner))
     pixels = cv2.cvtColor(picture.sample(frame, (SIDE, SIDE), colour=True), cv2.COLOR_RGB2BGR)
     for point in face.points.values() if face else ():
         x, y = (point - corner) / step

@@ -1,0 +1,1 @@
+"""The shape-free face, and coding a face in a few numbers."""

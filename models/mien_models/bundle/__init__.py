@@ -1,0 +1,1 @@
+"""A model version as a file: tagged components, a card, and checksummed arrays."""

@@ -1,0 +1,1 @@
+"""Fischler and Elschlager's template of parts joined by springs."""

@@ -1,1 +1,0 @@
-"""From templates to names: discriminants, fusion and the decision."""

@@ -1,0 +1,1 @@
+"""Photos and the pictures decoded from them."""

@@ -1,0 +1,1 @@
+"""The point distribution model, and the ways of fitting it to a face."""

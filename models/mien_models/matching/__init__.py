@@ -1,0 +1,1 @@
+"""From templates to ranked subjects and a decision."""

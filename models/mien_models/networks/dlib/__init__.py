@@ -1,0 +1,1 @@
+"""Reading dlib's files, and writing their networks as ONNX graphs."""

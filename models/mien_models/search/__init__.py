@@ -1,1 +1,0 @@
-"""Finding faces and fitting the shape model to them."""

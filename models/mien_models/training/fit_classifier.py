@@ -1,0 +1,77 @@
+"""Learning to judge fits, from the search's own successes and mistakes."""
+
+import numpy as np
+from numpy.random import Generator
+from scipy.spatial.distance import cdist
+
+from mien_models.arrays import Array, Pixels
+from mien_models.detection.spring.detector import ROUGH_STAGES, inspect
+from mien_models.detection.spring.global_template import GlobalTemplate
+from mien_models.landmarks.cascade import Stage, refine
+from mien_models.landmarks.fit_classifier import FitClassifier
+from mien_models.landmarks.shape_model import ShapeModel
+from mien_models.numerics.boosted_trees import BoostedTrees
+from mien_models.training.augmentation import Portrait
+from mien_models.training.boosting import boost
+from mien_models.training.context import TrainingContext
+from mien_models.training.global_template import jolt, varied
+
+NEIGHBOURS = 5
+"""Whether an anchor is seen is judged from the features of so many anchors."""
+
+
+def train_inspector(
+    shop: TrainingContext,
+    model: ShapeModel,
+    template: GlobalTemplate,
+    stages: tuple[Stage, ...],
+    portraits: list[Portrait],
+    scenery: list[Pixels],
+) -> FitClassifier:
+    """`portraits` must be new to the stages."""
+
+    def fitted(portrait: Portrait, rng: Generator) -> Array:
+        picture, pose = portrait.picture, model.pose(portrait.landmarks)
+        start = (pose @ jolt(rng, 0.04, 0.06, 0.1))(model.mean)
+        shape = refine(model, stages[: rng.integers(ROUGH_STAGES, 5)], picture, start)
+        return inspect(model, stages, picture, shape)
+
+    def imagined(scene: Pixels, rng: Generator) -> list[Array]:
+        picture = varied(scene, rng)
+        coarse = template.coarse(picture, rng.uniform(28, 40), None)[:40]
+        fine = sorted((template.fine(picture, match) for match in coarse), key=lambda m: -m.fitness)
+        starts = [match.pose(model.mean) for match in fine[:8]]
+        shapes = [
+            refine(model, stages[: rng.integers(ROUGH_STAGES, 6)], picture, s) for s in starts
+        ]
+        return [inspect(model, stages, picture, shape) for shape in shapes]
+
+    def astray(portrait: Portrait, rng: Generator) -> list[Array]:
+        """A fit that began far off, if it never found its way."""
+        picture, pose = portrait.picture, model.pose(portrait.landmarks)
+        shape = refine(model, stages[:4], picture, (pose @ jolt(rng, 0.25, 0.4, 0.5))(model.mean))
+        error = np.linalg.norm(shape - portrait.landmarks, axis=1).mean() / pose.scale
+        return [inspect(model, stages, picture, shape)] if error > 0.15 else []
+
+    faces = np.array(shop.each(fitted, portraits))
+    found = shop.each(imagined, scenery * shop.many(6)) + shop.each(astray, portraits[::3])
+    others = np.array([row for rows in found for row in rows])
+    visible = np.array([portrait.visible[model.anchors] for portrait in portraits])
+    columns = np.arange(faces.shape[1], dtype=np.uint32).reshape(len(model.anchors), -1)
+    anchors = model.mean[model.anchors]
+
+    def seen(anchor: int, rng: Generator) -> BoostedTrees:
+        near = cdist(anchors[anchor, None], anchors)[0].argsort()[:NEIGHBOURS]
+        summaries = columns[:, -3:].ravel()
+        read = np.concatenate([columns[near].ravel(), summaries, *[columns[near, -1]] * 6])
+        yes, no = (
+            faces[:, read][side] for side in (visible[:, anchor] > 0.7, visible[:, anchor] < 0.3)
+        )
+        forest = boost(yes, no, max(16, shop.many(100)), 4, rng)
+        forest.features[:] = read[forest.features]
+        # Boosting weighed the two sides alike, but most anchors are seen.
+        forest.leaves[0] += np.log(len(yes) / len(no))
+        return forest
+
+    face = boost(faces, others, max(16, shop.many(900)), 3, shop.rng)
+    return FitClassifier(face, tuple(shop.each(seen, range(len(anchors)))))

@@ -1,0 +1,1 @@
+"""Assembling each kind of model version, and upgrading those of earlier releases."""

@@ -1,0 +1,1 @@
+"""What a worker does with a job. The HTTP process imports only `jobs`."""

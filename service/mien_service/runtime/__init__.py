@@ -1,0 +1,1 @@
+"""What any long-lived process needs: limits, periodic tasks, logging and memory."""
