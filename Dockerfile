@@ -1,5 +1,5 @@
 FROM python:3.11-slim AS build
-ARG EXTRAS=hybrid,postgres
+ARG EXTRAS=postgres
 WORKDIR /source
 COPY pyproject.toml constraints.txt README.md ./
 COPY migrations migrations
