@@ -2,15 +2,14 @@
 
 import io
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Literal
 
 import pillow_heif
 from PIL import ExifTags, Image
 
+from mien_service.images.errors import ImageError, reading
+from mien_service.images.memory import MAX_PIXELS, WEBP, Footprint
+
 MAX_BYTES = 64_000_000
-MAX_PIXELS = 128_000_000
 MAX_SIDE = 32_000  # OpenCV's warps address pixels with 16 bits.
 MIN_SIDE = 32
 FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "GIF", "PPM")
@@ -20,20 +19,6 @@ pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_image
 # Pillow checks this before it allocates anything, but up to twice the limit it only warns.
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS
 warnings.simplefilter("error", Image.DecompressionBombWarning)
-
-
-class ImageError(ValueError):
-    """A file cannot be used as a photo. The caller adds which upload it was."""
-
-    def __init__(
-        self, code: Literal["bad_image", "unsupported_image", "too_large"], detail: str
-    ) -> None:
-        super().__init__(code, detail)
-        self.code = code
-        self.detail = detail
-
-    def __str__(self) -> str:
-        return self.detail
 
 
 def formats_of(data: bytes) -> list[str]:
@@ -52,7 +37,9 @@ def open_image(data: bytes) -> Image.Image:
             "unsupported_image",
             "The file is not a JPEG, PNG, WebP, AVIF, HEIC, TIFF, BMP, GIF or PGM image.",
         )
-    with reading(formats[-1]):
+    canvas = _webp_canvas(data) if formats == ["WEBP"] else 0
+    check_pixels(canvas, "WEBP", WEBP)
+    with reading(formats[-1], WEBP.total(canvas, len(data))):
         image = Image.open(io.BytesIO(data), formats=formats)
     size = f"{image.width} x {image.height} pixels"
     if min(image.size) < MIN_SIDE:
@@ -60,6 +47,14 @@ def open_image(data: bytes) -> Image.Image:
     if max(image.size) > MAX_SIDE:
         raise ImageError("too_large", f"The image is {size}; a side may have {MAX_SIDE:,}.")
     return image
+
+
+def check_pixels(pixels: int, format_name: str, footprint: Footprint) -> None:
+    if pixels > (limit := footprint.max_megapixels) * 10**6:
+        detail = (
+            f"The image is over the limit of {limit} megapixels for this kind of {format_name}."
+        )
+        raise ImageError("too_large", f"{detail} Send it smaller, or as a baseline JPEG.")
 
 
 def orientation_of(image: Image.Image) -> int:
@@ -74,14 +69,14 @@ def orientation_of(image: Image.Image) -> int:
     return orientation if isinstance(orientation, int) and 1 <= orientation <= 8 else 1
 
 
-@contextmanager
-def reading(format_name: str) -> Iterator[None]:
-    """Turn whatever a decoder raises into an `ImageError`."""
-    try:
-        yield
-    except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
-        detail = f"The image is over the limit of {MAX_PIXELS // 10**6} megapixels."
-        raise ImageError("too_large", detail) from error
-    except Exception as error:  # Pillow's plugins share no exception type.
-        detail = f"The {format_name} file is truncated or damaged."
-        raise ImageError("bad_image", detail) from error
+def _webp_canvas(data: bytes) -> int:
+    """Its pixels, by RFC 9649. Pillow allocates the canvas before it tells the size."""
+
+    def field(start: int, shift: int, bits: int) -> int:
+        return (int.from_bytes(data[start : start + 4], "little") >> shift) & ((1 << bits) - 1)
+
+    if data[12:16] == b"VP8X":
+        return (field(24, 0, 24) + 1) * (field(27, 0, 24) + 1)
+    if data[12:16] == b"VP8L":
+        return (field(21, 0, 14) + 1) * (field(21, 14, 14) + 1)
+    return field(26, 0, 14) * field(28, 0, 14)
