@@ -17,7 +17,7 @@ from mien_models.evaluation.protocol import Trial, read_protocol
 from mien_service.cli.output import print_table
 from mien_service.cli.paths import FOLDER
 from mien_service.client import Client, ServiceError
-from tests.support.models import successor_of
+from tests.support.models import copy_of_active
 from tests.support.server import Server
 
 PROTOCOLS = ("orl", "muct", "muct-moved", "muct-covered", "cmu-sunglasses", "lfw")
@@ -111,7 +111,7 @@ def main(data: Path, weights: Path | None) -> None:
                 with Client(server.url, server.key, collection=f"{name}-unhinted") as client:
                     rejected[label] = enrol(client, unhinted)
                     figures[label] = identify(client, unhinted)
-        server.run("models", "import", successor_of(server), "--activate")
+        server.run("models", "import", copy_of_active(server), "--activate")
         for name in PROTOCOLS:
             trials = read_protocol(data / "protocols" / f"{name}.csv")
             with Client(server.url, server.key, collection=name) as client:

@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from mien_models.bundle.archive import write_arrays
-from mien_models.bundle.packing import pack
+from mien_models.bundle.components import pack
 from mien_models.cues.score_normaliser import ScoreNormaliser
 from mien_models.networks.chips import DLIB_CHIP
 from mien_models.networks.dlib.five_points import FivePoints

@@ -18,7 +18,7 @@ from benchmarks.targets import Targets, load_model
 from mien_models.arrays import Floats, Points
 from mien_models.deformable import face_axis, fit_features
 from mien_models.deformable.parameters import Feature, Features
-from mien_models.evaluation import served
+from mien_models.evaluation import runner
 from mien_models.evaluation.figures import Figures, Outcome, percent
 from mien_models.evaluation.protocol import Trial, read_protocol
 from mien_models.imaging.picture import Picture
@@ -30,6 +30,7 @@ from mien_service.cli.folders import photos_in
 from mien_service.cli.output import print_table
 from mien_service.cli.paths import FOLDER
 from mien_service.cli.pictures import load_picture
+from tests.support.pictures import locate
 
 GROUPS = {
     "Pupils": ("left_pupil", "right_pupil"),
@@ -79,7 +80,7 @@ def read_cases(model: Pipeline, folder: Path, targets: Targets) -> list[Case]:
     for annotation in annotations:
         labels = {name: annotation.landmarks[i] for name, (i,) in scheme.points.items()}
         picture = load_picture(annotation.photo)
-        if face := model.locate(picture, tuple(labels["nose_tip"])):
+        if face := locate(model, picture, tuple(labels["nose_tip"])):
             cases.append(Case(HALVES[people.index(annotation.person) % 2], picture, labels, face))
     click.echo(f"Faces found in {len(cases)} of {len(annotations)} photos of {len(people)} people")
     targets.at_least("faces found", len(cases) / len(annotations), 0.99)
@@ -149,7 +150,7 @@ def report_verdicts(model: Pipeline, data: Path, cases: list[Case], fits: list[F
     covered = defaultdict(list)
     for line in read_table(data / "muct-covered/covers.csv", ["image", "cover"]):
         picture = load_picture(line.path("image"))
-        if face := model.locate(picture):
+        if face := locate(model, picture):
             covered[line["cover"]].append(fit_features(picture, face))
     rows.append(row("Eyes behind sunglasses", eyes(covered["sunglasses"])))
     rows.append(row("Mouths behind a mask", [features.mouth for features in covered["mask"]]))
@@ -168,8 +169,8 @@ def sharpened(model: Pipeline, face: Face, features: Features) -> Face:
     """With the templates' pupils and eye corners."""
     landmarks, points = face.landmarks.copy(), points_of(features)
     for name in GROUPS["Pupils"] + GROUPS["Eye corners"]:
-        landmarks[list(model.scheme.points[name])] = points[name]
-    return replace(face, landmarks=landmarks, points=model.scheme.named(landmarks))
+        landmarks[list(model.shape.scheme.points[name])] = points[name]
+    return replace(face, landmarks=landmarks, points=model.shape.scheme.named(landmarks))
 
 
 def likeness(shapes: dict[Trial, Floats], names: list[str]) -> dict[Trial, Floats]:
@@ -188,22 +189,22 @@ def report_identity(model: Pipeline, protocol: Path) -> None:
     plain, sharp, shapes = [], [], {}
     for trial in read_protocol(protocol):
         picture = load_picture(trial.image)
-        plain.append(reading := served.read(model, trial, picture))
+        plain.append(reading := runner.read(model, trial, picture))
         if reading.face:
             features = fit_features(picture, reading.face)
             shapes[trial] = proportions(features, reading.face)
             face = sharpened(model, reading.face, features)
             reading = replace(
-                reading, template=model.describe(picture, face, probe=trial.role != "enrol")
+                reading, template=model.encode(picture, face, probe=trial.role != "enrol")
             )
         sharp.append(reading)
 
-    def figures(readings: list[served.Reading], cues: float, templates: float) -> list[str]:
-        gallery, _ = served.enrol(model.matcher, readings)
+    def figures(readings: list[runner.Reading], cues: float, templates: float) -> list[str]:
+        gallery, _ = runner.enrol(model.matcher, readings)
         names, people = list(gallery), np.array(list(gallery.values()))
         nearness = likeness(shapes, names)
 
-        def outcome(reading: served.Reading) -> Outcome:
+        def outcome(reading: runner.Reading) -> Outcome:
             if reading.refusal:
                 return Outcome(reading.trial)
             evidence = sum(model.matcher.evidence(reading.template, people).values())

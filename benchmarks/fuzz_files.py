@@ -17,7 +17,7 @@ from pathlib import Path
 import click
 import numpy as np
 
-from mien_models.bundle.archive import SHIPPED, read_arrays, write_arrays
+from mien_models.bundle.archive import SHIPPED, read_shipped, write_arrays
 from mien_models.errors import DataError, ModelError
 from mien_models.networks.dlib.five_points import FivePoints
 from mien_models.networks.dlib.layers import read_detector, read_resnet
@@ -90,8 +90,8 @@ def annotations(folder: Path) -> Case:
 
 
 def model_files(folder: Path) -> Case:
-    data, arrays = SHIPPED.read_bytes(), read_arrays(SHIPPED)
-    read_tried_model(SHIPPED)  # It compiles, which is no hang.
+    data, arrays = SHIPPED.read_bytes(), read_shipped("flexible")
+    read_tried_model(SHIPPED / "flexible.npz")  # It compiles, which is no hang.
 
     def misshapen(chance: random.Random) -> bytes:
         name = chance.choice(list(arrays))

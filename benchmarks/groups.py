@@ -27,6 +27,7 @@ from mien_service.cli.folders import photos_in
 from mien_service.cli.output import print_table
 from mien_service.cli.paths import FOLDER
 from mien_service.cli.pictures import load_picture
+from tests.support.pictures import locate
 
 EFFORT = 0.4
 RATES = (0.001, 0.01)
@@ -37,7 +38,7 @@ def with_networks(model: Pipeline, hybrid: Pipeline, taught: list[Annotation]) -
     cue = hybrid.embedding_cue
     chips = [
         cue.embedder.cut(
-            load_picture(a.photo, True), model.scheme.named(a.landmarks), Occlusion.WHOLE
+            load_picture(a.photo, True), model.shape.scheme.named(a.landmarks), Occlusion.WHOLE
         )
         for a in taught
     ]
@@ -49,9 +50,9 @@ def verifications(model: Pipeline, tested: list[Annotation]) -> list[tuple[str, 
     """Who was enrolled, who came, and the score."""
     templates = {}
     for annotation in tested:
-        picture = load_picture(annotation.photo, model.needs_colour)
-        if face := model.locate(picture):
-            templates[annotation.photo] = annotation.person, model.describe(picture, face)
+        picture = load_picture(annotation.photo, model.encoder.needs_colour)
+        if face := locate(model, picture):
+            templates[annotation.photo] = annotation.person, model.encode(picture, face)
     matcher = model.matcher
     return [
         (person, visitor, matcher.rank(probe, [matcher.subject([own])], 1)[0].score)

@@ -20,6 +20,7 @@ from mien_models.pipeline import Pipeline
 from mien_service.cli.paths import FOLDER
 from tests.support.api import ok
 from tests.support.faces import saved
+from tests.support.pictures import locate
 from tests.support.server import Server
 
 DRAWINGS = 8
@@ -27,13 +28,13 @@ DRAWINGS = 8
 
 def drawing(model: Pipeline, seed: int) -> Image.Image:
     rng, usual = np.random.default_rng(seed), model.coder.deviations
-    shape = model.grey_model.front + rng.normal(0, 0.4 * usual.shape)
+    shape = model.coder.grey.front + rng.normal(0, 0.4 * usual.shape)
     return Image.fromarray(model.coder.draw(Code(shape, rng.normal(0, 0.7 * usual.grey))))
 
 
 def reconstructions(model: Pipeline, portrait: Image.Image) -> Image.Image:
     picture = Picture(np.asarray(portrait))
-    face = model.locate(picture)
+    face = locate(model, picture)
     code, _ = model.coder.encode(picture, face)
     drawn = [model.coder.draw(code), model.coder.draw(code, "shape_free")]
     drawn.append(model.coder.standardise(picture, face))

@@ -21,12 +21,13 @@ from pathlib import Path
 
 import click
 import numpy as np
+from mien_models.evaluation.served import read
 from scipy.sparse import csr_array
 
 from mien_models.evaluation.protocol import Trial, read_protocol
-from mien_models.evaluation.served import read
 from mien_models.matching.fusion import Matcher
 from mien_models.pipeline import Pipeline
+from mien_models.versions.loading import load_pipeline
 from mien_service.cli.pictures import load_picture
 from mien_service.storage import matrices, templates, versions
 from mien_service.storage.database import Database
@@ -48,7 +49,7 @@ def hint(row: Trial) -> dict[str, float]:
 
 
 def describe(model: Pipeline, row: Trial) -> bytes:
-    return read(model, row, load_picture(row.image, model.needs_colour)).template
+    return read(model, row, load_picture(row.image, model.encoder.needs_colour)).template
 
 
 def synthetic(real: list[bytes]) -> Iterator[np.ndarray]:
@@ -136,7 +137,7 @@ def main(data: Path, weights: str | None, sizes: str, every: int) -> None:
         real = enrol_real(server, protocol(data, "muct", "enrol"))
         with database.read() as connection:
             version = versions.in_state(versions.every(connection), "active")
-            model = Pipeline.from_arrays(matrices.load(connection, version))
+            model = load_pipeline(matrices.load(connection, version))
             stored = {own: templates.of_subject(connection, version.name, own) for own in real}
         ids, people = list(stored), [np.array(list(map(model.matcher.subject, stored.values())))]
         one_each = {row.subject: row for row in protocol(data, "lfw", "enrol")}.values()

@@ -20,6 +20,7 @@ from mien_models.training.annotations import SchemeFile, read_annotations
 from mien_service.cli.folders import photos_in
 from mien_service.cli.paths import FOLDER
 from mien_service.cli.pictures import load_picture
+from tests.support.pictures import find_all, locate
 
 MEASURED = [name for name in NAMED_POINTS if name != "nose_tip"]
 
@@ -28,7 +29,7 @@ def locate_all(model: Pipeline, data: Path, name: str) -> dict[str, Face | None]
     """The hinted face in each of a set's photos, by its path within the set."""
     trials = read_protocol(data / "protocols" / f"{name}.csv")
     return {
-        path.partition("/")[2]: model.locate(load_picture(trial.image), trial.nose)
+        path.partition("/")[2]: locate(model, load_picture(trial.image), trial.nose)
         for trial in trials
         if (path := trial.image.resolve().relative_to(data.resolve()).as_posix()).startswith(
             f"{name}/"
@@ -62,7 +63,7 @@ def covers_named(model: Pipeline, data: Path, name: str, clear: Face, face: Face
     cover = cv2.morphologyEx(changed.astype(np.uint8), cv2.MORPH_CLOSE, np.ones((15, 15)))
     x, y = np.clip(np.rint(clear.landmarks), 0, np.array(cover.shape[::-1]) - 1).astype(int).T
     named = face.occluded if face else ()
-    shares = [cover[y, x][list(model.scheme.regions[region])].mean() for region in named]
+    shares = [cover[y, x][list(model.shape.scheme.regions[region])].mean() for region in named]
     return bool(shares) and max(shares) >= 0.5 and min(shares) > 0
 
 
@@ -76,7 +77,7 @@ def main(data: Path, faceless: Path) -> None:
     errors = landmark_errors(data / "muct", clear)
     right = np.mean([covers_named(model, data, n, clear[n], face) for n, face in covered.items()])
     pictures = photos_in(faceless)
-    imagined = sum(len(model.find(load_picture(file))) for file in pictures)
+    imagined = sum(len(find_all(model, load_picture(file))) for file in pictures)
 
     with Targets() as targets:
         print(f"MUCT landmarks, {len(errors)} photos: mean error {errors.mean():.4f}")

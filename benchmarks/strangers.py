@@ -18,7 +18,7 @@ import numpy as np
 
 from benchmarks.targets import Targets, load_model, weights_option
 from mien_models.arrays import to_pixels
-from mien_models.evaluation import served
+from mien_models.evaluation import runner
 from mien_models.evaluation.figures import Figures, Outcome, percent
 from mien_models.evaluation.protocol import Trial, read_protocol
 from mien_models.imaging.picture import Picture
@@ -43,15 +43,15 @@ SPOILERS: dict[str, tuple[float, Callable[[np.ndarray], np.ndarray]]] = {
 }
 
 
-def read_all(model: Pipeline, trials: list[Trial], spoiler: str = "") -> list[served.Reading]:
-    def read(trial: Trial) -> served.Reading:
-        picture = load_picture(trial.image, model.needs_colour)
+def read_all(model: Pipeline, trials: list[Trial], spoiler: str = "") -> list[runner.Reading]:
+    def read(trial: Trial) -> runner.Reading:
+        picture = load_picture(trial.image, model.encoder.needs_colour)
         if spoiler:
             zoom, spoil = SPOILERS[spoiler]
             small = cv2.resize(picture.pixels, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
             picture = Picture(spoil(small))
             trial = replace(trial, nose=(trial.nose[0] * zoom, trial.nose[1] * zoom))
-        return served.read(model, trial, picture)
+        return runner.read(model, trial, picture)
 
     return [read(trial) for trial in trials]
 
@@ -59,7 +59,7 @@ def read_all(model: Pipeline, trials: list[Trial], spoiler: str = "") -> list[se
 def answer(
     matcher: Matcher,
     gallery: dict[str, np.ndarray],
-    readings: list[served.Reading],
+    readings: list[runner.Reading],
     size: int | None,
     cues: list[str] | None = None,
 ) -> list[Outcome]:
@@ -71,12 +71,12 @@ def answer(
         group = {name: gallery[name] for name in names[start : start + size]}
         outcomes += [
             o if o.trial.subject in group else replace(o, trial=replace(o.trial, role="stranger"))
-            for o in served.identify(matcher, group, readings, cues)
+            for o in runner.identify(matcher, group, readings, cues)
         ]
     return outcomes
 
 
-def first_photos(readings: list[served.Reading]) -> list[served.Reading]:
+def first_photos(readings: list[runner.Reading]) -> list[runner.Reading]:
     first = {r.trial.subject: r for r in reversed(readings) if r.trial.role == "enrol"}
     return [*first.values(), *(r for r in readings if r.trial.role != "enrol")]
 
@@ -125,8 +125,8 @@ def main(data: Path, weights: Path | None) -> None:
     for cover in ("mask", "sunglasses"):
         readings[f"muct, all in one {cover}"] = read_all(model, same_cover(data, cover))
 
-    def by_size(own: list[served.Reading], cues: list[str] | None = None) -> list[list[Outcome]]:
-        gallery, _ = served.enrol(model.matcher, own)
+    def by_size(own: list[runner.Reading], cues: list[str] | None = None) -> list[list[Outcome]]:
+        gallery, _ = runner.enrol(model.matcher, own)
         return [answer(model.matcher, gallery, own, size, cues) for size in SIZES]
 
     table = {name: by_size(own) for name, own in readings.items()}

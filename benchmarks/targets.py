@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
-from mien_models.bundle.archive import SHIPPED, read_arrays
 from mien_models.pipeline import Pipeline
+from mien_models.versions.loading import load_pipeline, load_shipped
 from mien_service.cli.paths import FOLDER
 
 weights_option = click.option("--weights", type=FOLDER, help="dlib's weights: measure hybrid.")
@@ -36,7 +36,7 @@ class Targets:
 
 def load_model(weights: Path | None = None) -> Pipeline:
     if weights is None:
-        return Pipeline.from_arrays(read_arrays(SHIPPED))
+        return load_shipped()
     from mien_models.versions.hybrid import with_dlib
 
-    return Pipeline.from_arrays(with_dlib(weights))
+    return load_pipeline(with_dlib(weights))

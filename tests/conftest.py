@@ -5,7 +5,7 @@ import uuid
 import pytest
 
 from mien_models.bundle.archive import SHIPPED
-from tests.support.models import write_successor
+from tests.support.models import write_copy
 from tests.support.postgres import BACKENDS, new_database
 from tests.support.server import Server
 
@@ -49,4 +49,4 @@ def api(any_server, collection):
 @pytest.fixture
 def other_model(tmp_path):
     """A model file that differs from the shipped one only in its card."""
-    return write_successor(SHIPPED, tmp_path / "other.npz")
+    return write_copy(SHIPPED / "flexible.npz", tmp_path / "other.npz")

@@ -15,7 +15,7 @@ from benchmarks.speed.clocks import Peer, Post, exchanges, latencies, post_of, t
 from benchmarks.speed.photos import phone_photo, write_roster
 from mien_models.evaluation.protocol import Trial
 from mien_service.client import Client
-from tests.support.models import successor_of
+from tests.support.models import copy_of_active
 from tests.support.server import Server
 
 TURN = 25
@@ -145,7 +145,7 @@ def large_photos(server: Server, probes: list[Trial], posts: list[Post]) -> Iter
 
 def derivation(server: Server, posts: list[Post]) -> Iterator[Figure]:
     """The same model under another card, imported and made active."""
-    file = successor_of(server)
+    file = copy_of_active(server)
     yield from _meanwhile(
         server, posts, "a derivation", lambda: server.run("models", "import", file, "--activate")
     )

@@ -36,11 +36,11 @@ def overlay(model: Pipeline, picture: Picture, faces: Sequence[Face]) -> Pixels:
 def mode_sheets(model: Pipeline) -> dict[str, Pixels]:
     """The paper's figures 6, 7 and 11: a row for each main mode, from -2 to +2 deviations."""
     coder, usual = model.coder, model.coder.deviations
-    discriminant = model.grey_model.shape_discriminant
+    discriminant = model.coder.grey.shape_discriminant
 
     def outline(b: Floats) -> Pixels:
         canvas = np.full((SIDE, SIDE, 3), PAPER, np.uint8)
-        _lines(canvas, _contours(model, coder.outline(model.grey_model.front + b)), INK, 1)
+        _lines(canvas, _contours(model, coder.outline(model.coder.grey.front + b)), INK, 1)
         return canvas
 
     def shape_free(b: Floats) -> Pixels:
@@ -59,7 +59,7 @@ def mode_sheets(model: Pipeline) -> dict[str, Pixels]:
 
 
 def _contours(model: Pipeline, landmarks: Points) -> list[Points]:
-    return [landmarks[list(contour)] for contour in model.scheme.contours]
+    return [landmarks[list(contour)] for contour in model.shape.scheme.contours]
 
 
 def _lines(

@@ -1,130 +1,127 @@
-"""A model version: everything that reads a face, frozen."""
+"""A model version: the stages that take a photo to a decision. Start reading here.
 
-from collections.abc import Mapping
+    decode -> detect -> fit landmarks -> check -> encode -> match -> decide
+
+The service's workers, `mien evaluate` and the benchmarks all run this.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Self
 
 import numpy as np
 
-from mien_models.appearance.coding import PLACED, Coder, GreyModel
-from mien_models.arrays import Array, Arrays
-from mien_models.bundle.card import REVISION, Card
-from mien_models.bundle.packing import pack, unpack
-from mien_models.checks.enrolment import find_flaw, measure_quality
-from mien_models.checks.quality import Flaw, Quality
-from mien_models.cues.cue import AlignedFace
-from mien_models.cues.embedding import KEY_BITS, EmbeddingCue
-from mien_models.cues.grey import GreyCue
-from mien_models.cues.profiles import ProfileCue
-from mien_models.cues.shape import ShapeCue
-from mien_models.detection.fallback import FallbackDetector
-from mien_models.detection.mmod import Detector
-from mien_models.detection.spring.detector import Finder
-from mien_models.errors import ModelError
+from mien_models.appearance.aligned_face import AlignedFace
+from mien_models.appearance.coding import PLACED, Coder
+from mien_models.bundle.card import Card
+from mien_models.bundle.components import component
+from mien_models.checks.check import Check
+from mien_models.cues.encoder import Encoder
+from mien_models.detection.detections import Detections, FaceQuery, decode_and_find
+from mien_models.detection.detector import Detector
+from mien_models.errors import PhotoRefused
+from mien_models.imaging.photo import Photo
 from mien_models.imaging.picture import Picture
-from mien_models.landmarks.active_shape import ActiveShape
 from mien_models.landmarks.face import Face
-from mien_models.landmarks.scheme import Scheme
-from mien_models.matching.fusion import Matcher
-from mien_models.numerics.discriminant import Discriminant
+from mien_models.landmarks.fitter import LandmarkFitter
+from mien_models.landmarks.shape_model import VIEW_WIDTH, ShapeModel
+from mien_models.matching.decision import DecisionRule
+from mien_models.matching.index import SubjectIndex
+from mien_models.matching.matcher import Matcher
+from mien_models.matching.search import RankedSubject, Search, Verdict
+
+KEPT_WIDTH = 256
+"""Pixels across a face that will be kept or shown: more than the cues read."""
+BYSTANDER = 0.6
+"""A face narrower than this share of the largest does not make an enrolment photo ambiguous."""
 
 
 @dataclass(frozen=True)
+class Encoded:
+    """A photo's faces, and the template of each."""
+
+    detections: Detections
+    templates: list[bytes]
+
+
+@component("pipeline", "card shape_model coder detector landmarks check encoder matcher decision")
+@dataclass(frozen=True)
 class Pipeline:
-    """Threads may share one."""
+    """It is frozen, so threads may share one."""
 
     card: Card
-    finder: Finder
-    shape_cue: ShapeCue
-    grey_cue: GreyCue
-    profile_cue: ProfileCue
-    grey_model: GreyModel
-    active_shape: ActiveShape
-    profile_discriminant: Discriminant
-    """With `active_shape`, what only the paper's own method uses."""
-    embedding_cue: EmbeddingCue | None = None
-    detector: Detector | None = None
+    shape: ShapeModel
+    coder: Coder
+    """Not a stage: it codes and redraws faces for `/reconstruct`."""
+    detector: Detector
+    fitter: LandmarkFitter
+    check: Check
+    encoder: Encoder
+    matcher: Matcher
+    decide: DecisionRule
 
-    @classmethod
-    def from_arrays(cls, arrays: Mapping[str, Array]) -> Self:
-        revision = Card.from_arrays(arrays).revision
-        if revision != REVISION:
-            raise ModelError(f"The model is of revision {revision}; this release runs {REVISION}.")
-        return unpack(cls, arrays, "model")
+    def enrol(self, photo: Photo, hint: tuple[float, float] | None = None) -> Encoded:
+        """The one face of a photo, if it makes a good reference. Raises `PhotoRefused`."""
+        found = self.detect(photo, FaceQuery(hint, share=1 if hint else BYSTANDER), keep=True)
+        if len(found.faces) > 1:
+            detail = "There are several faces. Choose one with a nose hint."
+            raise PhotoRefused("several_faces", detail)
+        aligned = AlignedFace(self.shape, found.picture, found.faces[0])
+        self.check(aligned)
+        return Encoded(found, [self.encoder.encode(aligned)])
 
-    def to_arrays(self) -> Arrays:
-        return pack(self, "model")
+    def read(self, photo: Photo, query: FaceQuery, *, probe: bool = True) -> Encoded:
+        """The faces of a photo, unchecked. Templates made as a `probe` must not be enrolled."""
+        found = self.detect(photo, query)
+        return Encoded(found, [self.encode(found.picture, face, probe) for face in found.faces])
 
-    @property
-    def scheme(self) -> Scheme:
-        return self.finder.shape.scheme
+    def identify(self, template: bytes, index: SubjectIndex, search: Search) -> Verdict:
+        return self._verdict(index.search(template, search), search)
 
-    @property
-    def needs_colour(self) -> bool:
-        return self.embedding_cue is not None
+    def verify(self, template: bytes, known: Sequence[bytes], search: Search) -> Verdict:
+        """Against one subject's templates."""
+        gallery = self.matcher.gallery([self.matcher.subject(known)], 1)
+        (match,) = gallery.rank(template, search.cues)
+        return self._verdict([RankedSubject("", "", None, match.score, match.cues)], search)
 
-    @cached_property
-    def matcher(self) -> Matcher:
-        cues = self.shape_cue, self.grey_cue, self.profile_cue
-        if self.embedding_cue:
-            return Matcher(
-                (*cues, self.embedding_cue), {"grey": 512, "embedding": KEY_BITS}, shortlist=128
-            )
-        return Matcher(cues, {"grey": 2048}, shortlist=512)
+    def detect(
+        self, photo: Photo, query: FaceQuery, *, keep: bool = False, or_none: bool = False
+    ) -> Detections:
+        """Decode, detect and fit. Pixels that people will `keep` come in colour, and larger."""
+        if query.hint and not (
+            0 <= query.hint[0] <= photo.width and 0 <= query.hint[1] <= photo.height
+        ):
+            size = f"{photo.width} x {photo.height} pixels"
+            raise PhotoRefused("bad_hint", f"The hint lies outside the photo, which is {size}.")
+        width, colour = KEPT_WIDTH if keep else VIEW_WIDTH, keep or self.encoder.needs_colour
+        found = decode_and_find(photo, query, self.find, width, colour)
+        if not (found.faces or or_none):
+            raise PhotoRefused("no_face", f"No face was found{' at the hint' * bool(query.hint)}.")
+        return found
 
-    @cached_property
-    def coder(self) -> Coder:
-        return Coder(self.finder.shape, self.grey_model)
+    def find(self, picture: Picture, query: FaceQuery) -> list[Face]:
+        """Detect and fit, in a picture that is already decoded."""
+        if query.hint is None:
+            return self.detector.find(picture, self.fitter, query.min_face, query.share)
+        chosen = self.detector.at(picture, self.fitter, np.array(query.hint, float))
+        if chosen is None or query.share == 1:
+            return [chosen] if chosen else []
+        others = self.detector.find(picture, self.fitter, query.min_face, query.share)
+        return [chosen, *(face for face in others if not face.overlaps(chosen))]
 
-    def find(self, picture: Picture, min_face: float | None = None, share: float = 0) -> list[Face]:
-        """Largest first: every face that is at least `share` as wide as the largest."""
-        return self._search.find(picture, min_face, share)
-
-    def locate(
-        self,
-        picture: Picture,
-        hint: tuple[float, float] | None = None,
-        min_face: float | None = None,
-    ) -> Face | None:
-        """The face whose nose is near the hint, or else the largest."""
-        if hint is not None:
-            return self._search.at(picture, np.array(hint, float))
-        return self._search.largest(picture, min_face)
-
-    def quality(self, picture: Picture, face: Face) -> Quality:
-        return measure_quality(AlignedFace(self.finder.shape, picture, face))
-
-    def check(self, picture: Picture, face: Face) -> Flaw | None:
-        """Why this face should not be enrolled."""
-        return find_flaw(AlignedFace(self.finder.shape, picture, face))
-
-    def describe(self, picture: Picture, face: Face, probe: bool = False) -> bytes:
-        """The photo's template. One made as a `probe` must not be enrolled."""
-        return self.matcher.describe(AlignedFace(self.finder.shape, picture, face, probe))
+    def encode(self, picture: Picture, face: Face, probe: bool = False) -> bytes:
+        return self.encoder.encode(AlignedFace(self.shape, picture, face, probe))
 
     def warm_up(self) -> None:
-        """Compile and run everything once, on the mean face."""
+        """Compile and run every stage once, on the mean face."""
         picture = Picture(self.coder.mean_face())
-        self.find(picture)
-        self.find(Picture(picture.pixels * 0))  # Finding nobody calls on the networks, if any.
-        self.locate(picture, (picture.width / 2, picture.height / 2))
-        face = self.finder.fit(picture, PLACED)
-        template = self.describe(picture, face)
-        subjects = [self.matcher.subject([template] * count) for count in (1, 2)]
-        self.matcher.key(template)
-        self.matcher.rank(template, subjects, 2)
-        self.matcher.rank(template, subjects[:1], 1)
+        for pixels in (picture.pixels, picture.pixels * 0):
+            for hint in (None, (picture.width / 2, picture.height / 2)):
+                self.find(Picture(pixels), FaceQuery(hint))
+        template = self.encode(picture, self.fitter.fit(picture, PLACED))
+        index = SubjectIndex.of(self.matcher, {"one": [template], "two": [template] * 2})
+        self.identify(template, index, Search())
+        self.verify(template, [template], Search())
 
-    def drop_files(self) -> None:
-        """Free 30 MB that only `to_arrays` needs."""
-        for part in (self.embedding_cue and self.embedding_cue.embedder, self.detector):
-            if part:
-                part.network.drop_files()
-
-    @cached_property
-    def _search(self) -> Finder | FallbackDetector:
-        predictor = self.embedding_cue.embedder.predictor if self.embedding_cue else None
-        if self.detector and predictor:
-            return FallbackDetector(self.finder, self.detector, predictor)
-        return self.finder
+    def _verdict(self, ranking: list[RankedSubject], search: Search) -> Verdict:
+        decision = self.decide([each.score for each in ranking], search.max_fpir)
+        return Verdict(decision, ranking[: search.top])

@@ -1,9 +1,8 @@
 import pytest
 
-from mien_models.bundle.archive import SHIPPED, read_arrays
-from mien_models.pipeline import Pipeline
+from mien_models.versions.loading import load_shipped
 
 
 @pytest.fixture(scope="session")
 def model():
-    return Pipeline.from_arrays(read_arrays(SHIPPED))
+    return load_shipped()

@@ -1,14 +1,16 @@
 import numpy as np
 import pytest
 
+from mien_models.appearance.aligned_face import AlignedFace
 from mien_models.appearance.coding import PAPER, Code
+from mien_models.checks.quality import measure_quality
 from mien_models.drawing import mode_sheets, overlay
 from mien_models.imaging.picture import Picture
-from tests.support.pictures import ASTRONAUT_NOSE, ORL_NOSE, astronaut, orl
+from tests.support.pictures import ASTRONAUT_NOSE, ORL_NOSE, astronaut, locate, orl
 
 
 def encode(model, picture, hint=ORL_NOSE):
-    return model.coder.encode(picture, model.locate(picture, hint))
+    return model.coder.encode(picture, locate(model, picture, hint))
 
 
 def test_a_face_is_83_numbers(model):
@@ -31,10 +33,10 @@ def test_shape_free_faces_share_one_outline(model):
 
 def test_standardising_turns_the_face_to_the_front(model):
     def yaw(picture):
-        return abs(model.quality(picture, model.locate(picture)).yaw)
+        return abs(measure_quality(AlignedFace(model.shape, picture, locate(model, picture))).yaw)
 
     turned = max((orl(person, index) for person in range(6) for index in range(6)), key=yaw)
-    own_pixels = model.coder.standardise(turned, model.locate(turned))
+    own_pixels = model.coder.standardise(turned, locate(model, turned))
     redrawn = model.coder.draw(encode(model, turned)[0], "standardised")
     assert yaw(turned) > 15
     assert max(yaw(Picture(own_pixels)), yaw(Picture(redrawn))) < 8
@@ -51,7 +53,7 @@ def test_a_wrong_code_is_refused_with_its_cause(model, shape, grey, cause):
 
 def test_an_overlay_marks_the_face_and_nothing_else(model):
     picture = astronaut()
-    face = model.locate(picture, ASTRONAUT_NOSE)
+    face = locate(model, picture, ASTRONAUT_NOSE)
     y, x = np.nonzero((overlay(model, picture, [face]) != picture.pixels).any(axis=2))
     assert np.allclose([x.min(), y.min(), x.max(), y.max()], face.box, atol=3)
 

@@ -5,38 +5,41 @@ import cv2
 import numpy as np
 import pytest
 
+from mien_models.appearance.aligned_face import AlignedFace
 from mien_models.bundle.archive import SHIPPED, read_arrays, write_arrays
-from mien_models.bundle.packing import pack
-from mien_models.errors import ModelError
+from mien_models.bundle.components import pack
+from mien_models.checks.quality import measure_quality
+from mien_models.errors import ModelError, PhotoRefused
 from mien_models.imaging.picture import Picture
 from mien_models.numerics.procrustes import Similarity
-from mien_models.pipeline import Pipeline
-from tests.support.pictures import ASTRONAUT_NOSE, astronaut, moved, orl, template
+from mien_models.versions.loading import load_pipeline
+from tests.support.models import with_card
+from tests.support.pictures import ASTRONAUT_NOSE, astronaut, locate, moved, orl, template
 
 
 def test_the_shipped_model_is_small_and_credits_its_faces(model):
-    assert SHIPPED.stat().st_size < 15e6
+    assert (SHIPPED / "flexible.npz").stat().st_size < 15e6
     assert "DeBruine" in " ".join(model.card.credits)
     assert "model-labelled" in model.card.notes
 
 
 def test_a_model_survives_its_file(model):
     file = io.BytesIO()
-    write_arrays(file, model.to_arrays())
-    assert template(Pipeline.from_arrays(read_arrays(file)), orl(0)) == template(model, orl(0))
+    write_arrays(file, pack(model))
+    assert template(load_pipeline(read_arrays(file)), orl(0)) == template(model, orl(0))
 
 
 def test_a_missing_array_is_named(model):
-    arrays = model.to_arrays()
-    del arrays["model.finder.shape.anchors"]
+    arrays = pack(model)
+    del arrays["shape_model.anchors"]
     with pytest.raises(ModelError, match="anchors"):
-        Pipeline.from_arrays(arrays)
+        load_pipeline(arrays)
 
 
 def test_another_revision_is_refused(model):
-    arrays = model.to_arrays() | pack(replace(model.card, revision=99), "model.card")
+    arrays = with_card(pack(model), revision=99)
     with pytest.raises(ModelError, match="revision 99"):
-        Pipeline.from_arrays(arrays)
+        load_pipeline(arrays)
 
 
 def test_a_pickle_is_never_loaded(tmp_path):
@@ -47,7 +50,7 @@ def test_a_pickle_is_never_loaded(tmp_path):
 
 def test_quality_follows_the_photo(model):
     def quality(picture):
-        return model.quality(picture, model.locate(picture))
+        return measure_quality(AlignedFace(model.shape, picture, locate(model, picture)))
 
     plain = quality(astronaut())
     assert (
@@ -63,11 +66,15 @@ def test_quality_follows_the_photo(model):
 
 def test_a_bad_enrolment_photo_gets_its_reason(model):
     picture = astronaut()
-    face = model.locate(picture, ASTRONAUT_NOSE)
+    face = locate(model, picture, ASTRONAUT_NOSE)
     smeared = Picture(cv2.GaussianBlur(picture.grey, (0, 0), 5))
-    elsewhere = model.finder.fit(picture, Similarity(90, 150 + 350j))
-    assert model.check(picture, face) is None
-    assert model.check(picture, face.moved(0.2)).code == "too_small"
-    assert model.check(picture, replace(face, visible=face.visible * 0.2)).code == "covered"
-    assert model.check(smeared, face).code == "blurred"
-    assert model.check(picture, replace(elsewhere, visible=face.visible)).code == "bad_fit"
+    elsewhere = model.fitter.fit(picture, Similarity(90, 150 + 350j))
+    model.check(AlignedFace(model.shape, picture, face))
+    for code, seen, fitted in (
+        ("too_small", picture, face.moved(0.2)),
+        ("covered", picture, replace(face, visible=face.visible * 0.2)),
+        ("blurred", smeared, face),
+        ("bad_fit", picture, replace(elsewhere, visible=face.visible)),
+    ):
+        with pytest.raises(PhotoRefused, match=code):
+            model.check(AlignedFace(model.shape, seen, fitted))

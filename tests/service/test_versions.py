@@ -1,19 +1,16 @@
 import json
-import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from pathlib import Path
+from dataclasses import fields
 
-from mien_models.bundle.archive import SHIPPED, read_arrays, write_arrays
-from mien_service.storage.tables import faces
+from mien_models.bundle.archive import read_shipped, write_arrays
+from mien_models.bundle.card import REVISION, Card
+from mien_service.storage.tables import faces, versions
 from tests.support.api import ok, refusal
 from tests.support.faces import blank, photo, variant
 from tests.support.postgres import new_database
 from tests.support.server import Server, eventually
-
-FIRST_FORMAT = Path(__file__).parent / "first_format"
-"""Never rewrite it. Its one face was drawn by the model, and its version is of revision 0."""
 
 
 @contextmanager
@@ -74,24 +71,37 @@ def test_the_life_of_a_version(tmp_path, backend, other_model):
         eventually(lambda: len(server.workers()) == 1)
 
 
-def test_a_data_folder_of_the_first_format_opens_and_gets_a_successor(tmp_path, other_model):
-    server = Server(tmp_path)
-    server.data_dir.mkdir()
-    shutil.copy(FIRST_FORMAT / "mien.db", server.data_dir)
+def test_an_outdated_version_gets_a_successor_and_one_lost_subject_locks_nobody_out(
+    tmp_path, backend, other_model
+):
+    server = Server(tmp_path, database_url=new_database(backend))
     with server:
-        api, door = server.api("staff"), server.api(key="a door of the first format")
-        (ada,) = ok(api.get("/subjects"))["items"]
-        (face,) = ok(api.get(f"/subjects/{ada['subject_id']}"))["faces"]
-        answer = ok(door.identify(api.get(f"/faces/{face['face_id']}/image").content))
-        assert (answer["model"], answer["subject"], answer["threshold"]) == ("flexible-2", "Ada", 4)
-        assert refusal(api.post("/models/flexible-1/activate")) == (409, "wrong_revision")
-
+        ok(server.api().enrol("Ada", photo(0), photo(0, 1)))
+        unreadable = ok(server.api().enrol("Grace", photo(1)))["accepted"][0]["face_id"]
     # With the service stopped, a command derives the templates itself.
     server.run("models", "import", other_model, "--activate")
-    newest = json.loads(server.run("models", "--json").stdout)[-1]
-    assert (newest["state"], newest["progress"]["derived"]) == ("active", 1)
-    server.run("models", "export", "active", "exported.npz")
-    assert (tmp_path / "exported.npz").read_bytes() == other_model.read_bytes()
+    server.execute(faces.update().where(faces.c.id == unreadable).values(crop=blank()))
+    for version in json.loads(server.run("models", "--json").stdout):
+        card = {field.name: version[field.name] for field in fields(Card)} | {"revision": 1}
+        server.execute(
+            versions.update().where(versions.c.name == version["name"]).values(card=card)
+        )
+
+    with server:
+        api = server.api()
+        assert ok(api.identify(photo(0)))["subject"] == "Ada"
+        active = ok(api.get("/models/active"))
+        assert (active["name"], active["revision"]) == ("flexible-2", REVISION)
+        assert [lost["subject"] for lost in active["lost"]] == ["Grace"]
+        assert "no photo of Grace" in server.run("models", "list").stdout
+        assert "Grace" not in server.log_file.read_text()
+        server.run("models", "export", "active", "exported.npz")
+        assert (tmp_path / "exported.npz").read_bytes() == other_model.read_bytes()
+
+        assert ok(api.post("/models/rollback", params={"wait": 100}))["name"] == "flexible-1"
+        assert ok(api.identify(photo(0)))["model"] == "flexible-1"
+        ok(api.enrol("Grace", photo(1, 1)))
+        assert ok(api.get("/models/active"))["lost"] == []
 
 
 def test_a_file_that_is_no_model_is_refused(server, tmp_path):
@@ -102,7 +112,7 @@ def test_a_file_that_is_no_model_is_refused(server, tmp_path):
 
 
 def test_a_model_with_misshapen_arrays_is_refused(server, tmp_path):
-    arrays = read_arrays(SHIPPED)
+    arrays = read_shipped("flexible")
     write_arrays(
         tmp_path / "model.npz", {k: v[..., :-1] if v.ndim > 1 else v for k, v in arrays.items()}
     )

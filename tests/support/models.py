@@ -1,22 +1,24 @@
 """Model files for the tests and benchmarks that change a server's version."""
 
-from dataclasses import replace
+import json
 
 from mien_models.bundle.archive import read_arrays, write_arrays
-from mien_models.bundle.card import Card
-from mien_models.bundle.packing import pack
+from mien_models.bundle.components import MANIFEST, json_array
 
 
-def write_successor(source, target):
+def with_card(arrays, **changes):
+    manifest = json.loads(arrays[MANIFEST].tobytes())
+    manifest["card"] |= changes
+    return arrays | {MANIFEST: json_array(manifest)}
+
+
+def write_copy(source, target):
     """The same model under another card, which makes it another version."""
-    arrays = read_arrays(source)
-    card = replace(Card.from_arrays(arrays), notes="Another version.")
-    write_arrays(target, arrays | pack(card, "model.card"))
+    write_arrays(target, with_card(read_arrays(source), notes="Another version."))
     return target
 
 
-def successor_of(server):
-    """Of its active version."""
-    file = server.folder / "successor.npz"
+def copy_of_active(server):
+    file = server.folder / "copy.npz"
     server.run("models", "export", "active", file)
-    return write_successor(file, file)
+    return write_copy(file, file)

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 from skimage import data
 
+from mien_models.detection.detections import FaceQuery
 from mien_models.imaging.picture import Picture
 from mien_models.numerics.procrustes import Similarity
 from tests.support.faces import photo
@@ -39,11 +40,26 @@ def masked(picture, face, tone=215):
     return covered(picture, corners, tone)
 
 
+def locate(model, picture, hint=None, min_face=None):
+    hint = None if hint is None else tuple(hint)
+    return next(iter(model.find(picture, FaceQuery(hint, min_face))), None)
+
+
+def find_all(model, picture, share=0):
+    return model.find(picture, FaceQuery(share=share))
+
+
 def template(model, picture, hint=ORL_NOSE):
-    return model.describe(picture, model.locate(picture, hint))
+    return model.encode(picture, locate(model, picture, hint))
 
 
-def by_key(model, probe, subjects):
-    """The subjects' places, by how few of their keys' bits differ from the probe's."""
-    own, *keys = (int.from_bytes(model.matcher.key(bytes(each))) for each in (probe, *subjects))
+def rank(model, probe, subjects, cues=None):
+    return model.matcher.gallery(subjects, len(subjects)).rank(probe, cues)
+
+
+def by_hash(model, probe, subjects):
+    """The subjects' places, by how few of their hashes' bits differ from the probe's."""
+    own, *keys = (
+        int.from_bytes(model.matcher.binary_hash(bytes(each))) for each in (probe, *subjects)
+    )
     return np.argsort([(own ^ key).bit_count() for key in keys])

@@ -8,9 +8,10 @@ import cv2
 import numpy as np
 
 from mien_models.appearance import shape_free
+from mien_models.appearance.aligned_face import AlignedFace
 from mien_models.appearance.shape_free import ShapeFree, outline_mask
 from mien_models.arrays import Floats, Pixels, Points, to_pixels
-from mien_models.cues.cue import AlignedFace
+from mien_models.bundle.components import component
 from mien_models.imaging.picture import Picture
 from mien_models.landmarks.face import Face
 from mien_models.landmarks.shape_model import ShapeModel, upright_view
@@ -38,6 +39,7 @@ class Code:
     grey: Floats
 
 
+@component("grey-model", "pca shape_discriminant grey_discriminant front")
 @dataclass(frozen=True)
 class GreyModel:
     """The paper's normalised shape-free model, and the discriminants of both halves of a code."""
@@ -59,6 +61,7 @@ def grey_levels(free: ShapeFree, aligned: AlignedFace) -> Floats:
     return np.asarray(levels / (levels.mean() + 1e-3))
 
 
+@component("coder", "shape_model grey_model")
 @dataclass(frozen=True)
 class Coder:
     shape: ShapeModel

@@ -12,7 +12,7 @@ import numpy as np
 from mien_models.arrays import Array, Arrays
 from mien_models.errors import ModelError
 
-SHIPPED = Path(__file__).parents[1] / "shipped" / "flexible.npz"
+SHIPPED = Path(__file__).parents[1] / "shipped"
 MAX_BYTES = 1 << 30
 
 _DAMAGE = (
@@ -27,6 +27,10 @@ _DAMAGE = (
     TypeError,
     ValueError,
 )
+
+
+def read_shipped(name: str) -> Arrays:
+    return read_arrays(SHIPPED / f"{name}.npz")
 
 
 def read_arrays(source: Path | BinaryIO) -> Arrays:

@@ -1,19 +1,26 @@
 """What a model version is, readable without loading the model."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import Literal, Self, TypeAlias
+
+from pydantic import TypeAdapter
 
 from mien_models.arrays import Array
-from mien_models.bundle.packing import unpack
+from mien_models.bundle.components import MANIFEST, component
+from mien_models.errors import ModelError
 
-REVISION = 2
+REVISION = 3
 """Of the code that reads faces. It rises when old matrices or templates would be misread."""
 
+Kind: TypeAlias = Literal["flexible", "hybrid", "paper"]
 
+
+@component("card", "kind revision cues licence credits notes")
 @dataclass(frozen=True)
 class Card:
-    kind: Literal["flexible", "hybrid"]
+    kind: Kind
     revision: int
     cues: tuple[str, ...]
     licence: str
@@ -22,4 +29,12 @@ class Card:
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array]) -> Self:
-        return unpack(cls, arrays, "model.card")
+        try:
+            return TypeAdapter(cls).validate_python(json.loads(arrays[MANIFEST].tobytes())["card"])
+        except (KeyError, RecursionError, TypeError, ValueError) as error:
+            raise ModelError("The model has no readable card.") from error
+
+
+def templates_carry_over(card: Card) -> bool:
+    """Whether this release reads the templates that an older version made."""
+    return (card.kind, card.revision, REVISION) == ("flexible", 2, 3)

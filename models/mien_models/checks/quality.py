@@ -1,6 +1,12 @@
-"""How good a photo of a face is, and whether it is fit to enrol."""
+"""How good a photo of a face is."""
 
 from dataclasses import dataclass
+
+import numpy as np
+
+from mien_models.appearance.aligned_face import AlignedFace
+from mien_models.appearance.shape_free import outline_mask
+from mien_models.landmarks.shape_model import VIEW_SIDE
 
 
 @dataclass(frozen=True)
@@ -21,7 +27,17 @@ class Quality:
     """Degrees clockwise."""
 
 
-@dataclass(frozen=True)
-class Flaw:
-    code: str
-    detail: str
+def measure_quality(aligned: AlignedFace) -> Quality:
+    view, landmarks = aligned.upright
+    grey = view[outline_mask(landmarks, VIEW_SIDE) > 0]
+    shape, fitted = aligned.shape, aligned.face.landmarks
+    yaw, pitch, roll = np.degrees([*shape.turn(fitted), np.angle(shape.pose(fitted).turn)]).tolist()
+    return Quality(
+        size=aligned.face.width,
+        sharpness=aligned.sharpness,
+        brightness=float(grey.mean() / 255),
+        contrast=float(grey.std() / (grey.mean() + 1e-3)),
+        yaw=yaw,
+        pitch=pitch,
+        roll=roll,
+    )

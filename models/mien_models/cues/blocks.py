@@ -11,9 +11,10 @@ from typing import ClassVar
 
 import numpy as np
 
-from mien_models.arrays import Array, Floats, kernel
-from mien_models.cues.cue import AlignedFace
-from mien_models.matching.calibration import APPEARANCE, Calibration
+from mien_models.appearance.aligned_face import AlignedFace
+from mien_models.arrays import Array, Floats
+from mien_models.bundle.components import component
+from mien_models.numerics.compiling import kernel
 from mien_models.numerics.discriminant import Discriminant
 from mien_models.numerics.flexible import FlexibleModel
 from mien_models.numerics.linear import blend, dots
@@ -21,6 +22,7 @@ from mien_models.numerics.linear import blend, dots
 ONE = 127
 
 
+@component("block-metric", "pca discriminant common stranger_mean stranger_deviation")
 @dataclass(frozen=True)
 class BlockMetric:
     flexible: FlexibleModel
@@ -42,22 +44,22 @@ class BlockMetric:
         centred = np.asarray(values - self.flexible.mean, np.float32)
         return _scaled(_projected(self._projection, centred), visible.astype(np.float32))
 
-    def gather(self, descriptions: Array) -> Array:
-        blocks = descriptions.reshape(len(descriptions), *self.layout).astype(np.float32)
+    def merge(self, descriptors: Array) -> Array:
+        blocks = descriptors.reshape(len(descriptors), *self.layout).astype(np.float32)
         return _scaled(blocks.sum(axis=0), np.linalg.norm(blocks, axis=2).max(axis=0) / ONE)
 
-    def seen(self, description: Array) -> float:
+    def seen(self, descriptor: Array) -> float:
         """How visible the blocks are on average."""
-        return _seen(description.reshape(self.layout), 1)
+        return _seen(descriptor.reshape(self.layout), 1)
 
-    def distinctive(self, description: Array) -> Floats:
-        """(blocks, k): the description less its common patterns."""
-        return _distinctive(description.reshape(self.layout), self._common)
+    def distinctive(self, descriptor: Array) -> Floats:
+        """(blocks, k): the descriptor less its common patterns."""
+        return _distinctive(descriptor.reshape(self.layout), self._common)
 
-    def agreement(self, probe: Array, people: Array) -> Floats:
+    def agreement(self, probe: Array, subjects: Array) -> Floats:
         """The root mean square of the blocks' positive dot products."""
         seen = _seen(probe.reshape(self.layout), 4) + 1e-3
-        return _agreement(self.distinctive(probe), people) / float(ONE * seen**0.4)
+        return _agreement(self.distinctive(probe), subjects) / float(ONE * seen**0.4)
 
     @cached_property
     def _projection(self) -> Floats:
@@ -68,19 +70,20 @@ class BlockMetric:
         return self.common.astype(np.float32)
 
 
+@dataclass(frozen=True)
 class BlockCue(ABC):
     """A cue that only has to say how its blocks are measured."""
 
     name: ClassVar[str]
-    calibration: ClassVar[Calibration] = APPEARANCE
-    say: ClassVar[float]
-    origin: ClassVar[float]
-    unit: ClassVar[float]
+    needs_colour: ClassVar[bool] = False
+    metric: BlockMetric
+    fusion_weight: float
+    origin: float
+    unit: float
     """The zero and unit of evidence, in deviations of the training strangers' agreement.
 
     Strangers who share a camera are more alike than those, and their tail is longer.
     """
-    metric: BlockMetric
 
     @abstractmethod
     def measure(self, aligned: AlignedFace) -> tuple[Floats, Floats]:
@@ -94,19 +97,19 @@ class BlockCue(ABC):
     def describe(self, aligned: AlignedFace) -> Array:
         return self.metric.encode(*self.measure(aligned))
 
-    def gather(self, descriptions: Array) -> Array:
-        return self.metric.gather(descriptions)
+    def merge(self, descriptors: Array) -> Array:
+        return self.metric.merge(descriptors)
 
-    def compare(self, probe: Array, people: Array) -> Floats:
+    def compare(self, probe: Array, subjects: Array) -> Floats:
         metric = self.metric
-        z = (metric.agreement(probe, people) - metric.stranger_mean) / metric.stranger_deviation
+        z = (metric.agreement(probe, subjects) - metric.stranger_mean) / metric.stranger_deviation
         return np.asarray((z - self.origin) * ((metric.seen(probe) + 0.05) ** 0.15 / self.unit))
 
     def weight(self, probe: Array) -> float:
-        return self.say * self.metric.seen(probe)
+        return self.fusion_weight * self.metric.seen(probe)
 
-    def key(self, description: Array) -> Floats:
-        return self.metric.distinctive(description).ravel()
+    def hash_vector(self, descriptor: Array) -> Floats:
+        return self.metric.distinctive(descriptor).ravel()
 
 
 def clearness(visible: Floats) -> Floats:
@@ -161,12 +164,12 @@ def _distinctive(blocks: Array, common: Floats) -> Floats:
 
 
 @kernel
-def _agreement(probe: Floats, people: Array) -> Floats:
+def _agreement(probe: Floats, subjects: Array) -> Floats:
     blocks, k = probe.shape
     flat = probe.ravel()
-    result = np.empty(len(people), np.float32)
-    for person in range(len(people)):
-        row = np.ascontiguousarray(people[person])
+    result = np.empty(len(subjects), np.float32)
+    for subject in range(len(subjects)):
+        row = np.ascontiguousarray(subjects[subject])
         total = np.float32(0)
         for block in range(blocks):
             dot = np.float32(0)
@@ -174,5 +177,5 @@ def _agreement(probe: Floats, people: Array) -> Floats:
                 at = np.uint32(block * k + i)
                 dot += flat[at] * np.float32(row[at])
             total += max(dot, np.float32(0)) ** 2
-        result[person] = np.sqrt(total / blocks)
+        result[subject] = np.sqrt(total / blocks)
     return result

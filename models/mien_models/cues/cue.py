@@ -1,54 +1,13 @@
-"""What every cue offers to the matcher."""
+"""A cue is one kind of evidence of identity, such as shape or an embedding."""
 
-import math
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Protocol
 
-import cv2
-import numpy as np
-
-from mien_models.arrays import Array, Floats, Pixels, Points
-from mien_models.imaging.picture import Picture
-from mien_models.landmarks.face import Face
-from mien_models.landmarks.shape_model import ShapeModel, upright_view
-from mien_models.matching.calibration import Calibration
-
-VIEW_WIDTH = 112
-VIEW_SIDE = 176
-ROUNDING = 0.08
-"""The variance that rounding to bytes leaves in the most blurred picture."""
-
-
-@dataclass(frozen=True)
-class AlignedFace:
-    """A fitted face in its picture."""
-
-    shape: ShapeModel
-    picture: Picture
-    face: Face
-    probe: bool = False
-    """A probe is never enrolled, so a cue may leave out what only an enrolment needs."""
-
-    @cached_property
-    def upright(self) -> tuple[Pixels, Points]:
-        """The face at a fixed size, and its landmarks there. Position and size say nothing."""
-        pose = self.shape.pose(self.face.landmarks)
-        view, placed = upright_view(self.picture, pose, VIEW_WIDTH, VIEW_SIDE)
-        return view, (placed @ pose.inverse())(self.face.landmarks)
-
-    @cached_property
-    def sharpness(self) -> float:
-        """Fine detail over coarse, around the eyes, nose and mouth."""
-        middle = self.upright[0][32:-32, 32:-32].astype(np.float32)
-        soft, softer = cv2.GaussianBlur(middle, (7, 7), 1), cv2.GaussianBlur(middle, (21, 21), 4)
-        details = (middle - soft)[8:-8, 8:-8], (soft - softer)[8:-8, 8:-8]
-        fine, coarse = (cv2.meanStdDev(detail)[1].item() ** 2 for detail in details)
-        return math.sqrt(max(fine - ROUNDING, 0) / (coarse + 1e-3))
+from mien_models.appearance.aligned_face import AlignedFace
+from mien_models.arrays import Array, Floats
 
 
 class Cue(Protocol):
-    """A description is `size` int8 values, whether of a photo or of a person."""
+    """A descriptor is `size` int8 values, whether of a photo or of a subject."""
 
     @property
     def name(self) -> str: ...
@@ -57,18 +16,18 @@ class Cue(Protocol):
     def size(self) -> int: ...
 
     @property
-    def calibration(self) -> Calibration: ...
+    def needs_colour(self) -> bool: ...
 
     def describe(self, aligned: AlignedFace) -> Array: ...
 
-    def gather(self, descriptions: Array) -> Array:
-        """One description of a person, from those of two or more photos."""
+    def merge(self, descriptors: Array) -> Array:
+        """One descriptor of a subject, from those of two or more photos."""
 
-    def compare(self, probe: Array, people: Array) -> Floats:
-        """For each row of `people`: by how many of their deviations it beats typical strangers."""
+    def compare(self, probe: Array, subjects: Array) -> Floats:
+        """The evidence for each row of `subjects`: a z-score among typical strangers."""
 
     def weight(self, probe: Array) -> float:
-        """This cue's say in the fusion, given what the probe shows."""
+        """This cue's fusion weight, given what the probe shows."""
 
-    def key(self, description: Array) -> Floats:
-        """A vector whose dot products roughly follow `compare`."""
+    def hash_vector(self, descriptor: Array) -> Floats:
+        """A vector whose dot products roughly follow `compare`. Its signs make a binary hash."""

@@ -7,15 +7,15 @@ from typing import ClassVar
 
 import numpy as np
 
+from mien_models.appearance.aligned_face import AlignedFace
 from mien_models.arrays import Array, Floats
-from mien_models.cues.cue import AlignedFace
+from mien_models.bundle.components import component
 from mien_models.cues.score_normaliser import ScoreNormaliser
-from mien_models.matching.calibration import Calibration
 from mien_models.networks.chips import Occlusion
 from mien_models.networks.embedder import Embedder, unit
 from mien_models.numerics.linear import blend
 
-# A description holds the view that suits the photo, the percentage of its say that the cue keeps
+# A descriptor holds the view that suits the photo, the percentage of its say that the cue keeps
 # for it, and then a stored vector for each view.
 _SUITED, _TRUST, _VECTORS = range(3)
 
@@ -34,13 +34,14 @@ SLIGHT_CHANGE = 0.75
 KEY_BITS = 512
 
 
+@component("embedding-cue", "embedder normaliser fusion_weight hyperplanes")
 @dataclass(frozen=True)
 class EmbeddingCue:
     name: ClassVar[str] = "embedding"
+    needs_colour: ClassVar[bool] = True
     embedder: Embedder
     space: ScoreNormaliser
-    calibration: Calibration
-    say: float
+    fusion_weight: float
     planes: Array
     """(n, KEY_BITS) int8, random. Like faces lie on the same side of most of them."""
 
@@ -63,15 +64,15 @@ class EmbeddingCue:
         views = [
             suited if aligned.probe and view is not Occlusion.WHOLE else view for view in Occlusion
         ]
-        return self._description(suited, round(100 * trust), np.array(list(map(embed, views))))
+        return self._descriptor(suited, round(100 * trust), np.array(list(map(embed, views))))
 
-    def gather(self, descriptions: Array) -> Array:
+    def merge(self, descriptors: Array) -> Array:
         """Each view's centroid. Photos under another cover count only if there is no other."""
-        suited = descriptions[:, _SUITED, None]
+        suited = descriptors[:, _SUITED, None]
         fit = (suited == Occlusion.WHOLE) | (suited == np.array(Occlusion))
-        vectors = self.space.restore(self._stored(descriptions))
+        vectors = self.space.restore(self._stored(descriptors))
         centroids = unit(((fit + 1e-3)[..., None] * vectors).sum(axis=0))
-        return self._description(Occlusion(suited.min()), descriptions[:, _TRUST].max(), centroids)
+        return self._descriptor(Occlusion(suited.min()), descriptors[:, _TRUST].max(), centroids)
 
     def compare(self, probe: Array, people: Array) -> Floats:
         def evidence(view: Occlusion) -> Floats:
@@ -84,10 +85,10 @@ class EmbeddingCue:
         return np.where(people[:, _SUITED] == suited, discounted, mixed)
 
     def weight(self, probe: Array) -> float:
-        return self.say * int(probe[_TRUST]) / 100
+        return self.fusion_weight * int(probe[_TRUST]) / 100
 
-    def key(self, description: Array) -> Floats:
-        return blend(self._stored(description)[Occlusion.WHOLE].astype(np.float32), self.planes)
+    def hash_vector(self, descriptor: Array) -> Floats:
+        return blend(self._stored(descriptor)[Occlusion.WHOLE].astype(np.float32), self.planes)
 
     def _suited(self, aligned: AlignedFace, embed: Callable[[Occlusion], Floats]) -> Occlusion:
         face, scheme = aligned.face, aligned.shape.scheme
@@ -101,10 +102,10 @@ class EmbeddingCue:
                 return Occlusion.SHADED
         return Occlusion.WHOLE
 
-    def _description(self, suited: Occlusion, trust: int, vectors: Floats) -> Array:
+    def _descriptor(self, suited: Occlusion, trust: int, vectors: Floats) -> Array:
         return np.append(np.array([suited, trust], np.int8), self.space.store(vectors))
 
-    def _stored(self, descriptions: Array) -> Array:
+    def _stored(self, descriptors: Array) -> Array:
         """(..., views, n)"""
         views = len(Occlusion), len(self.space.centre)
-        return descriptions[..., _VECTORS:].reshape(*descriptions.shape[:-1], *views)
+        return descriptors[..., _VECTORS:].reshape(*descriptors.shape[:-1], *views)

@@ -1,4 +1,4 @@
-"""Identity from the grey levels of the shape-free face, filtered for light."""
+"""The `grey` cue: gradient histograms of the shape-free face, once it is filtered for light."""
 
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -7,11 +7,12 @@ from typing import ClassVar
 import cv2
 import numpy as np
 
+from mien_models.appearance.aligned_face import AlignedFace
 from mien_models.appearance.shape_free import PLACED, ShapeFree
 from mien_models.arrays import Floats, Pixels, Points
-from mien_models.cues.blocks import BlockCue, BlockMetric, clearness
-from mien_models.cues.cue import VIEW_WIDTH, AlignedFace
-from mien_models.landmarks.shape_model import ShapeModel, nearness
+from mien_models.bundle.components import component
+from mien_models.cues.blocks import BlockCue, clearness
+from mien_models.landmarks.shape_model import VIEW_WIDTH, ShapeModel, nearness
 from mien_models.numerics.gradients import histograms
 
 PITCH = 0.115
@@ -69,13 +70,10 @@ def filter_light(pixels: Pixels) -> Pixels:
     return np.clip(128 + 40 * detail / contrast, 0, 255).astype(np.uint8)
 
 
+@component("gradient-cue", "metric fusion_weight origin unit")
 @dataclass(frozen=True)
 class GreyCue(BlockCue):
     name: ClassVar[str] = "grey"
-    say: ClassVar[float] = 1.0
-    origin: ClassVar[float] = -1.1
-    unit: ClassVar[float] = 2.25
-    metric: BlockMetric
 
     def measure(self, aligned: AlignedFace) -> tuple[Floats, Floats]:
         return _blocks_of(aligned.shape)(aligned)

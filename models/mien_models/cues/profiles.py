@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
+from mien_models.appearance.aligned_face import AlignedFace
 from mien_models.arrays import Floats
-from mien_models.cues.blocks import BlockCue, BlockMetric, clearness
-from mien_models.cues.cue import VIEW_WIDTH, AlignedFace
+from mien_models.bundle.components import component
+from mien_models.cues.blocks import BlockCue, clearness
 from mien_models.landmarks.profiles import ProfileModel, sample_profiles
+from mien_models.landmarks.shape_model import VIEW_WIDTH
 
 STEP = 0.02
 
@@ -16,13 +18,10 @@ def read_profiles(aligned: AlignedFace) -> Floats:
     return sample_profiles(view, landmarks, aligned.shape.scheme, STEP * VIEW_WIDTH)[:, 0]
 
 
+@component("profile-cue", "metric fusion_weight origin unit profile_model")
 @dataclass(frozen=True)
 class ProfileCue(BlockCue):
     name: ClassVar[str] = "profiles"
-    say: ClassVar[float] = 0.3
-    origin: ClassVar[float] = 0.8
-    unit: ClassVar[float] = 1.5
-    metric: BlockMetric
     local: ProfileModel
 
     def measure(self, aligned: AlignedFace) -> tuple[Floats, Floats]:

@@ -16,6 +16,7 @@ from scipy.spatial.distance import cdist
 from scipy.special import ndtri
 
 from mien_models.arrays import Array, Floats, Indices, Pixels
+from mien_models.bundle.components import component
 from mien_models.errors import DataError
 from mien_models.networks.chips import Chip, Occlusion
 from mien_models.networks.embedder import Embedder, unit
@@ -26,6 +27,7 @@ TAIL = np.array([0.1, 0.005])
 RIDGE = 0.1
 
 
+@component("score-normaliser", "centre step slope clear_scale level spread separation shading")
 @dataclass(frozen=True)
 class ScoreNormaliser:
     centre: Floats

@@ -5,9 +5,10 @@ from typing import ClassVar
 
 import numpy as np
 
+from mien_models.appearance.aligned_face import AlignedFace
 from mien_models.arrays import Floats
-from mien_models.cues.blocks import BlockCue, BlockMetric
-from mien_models.cues.cue import AlignedFace
+from mien_models.bundle.components import component
+from mien_models.cues.blocks import BlockCue
 from mien_models.numerics.procrustes import align
 
 
@@ -18,13 +19,10 @@ def read_shape(aligned: AlignedFace) -> tuple[Floats, Floats]:
     return shape.reshape(1, -1), np.atleast_1d(face.visible.mean())
 
 
+@component("shape-cue", "metric fusion_weight origin unit")
 @dataclass(frozen=True)
 class ShapeCue(BlockCue):
     name: ClassVar[str] = "shape"
-    say: ClassVar[float] = 0.15
-    origin: ClassVar[float] = 0.5
-    unit: ClassVar[float] = 1.7
-    metric: BlockMetric
 
     def measure(self, aligned: AlignedFace) -> tuple[Floats, Floats]:
         return read_shape(aligned)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mien_models.arrays import Floats, Indices, kernel
+from mien_models.arrays import Floats, Indices
 from mien_models.deformable.geometry import (
     PARAMETERS,
     RESOLUTION,
@@ -14,6 +14,7 @@ from mien_models.deformable.geometry import (
     in_patch,
     point_of,
 )
+from mien_models.numerics.compiling import kernel
 
 _PIXEL = 1 / RESOLUTION
 _SMALLNESS = 2.0

@@ -9,7 +9,8 @@ from enum import IntEnum
 
 import numpy as np
 
-from mien_models.arrays import Floats, kernel
+from mien_models.arrays import Floats
+from mien_models.numerics.compiling import kernel
 
 RESOLUTION = 64
 """A patch's pixels to the pupil distance, which is the templates' unit of length."""

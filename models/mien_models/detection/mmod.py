@@ -8,14 +8,13 @@ import cv2
 import numpy as np
 
 from mien_models.arrays import Points
+from mien_models.bundle.components import component
 from mien_models.imaging.picture import Picture
 from mien_models.networks.dlib.layers import WINDOW
 from mien_models.networks.runtime import Network
 from mien_models.numerics.procrustes import Similarity
 
 SIZE_STEP = 1.3
-FLOOR = -0.5
-"""The least score of a face. dlib's own is 0, which loses many covered and tilted faces."""
 LONGEST_VIEW = 1280
 """Bounds the time and memory of a search without a hint, and so the smallest face it finds."""
 
@@ -33,9 +32,12 @@ class Box:
     side: float
 
 
+@component("mmod", "network floor")
 @dataclass(frozen=True)
-class Detector:
+class Mmod:
     network: Network
+    floor: float = -0.5
+    """The least score of a face. dlib's own is 0, which loses many covered and tilted faces."""
 
     def boxes(self, picture: Picture, smallest: float, hint: Points | None = None) -> Iterator[Box]:
         """Faces, the largest first. One face may come again at the next size."""
@@ -60,12 +62,12 @@ class Detector:
     def _scan(self, picture: Picture, frame: Similarity, size: tuple[int, int]) -> list[Box]:
         """One box for each patch of high scores, best first."""
         (scores,) = self.network(picture.sample(frame, size, colour=True))
-        count, patches = cv2.connectedComponents((scores > FLOOR).astype(np.uint8))
+        count, patches = cv2.connectedComponents((scores > self.floor).astype(np.uint8))
         boxes = []
         for patch in range(1, count):
             rows, columns = np.nonzero(patches == patch)
             found = scores[rows, columns]
-            cell = np.average([columns, rows], axis=1, weights=found - FLOOR)
+            cell = np.average([columns, rows], axis=1, weights=found - self.floor)
             centre = frame(cell * _STRIDE + _FIRST_CENTRE)
             boxes.append(Box(float(found.max()), centre, frame.scale * WINDOW))
         return sorted(boxes, key=lambda box: -box.score)

@@ -1,13 +1,26 @@
-"""Everything that one protocol tells of one model."""
+"""Everything that one protocol tells of one model version."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from mien_models.evaluation import paper, served
+from mien_models.evaluation import runner
 from mien_models.evaluation.figures import Figures, Outcome
 from mien_models.evaluation.protocol import Trial
-from mien_models.imaging.picture import Picture
+from mien_models.imaging.photo import Photo
+from mien_models.matching.index import SubjectIndex
+from mien_models.matching.search import Search
 from mien_models.pipeline import Pipeline
+
+RANKS = 10
+TABLE_2 = (
+    ("shape",),
+    ("grey",),
+    ("profiles",),
+    ("shape", "grey"),
+    ("shape", "profiles"),
+    ("shape", "grey", "profiles"),
+)
+"""The combinations of cues that Lanitis, Taylor and Cootes compare."""
 
 
 @dataclass(frozen=True)
@@ -15,38 +28,29 @@ class Results:
     enrolled: int
     rejected: int
     """Enrolment photos."""
-    readings: list[served.Reading]
+    readings: list[runner.Reading]
     outcomes: list[Outcome]
-    """At default settings."""
+    """At default settings, but for the `RANKS` subjects in each ranking."""
     by_cues: dict[str, Figures]
-    paper: dict[str, Figures]
-    """Table 2, by the paper's own method."""
 
     @property
     def figures(self) -> Figures:
         return Figures.of(self.outcomes)
 
 
-def evaluate_model(model: Pipeline, photos: Iterable[tuple[Trial, Picture]]) -> Results:
-    readings, appearances = [], []
-    for trial, picture in photos:
-        readings.append(served.read(model, trial, picture))
-        if trial.role != "stranger":
-            appearances.append(paper.describe(model, trial, picture))
-    gallery, rejected = served.enrol(model.matcher, readings)
-    others = [(cue,) for cue in model.card.cues if (cue,) not in paper.COMBINATIONS]
+def evaluate_model(pipeline: Pipeline, photos: Iterable[tuple[Trial, Photo]]) -> Results:
+    readings = [runner.read(pipeline, trial, photo) for trial, photo in photos]
+    subjects = runner.enrol(pipeline, readings)
+    index, every = SubjectIndex.of(pipeline.matcher, subjects), pipeline.card.cues
     answers = {
-        cues: served.identify(model.matcher, gallery, readings, cues)
-        for cues in dict.fromkeys([*paper.COMBINATIONS, *others, model.card.cues])
+        cues: runner.identify(pipeline, index, readings, Search(cues=cues, top=RANKS))
+        for cues in dict.fromkeys([*TABLE_2, *((cue,) for cue in every), every])
     }
+    offered = sum(reading.trial.role == "enrol" for reading in readings)
     return Results(
-        enrolled=len(gallery),
-        rejected=rejected,
+        enrolled=len(subjects),
+        rejected=offered - sum(map(len, subjects.values())),
         readings=readings,
-        outcomes=answers[model.card.cues],
+        outcomes=answers[every],
         by_cues={" + ".join(cues): Figures.of(outcomes) for cues, outcomes in answers.items()},
-        paper={
-            " + ".join(cues): Figures.of(paper.classify(appearances, cues))
-            for cues in paper.COMBINATIONS
-        },
     )

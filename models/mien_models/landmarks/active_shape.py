@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from mien_models.arrays import Points
-from mien_models.cues.cue import VIEW_SIDE, VIEW_WIDTH
+from mien_models.bundle.components import component
 from mien_models.imaging.picture import Picture
 from mien_models.landmarks.profiles import ProfileModel, sample_profiles
-from mien_models.landmarks.shape_model import ShapeModel, upright_view
+from mien_models.landmarks.shape_model import VIEW_SIDE, VIEW_WIDTH, ShapeModel, upright_view
 from mien_models.numerics.procrustes import Similarity
 
 LEVELS = ((0.04, 6), (0.02, 16), (0.01, 28))
@@ -17,6 +17,7 @@ REACH = 2
 ROUNDS = 6
 
 
+@component("active-shape-model", "levels")
 @dataclass(frozen=True)
 class ActiveShape:
     levels: tuple[ProfileModel, ...]

@@ -4,9 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mien_models.arrays import Floats, Points, kernel
+from mien_models.arrays import Floats, Points
+from mien_models.bundle.components import component
 from mien_models.imaging.picture import Picture
 from mien_models.landmarks.shape_model import ShapeModel, upright_view
+from mien_models.numerics.compiling import kernel
 from mien_models.numerics.gradients import histograms
 from mien_models.numerics.linear import LinearMap, MapArrays, apply, blend
 from mien_models.numerics.procrustes import Similarity
@@ -15,10 +17,10 @@ MARGIN = 8
 """Pixels that a histogram reaches beyond its point."""
 
 
-def look(
+def hog_features(
     model: ShapeModel, picture: Picture, shape: Points, width: int
 ) -> tuple[Floats, Similarity]:
-    """What lies around each anchor when the face is shown `width` wide, and the face's pose."""
+    """Gradient histograms at the anchors with the face shown `width` wide, and its pose."""
     pose = model.pose(shape)
     side = 2 * int(0.66 * width + MARGIN)
     view, placed = upright_view(picture, pose, width, side)
@@ -26,6 +28,7 @@ def look(
     return histograms(view, anchors), pose
 
 
+@component("regression-stage", "width visibility step moves")
 @dataclass(frozen=True)
 class Stage:
     width: int
@@ -37,7 +40,7 @@ class Stage:
     """(k, 2n): the main ways in which a fit is still wrong at this stage, in the face's frame."""
 
     def __call__(self, model: ShapeModel, picture: Picture, shape: Points) -> Points:
-        features, pose = look(model, picture, shape, self.width)
+        features, pose = hog_features(model, picture, shape, self.width)
         maps = self.visibility.arrays, self.step.arrays
         return _moved(shape, pose.turn, features, *maps, self.moves)
 

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from mien_models.arrays import Floats, Points
+from mien_models.landmarks.scheme import Scheme
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,11 @@ class Face:
     """The covered regions."""
     confidence: float
     """From 0 to 1: how much the fitted shape looks like a face."""
+
+    @classmethod
+    def unfitted(cls, landmarks: Points, scheme: Scheme) -> Self:
+        """A face of which only the place is known, and not what is covered."""
+        return cls(landmarks, np.full(len(landmarks), 0.5), scheme.named(landmarks), (), 0)
 
     @cached_property
     def box(self) -> tuple[float, float, float, float]:

@@ -6,19 +6,22 @@ from functools import cached_property
 import numpy as np
 from scipy.special import expit
 
-from mien_models.arrays import Array, Floats, kernel
+from mien_models.arrays import Array, Floats
+from mien_models.bundle.components import component
 from mien_models.numerics.boosted_trees import BoostedTrees
+from mien_models.numerics.compiling import kernel
 from mien_models.numerics.linear import MapArrays, apply
 
 
+@component("fit-classifier", "face visibility")
 @dataclass(frozen=True)
 class FitClassifier:
     face: BoostedTrees
     seen: tuple[BoostedTrees, ...]
     """One for each anchor."""
 
-    def likeness(self, evidence: Array) -> float:
-        """The log-odds of a face."""
+    def log_odds(self, evidence: Array) -> float:
+        """That the fit lies on a face."""
         return float(self.face.score(evidence[None])[0])
 
     def visible(self, evidence: Array) -> Floats:

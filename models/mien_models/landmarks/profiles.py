@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from mien_models.arrays import Array, Floats, Pixels, Points
+from mien_models.bundle.components import component
 from mien_models.landmarks.scheme import Scheme
 from mien_models.numerics.flexible import FlexibleModel
 
@@ -31,6 +32,7 @@ def sample_profiles(
     return np.asarray(slopes / (np.abs(slopes).sum(axis=2, keepdims=True) + LENGTH / 2))
 
 
+@component("profile-model", "step pca usual_residuals")
 @dataclass(frozen=True)
 class ProfileModel:
     """A flexible model for each landmark, at one resolution."""

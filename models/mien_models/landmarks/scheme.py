@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from mien_models.arrays import Floats, Indices, Points
+from mien_models.bundle.components import component
 
 NAMED_POINTS = (
     "left_pupil",
@@ -23,6 +24,7 @@ NAMED_POINTS = (
 )
 
 
+@component("landmark-scheme", "contours mirror points regions")
 @dataclass(frozen=True)
 class Scheme:
     contours: tuple[tuple[int, ...], ...]

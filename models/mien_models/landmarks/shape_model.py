@@ -9,6 +9,7 @@ from scipy.spatial.distance import cdist
 from scipy.special import softmax
 
 from mien_models.arrays import Floats, Indices, Pixels, Points
+from mien_models.bundle.components import component
 from mien_models.imaging.picture import Picture
 from mien_models.landmarks.scheme import Scheme
 from mien_models.numerics.flexible import FlexibleModel
@@ -16,8 +17,11 @@ from mien_models.numerics.procrustes import Similarity, align, procrustes_mean
 
 MODES = 48
 ANCHORS = 44
+VIEW_WIDTH, VIEW_SIDE = 112, 176
+"""The face's width in the upright view that identity is read from, and that view's side."""
 
 
+@component("point-distribution-model", "scheme pca anchors")
 @dataclass(frozen=True, eq=False)
 class ShapeModel:
     """Shapes in the face's frame, where the mean face is upright, centred and one unit wide."""

@@ -7,10 +7,12 @@ from statistics import NormalDist, fmean
 from scipy.special import log_ndtr
 
 from mien_models.arrays import Floats
+from mien_models.bundle.components import component
 
 _NORMAL = NormalDist()
 
 
+@component("calibration", "neighbours most_trust prior_level prior_people spread doubt drift alike")
 @dataclass(frozen=True)
 class Calibration:
     """Strangers' evidence is taken as normal.

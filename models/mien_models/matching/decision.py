@@ -1,14 +1,15 @@
-"""Whether a ranking names anybody."""
+"""The stage that says whether a ranking names anybody."""
 
 import math
 from collections.abc import Sequence
-from typing import Literal, TypeAlias
+from dataclasses import dataclass
+from typing import Literal, Protocol, TypeAlias
+
+from mien_models.bundle.components import component
 
 Decision: TypeAlias = Literal["match", "unknown", "ambiguous"]
 
 DEFAULT_MAX_FPIR = 0.001
-LEAD = 1.0
-"""By how much the first candidate must beat the second: ten times less likely by chance."""
 
 
 def threshold(max_fpir: float) -> float:
@@ -16,10 +17,20 @@ def threshold(max_fpir: float) -> float:
     return -math.log10(max_fpir)
 
 
-def decide(scores: Sequence[float], max_fpir: float = DEFAULT_MAX_FPIR) -> Decision:
-    """The decision for a ranking's scores, best first."""
-    if not scores or not scores[0] >= threshold(max_fpir):
-        return "unknown"
-    if len(scores) > 1 and scores[0] - scores[1] < LEAD:
-        return "ambiguous"
-    return "match"
+class DecisionRule(Protocol):
+    def __call__(self, scores: Sequence[float], max_fpir: float = DEFAULT_MAX_FPIR) -> Decision:
+        """The decision for a ranking's scores, best first."""
+
+
+@component("threshold-rule", "lead")
+@dataclass(frozen=True)
+class ThresholdRule:
+    lead: float = 1
+    """By how much the first score must beat the second. 1 is ten times less likely by chance."""
+
+    def __call__(self, scores: Sequence[float], max_fpir: float = DEFAULT_MAX_FPIR) -> Decision:
+        if not scores or not scores[0] >= threshold(max_fpir):
+            return "unknown"
+        if len(scores) > 1 and scores[0] - scores[1] < self.lead:
+            return "ambiguous"
+        return "match"

@@ -1,135 +1,119 @@
-"""Ranking enrolled people against a probe, by any combination of cues."""
+"""Matching by a weighted sum of the cues' evidence."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import reduce
 
 import numpy as np
 
 from mien_models.arrays import Array, Floats
-from mien_models.cues.cue import AlignedFace, Cue
-from mien_models.matching.calibration import APPEARANCE, Calibration
+from mien_models.bundle.components import component
+from mien_models.cues.encoder import CueEncoder
+from mien_models.matching.calibration import Calibration
+from mien_models.matching.matcher import Match
 
-CORRELATION = 0.5
-"""Between two cues' evidence about strangers."""
-LEADING_SHARE = 0.62
 RECENT = 50
-"""How many of a person's stored photos a new one is checked against."""
-AKIN = 0.3
-"""A photo shows somebody else if its evidence is under this share of what the person's other
-photos give each other. The calibration bounds that bar."""
+"""How many of a subject's stored photos a new one is checked against."""
 
 
+@component(
+    "fusion-matcher",
+    "encoder calibration cue_calibrations hash_bits shortlist correlation leading_share own_share",
+)
 @dataclass(frozen=True)
-class Match:
-    index: int
-    score: float
-    cues: dict[str, float]
-    """Each cue's part of the fused evidence, in strangers' standard deviations."""
-
-
-@dataclass(frozen=True)
-class Matcher:
-    """A template is its cues' descriptions, end to end."""
-
-    cues: tuple[Cue, ...]
-    key_bits: dict[str, int]
-    """What each cue that draws up the shortlist adds to a key."""
+class FusionMatcher:
+    encoder: CueEncoder
+    calibration: Calibration
+    cue_calibrations: dict[str, Calibration]
+    """These apply in its place while their cue has `leading_share` of the weight."""
+    hash_bits: dict[str, int]
+    """What each cue adds to a binary hash."""
     shortlist: int
-
-    def describe(self, aligned: AlignedFace) -> bytes:
-        return b"".join(cue.describe(aligned).tobytes() for cue in self.cues)
+    correlation: float = 0.5
+    """Between two cues' evidence about strangers."""
+    leading_share: float = 0.62
+    own_share: float = 0.3
+    """A photo shows somebody else if its evidence is under this share of what the subject's other
+    photos give each other. The calibration bounds that bar."""
 
     def subject(self, templates: Sequence[bytes]) -> Array:
-        """All that is compared of one person: their photos' descriptions, gathered."""
         if len(templates) == 1:
             return np.frombuffer(templates[0], np.int8)
         rows = np.frombuffer(b"".join(templates), np.int8).reshape(len(templates), -1)
-        return np.concatenate([cue.gather(rows[:, self._spans[cue.name]]) for cue in self.cues])
+        return np.concatenate([cue.merge(rows[:, span]) for cue, span in self.encoder.spans])
 
-    def key(self, template: bytes) -> bytes:
-        """Bits, of which like faces share many more than half.
-
-        They are the signs of cues' vectors folded short, which keeps dot products on average.
-        """
+    def binary_hash(self, template: bytes) -> bytes:
+        """The signs of cues' vectors folded short, which keeps dot products on average."""
         whole, folded = np.frombuffer(template, np.int8), []
-        for cue in self.cues:
-            if bits := self.key_bits.get(cue.name):
-                vector = cue.key(whole[self._spans[cue.name]])
+        for cue, span in self.encoder.spans:
+            if bits := self.hash_bits.get(cue.name):
+                vector = cue.hash_vector(whole[span])
                 folded.append(np.zeros(bits, np.float32))
                 for start in range(0, len(vector), bits):
                     folded[-1][: len(vector) - start] += vector[start : start + bits]
         return np.packbits(np.concatenate(folded) > 0).tobytes()
 
-    def rank(
-        self,
-        template: bytes,
-        subjects: Sequence[Array] | Array,
-        population: int,
-        cues: Sequence[str] | None = None,
-        top: int = 3,
-    ) -> list[Match]:
-        """The best `top` subjects, and at least two. They are the shortlist of `population`."""
-        if not len(subjects):
-            return []
-        weights = self._weights(template, cues)
-        parts = self._weighed(template, np.asarray(subjects), weights)
-        evidence = reduce(np.add, parts.values())
-        order = np.argsort(-evidence, kind="stable")
-        scores = self._calibration(weights).scores(evidence[order], population, max(top, 2))
-        return [
-            Match(index, score, {name: part.item(index) for name, part in parts.items()})
-            for index, score in zip(order.tolist(), scores, strict=False)
-        ]
-
-    def evidence(
-        self, template: bytes, people: Array, cues: Sequence[str] | None = None
-    ) -> dict[str, Floats]:
-        """Each cue's weighted evidence for each row of `people`. Their sum has unit deviation."""
-        return self._weighed(template, people, self._weights(template, cues))
+    def gallery(self, subjects: Sequence[Array], population: int) -> "FusionGallery":
+        return FusionGallery(self, np.array(subjects), population)
 
     def outsiders(self, new: Sequence[bytes], known: Sequence[bytes]) -> list[int]:
-        """Which new photos clearly show another person than the rest do."""
-        photos = [*new, *known[-RECENT:]]
-        rows = np.array([self.subject([photo]) for photo in photos])
-        likeness = np.array([np.sum(list(self.evidence(p, rows).values()), axis=0) for p in photos])
+        photos = np.array([self.subject([photo]) for photo in (*new, *known[-RECENT:])])
+        weights = [self.weights(photo) for photo in photos]
+        parts = (self.evidence(p, photos, w) for p, w in zip(photos, weights, strict=True))
+        likeness = np.array([reduce(np.add, each.values()) for each in parts])
         np.fill_diagonal(likeness, -np.inf)
         kept = list(range(len(photos)))
         while len(kept) > 1 and (doubtful := [index for index in kept if index < len(new)]):
             nearest = dict(zip(kept, likeness[np.ix_(kept, kept)].max(axis=1), strict=True))
             worst = min(reversed(doubtful), key=nearest.__getitem__)
-            alike = self._calibration(self._weights(photos[worst])).alike
-            if nearest[worst] >= np.clip(AKIN * np.median(list(nearest.values())), *alike):
+            usual = self.own_share * np.median(list(nearest.values()))
+            if nearest[worst] >= np.clip(usual, *self.calibration_for(weights[worst]).alike):
                 break
             kept.remove(worst)
         return [index for index in range(len(new)) if index not in kept]
 
-    def _weights(self, template: bytes, cues: Sequence[str] | None = None) -> Floats:
-        """Each cue's, and zero for one that is left out."""
-        whole = np.frombuffer(template, np.int8)
-        weights = np.zeros(len(self.cues))
-        for index, cue in enumerate(self.cues):
+    def weights(self, probe: Array, cues: Sequence[str] | None = None) -> Floats:
+        """Each cue's, such that the fused evidence has unit deviation. One left out has zero."""
+        weights = np.zeros(len(self.encoder.cues))
+        for index, (cue, span) in enumerate(self.encoder.spans):
             if not cues or cue.name in cues:
-                weights[index] = cue.weight(whole[self._spans[cue.name]]) + 1e-6
-        variance = CORRELATION * weights.sum() ** 2 + (1 - CORRELATION) * weights @ weights
-        return np.asarray(weights / np.sqrt(variance))
+                weights[index] = cue.weight(probe[span]) + 1e-6
+        shared = self.correlation * weights.sum() ** 2
+        return np.asarray(weights / np.sqrt(shared + (1 - self.correlation) * weights @ weights))
 
-    def _weighed(self, template: bytes, people: Array, weights: Floats) -> dict[str, Floats]:
-        whole = np.frombuffer(template, np.int8)
+    def evidence(self, probe: Array, subjects: Array, weights: Floats) -> dict[str, Floats]:
+        """Each cue's weighted evidence for each row of `subjects`."""
         return {
-            cue.name: weight * cue.compare(whole[span], people[:, span])
-            for cue, span, weight in zip(self.cues, self._spans.values(), weights, strict=True)
+            cue.name: weight * cue.compare(probe[span], subjects[:, span])
+            for (cue, span), weight in zip(self.encoder.spans, weights, strict=True)
             if weight
         }
 
-    def _calibration(self, weights: Floats) -> Calibration:
-        """That of a cue with most of the say, or else the most cautious."""
-        leads = weights.max() > LEADING_SHARE * weights.sum()
-        return self.cues[weights.argmax()].calibration if leads else APPEARANCE
+    def calibration_for(self, weights: Floats) -> Calibration:
+        if weights.max() <= self.leading_share * weights.sum():
+            return self.calibration
+        return self.cue_calibrations.get(self.encoder.cues[weights.argmax()].name, self.calibration)
 
-    @cached_property
-    def _spans(self) -> dict[str, slice]:
-        ends = np.cumsum([cue.size for cue in self.cues]).tolist()
-        return {
-            cue.name: slice(end - cue.size, end) for cue, end in zip(self.cues, ends, strict=True)
-        }
+
+@dataclass(frozen=True)
+class FusionGallery:
+    matcher: FusionMatcher
+    subjects: Array
+    population: int
+
+    @property
+    def nbytes(self) -> int:
+        return self.subjects.nbytes
+
+    def rank(self, template: bytes, cues: Sequence[str] | None = None, top: int = 3) -> list[Match]:
+        probe = np.frombuffer(template, np.int8)
+        weights = self.matcher.weights(probe, cues)
+        parts = self.matcher.evidence(probe, self.subjects, weights)
+        evidence = reduce(np.add, parts.values())
+        order = np.argsort(-evidence, kind="stable")
+        calibration = self.matcher.calibration_for(weights)
+        scores = calibration.scores(evidence[order], self.population, max(top, 2))
+        return [
+            Match(index, score, {name: part.item(index) for name, part in parts.items()})
+            for index, score in zip(order.tolist(), scores, strict=False)
+        ]

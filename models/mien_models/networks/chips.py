@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 
 from mien_models.arrays import Floats, Pixels, Points
+from mien_models.bundle.components import component
 from mien_models.imaging.picture import Picture
 from mien_models.numerics.procrustes import Similarity
 
@@ -24,6 +25,7 @@ class Occlusion(IntEnum):
 _TONES = {Occlusion.MASKED: 128, Occlusion.SHADED: 15}
 
 
+@component("chip", "side places pupils")
 @dataclass(frozen=True)
 class Chip:
     side: int

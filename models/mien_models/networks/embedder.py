@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mien_models.arrays import Floats, Pixels, Points
+from mien_models.bundle.components import component
 from mien_models.errors import ModelError
 from mien_models.imaging.picture import Picture
 from mien_models.networks.chips import Chip, Occlusion
@@ -13,6 +14,7 @@ from mien_models.networks.dlib.five_points import FivePoints
 from mien_models.networks.runtime import Network
 
 
+@component("feed", "signed blue_first planar")
 @dataclass(frozen=True)
 class Feed:
     """How a network that takes floats wants its pixels."""
@@ -28,6 +30,7 @@ class Feed:
         return np.ascontiguousarray(values.transpose(2, 0, 1) if self.planar else values)
 
 
+@component("embedder", "network chip feed predictor")
 @dataclass(frozen=True)
 class Embedder:
     network: Network

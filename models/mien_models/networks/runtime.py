@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from mien_models.arrays import Array, Floats, Pixels
+from mien_models.bundle.components import component
 from mien_models.errors import ModelError
 
 MAX_DRIFT = 0.08
@@ -22,10 +23,7 @@ class Session:
     def __init__(self, graph: bytes) -> None:
         # Read as onnxruntime loads. Without it, the library reports its use to Microsoft.
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-        try:
-            import onnxruntime
-        except ImportError as error:
-            raise ModelError("This version needs the `hybrid` extra: install it.") from error
+        import onnxruntime
 
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
@@ -35,7 +33,6 @@ class Session:
         with _refusing("is not a usable ONNX graph"):
             self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
             (source,) = self._session.get_inputs()
-        self._session._model_bytes = None  # Kept only for a change of processor.
         self._input: str = source.name
         self.input_shape: list[int | str | None] = source.shape
 
@@ -45,26 +42,28 @@ class Session:
             return [output[0] for output in self._session.run(None, {self._input: image[None]})]
 
 
+@component("quantised-graph", "graph trial answer")
 @dataclass(frozen=True)
 class Quantised:
     """A graph in 8-bit integers, with a picture to try it on and the float graph's answer."""
 
-    graph: Array
+    graph: bytes
     trial: Pixels
     answer: Floats
 
     def load(self) -> Session | None:
         """None where it drifts: on x86 processors without VNNI the integer sums can saturate."""
-        session = Session(self.graph.tobytes())
+        session = Session(self.graph)
         drift = np.linalg.norm(session.run(self.trial)[0] - self.answer)
         return session if drift <= MAX_DRIFT * np.linalg.norm(self.answer) else None
 
 
-@dataclass
+@component("onnx-network", "graph quantised")
+@dataclass(frozen=True)
 class Network:
-    graph: Array
-    """An ONNX file's bytes."""
-    quantised: Quantised | None
+    graph: bytes
+    """An ONNX file."""
+    quantised: Quantised | None = None
 
     def __call__(self, image: Array) -> Floats:
         return self.session.run(image)[0]
@@ -72,12 +71,7 @@ class Network:
     @cached_property
     def session(self) -> Session:
         fast = self.quantised.load() if self.quantised else None
-        return fast or Session(self.graph.tobytes())
-
-    def drop_files(self) -> None:
-        """Keep only the loaded graph. The network still runs, but can no longer be packed."""
-        self.session  # noqa: B018
-        del self.graph, self.quantised
+        return fast or Session(self.graph)
 
 
 @contextmanager

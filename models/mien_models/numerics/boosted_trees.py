@@ -6,13 +6,16 @@ from typing import TypeAlias
 
 import numpy as np
 
-from mien_models.arrays import Array, Floats, Indices, kernel
+from mien_models.arrays import Array, Floats, Indices
+from mien_models.bundle.components import component
+from mien_models.numerics.compiling import kernel
 
 REJECTED = -100.0
 Trees: TypeAlias = tuple[Array, Floats, Floats]
 """A `BoostedTrees` as a kernel takes it, without its features."""
 
 
+@component("boosted-trees", "features thresholds leaves floors")
 @dataclass(frozen=True)
 class BoostedTrees:
     """Complete binary trees in heap order. Their leaves add up to a log-odds."""

@@ -6,8 +6,10 @@ from typing import Self
 import numpy as np
 
 from mien_models.arrays import Array, Floats
+from mien_models.bundle.components import component
 
 
+@component("discriminant", "functions separations")
 @dataclass(frozen=True)
 class Discriminant:
     """Equation 5, d = A b, scaled so that the common covariance of d is the identity.

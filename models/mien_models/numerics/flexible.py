@@ -6,8 +6,10 @@ from typing import Self
 import numpy as np
 
 from mien_models.arrays import Floats
+from mien_models.bundle.components import component
 
 
+@component("flexible-model", "mean modes variances")
 @dataclass(frozen=True)
 class FlexibleModel:
     """A mean and the main modes of variation about it.

@@ -3,7 +3,8 @@
 import cv2
 import numpy as np
 
-from mien_models.arrays import Array, Floats, Indices, Pixels, Points, kernel
+from mien_models.arrays import Array, Floats, Indices, Pixels, Points
+from mien_models.numerics.compiling import kernel
 
 DIRECTIONS = 8
 CHANNELS = DIRECTIONS + 2

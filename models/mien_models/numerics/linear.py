@@ -6,12 +6,15 @@ from typing import Self, TypeAlias
 import numpy as np
 import scipy.linalg
 
-from mien_models.arrays import Array, Floats, kernel
+from mien_models.arrays import Array, Floats
+from mien_models.bundle.components import component
+from mien_models.numerics.compiling import kernel
 
 MapArrays: TypeAlias = tuple[Array, Floats, Floats]
 """A `LinearMap` as a kernel takes it."""
 
 
+@component("linear-map", "weights scales offsets")
 @dataclass(frozen=True)
 class LinearMap:
     weights: Array

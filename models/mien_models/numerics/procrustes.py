@@ -5,7 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from mien_models.arrays import Array, Floats, Points, kernel
+from mien_models.arrays import Array, Floats, Points
+from mien_models.numerics.compiling import kernel
 
 
 @dataclass(frozen=True)

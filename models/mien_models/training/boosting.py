@@ -3,8 +3,9 @@
 import numpy as np
 from scipy.special import expit
 
-from mien_models.arrays import Array, Floats, Indices, kernel
+from mien_models.arrays import Array, Floats, Indices
 from mien_models.numerics.boosted_trees import BoostedTrees
+from mien_models.numerics.compiling import kernel
 
 BIN_WIDTH = 8
 FEATURES_TRIED = 96

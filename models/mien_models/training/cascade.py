@@ -4,7 +4,7 @@ import numpy as np
 from numpy.random import Generator
 
 from mien_models.arrays import Floats, Points
-from mien_models.landmarks.cascade import Stage, gated, look
+from mien_models.landmarks.cascade import Stage, gated, hog_features
 from mien_models.landmarks.shape_model import ShapeModel
 from mien_models.numerics.flexible import FlexibleModel
 from mien_models.numerics.linear import LinearMap
@@ -43,7 +43,7 @@ def _train_stage(
     count: int,
 ) -> tuple[Stage, list[Points]]:
     """The stage, and the shapes after it."""
-    size = look(model, portraits[0].picture, shapes[0], width)[0].size
+    size = hog_features(model, portraits[0].picture, shapes[0], width)[0].size
     rows = np.empty((len(portraits), size), np.float32)
     features = rows.reshape(len(rows), len(model.anchors), -1)
 
@@ -53,7 +53,7 @@ def _train_stage(
         wobble = jolt(rng, 0.4 / width, 0.5 / width, 0.5 / width)
         pose = model.pose(shapes[i])
         shapes[i] = (pose @ wobble)(pose.inverse()(shapes[i]) + error - model.mean)
-        features[i], pose = look(model, portraits[i].picture, shapes[i], width)
+        features[i], pose = hog_features(model, portraits[i].picture, shapes[i], width)
         return Similarity(pose.turn, 0)
 
     turns = shop.each(observe, range(len(rows)))

@@ -5,9 +5,9 @@ from numpy.random import Generator
 from scipy.spatial.distance import cdist
 
 from mien_models.arrays import Array, Pixels
-from mien_models.detection.spring.detector import ROUGH_STAGES, inspect
 from mien_models.detection.spring.global_template import GlobalTemplate
 from mien_models.landmarks.cascade import Stage, refine
+from mien_models.landmarks.cascade_fitter import ROUGH_STAGES, fit_evidence
 from mien_models.landmarks.fit_classifier import FitClassifier
 from mien_models.landmarks.shape_model import ShapeModel
 from mien_models.numerics.boosted_trees import BoostedTrees
@@ -20,7 +20,7 @@ NEIGHBOURS = 5
 """Whether an anchor is seen is judged from the features of so many anchors."""
 
 
-def train_inspector(
+def train_fit_classifier(
     shop: TrainingContext,
     model: ShapeModel,
     template: GlobalTemplate,
@@ -34,7 +34,7 @@ def train_inspector(
         picture, pose = portrait.picture, model.pose(portrait.landmarks)
         start = (pose @ jolt(rng, 0.04, 0.06, 0.1))(model.mean)
         shape = refine(model, stages[: rng.integers(ROUGH_STAGES, 5)], picture, start)
-        return inspect(model, stages, picture, shape)
+        return fit_evidence(model, stages, picture, shape)
 
     def imagined(scene: Pixels, rng: Generator) -> list[Array]:
         picture = varied(scene, rng)
@@ -44,14 +44,14 @@ def train_inspector(
         shapes = [
             refine(model, stages[: rng.integers(ROUGH_STAGES, 6)], picture, s) for s in starts
         ]
-        return [inspect(model, stages, picture, shape) for shape in shapes]
+        return [fit_evidence(model, stages, picture, shape) for shape in shapes]
 
     def astray(portrait: Portrait, rng: Generator) -> list[Array]:
         """A fit that began far off, if it never found its way."""
         picture, pose = portrait.picture, model.pose(portrait.landmarks)
         shape = refine(model, stages[:4], picture, (pose @ jolt(rng, 0.25, 0.4, 0.5))(model.mean))
         error = np.linalg.norm(shape - portrait.landmarks, axis=1).mean() / pose.scale
-        return [inspect(model, stages, picture, shape)] if error > 0.15 else []
+        return [fit_evidence(model, stages, picture, shape)] if error > 0.15 else []
 
     faces = np.array(shop.each(fitted, portraits))
     found = shop.each(imagined, scenery * shop.many(6)) + shop.each(astray, portraits[::3])

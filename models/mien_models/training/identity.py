@@ -5,18 +5,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.random import Generator
 
+from mien_models.appearance.aligned_face import AlignedFace
 from mien_models.appearance.coding import GREY_PARAMETERS, SHAPE_PARAMETERS, GreyModel, grey_levels
 from mien_models.appearance.shape_free import ShapeFree
 from mien_models.arrays import Array, Floats
 from mien_models.cues import profiles
 from mien_models.cues.blocks import ONE, BlockMetric, clearness
-from mien_models.cues.cue import VIEW_WIDTH, AlignedFace
 from mien_models.cues.grey import GreyBlocks, GreyCue
 from mien_models.cues.profiles import ProfileCue, read_profiles
 from mien_models.cues.shape import ShapeCue, read_shape
-from mien_models.detection.spring.detector import Finder
-from mien_models.landmarks.active_shape import LEVELS, ActiveShape
-from mien_models.landmarks.profiles import MODES, ProfileModel, sample_profiles
+from mien_models.landmarks.fitter import LandmarkFitter
+from mien_models.landmarks.profiles import ProfileModel
 from mien_models.numerics.discriminant import Discriminant
 from mien_models.numerics.flexible import FlexibleModel
 from mien_models.training.augmentation import Portrait, Studio
@@ -40,7 +39,7 @@ class Album:
     """The photos as they were taken."""
 
 
-def make_album(shop: TrainingContext, studio: Studio, finder: Finder) -> Album:
+def make_album(shop: TrainingContext, studio: Studio, fitter: LandmarkFitter) -> Album:
     shape = studio.shape
     sources = [*studio.sittings, *map(studio.mirrored, studio.sittings)]
     _, person = np.unique([source.person for source in sources], return_inverse=True)
@@ -50,7 +49,7 @@ def make_album(shop: TrainingContext, studio: Studio, finder: Finder) -> Album:
         frontal = abs(shape.turn(source.landmarks)[0]) < FRONTAL
         more = max(2, shop.many(16 if frontal else 3))
         shots = [source, *(studio.again(source, rng, shot % 4 == 3) for shot in range(more))]
-        faces = [finder.fit(shot.picture, shape.pose(shot.landmarks)) for shot in shots]
+        faces = [fitter.fit(shot.picture, shape.pose(shot.landmarks)) for shot in shots]
         return [
             AlignedFace(shape, shot.picture, face) for shot, face in zip(shots, faces, strict=True)
         ]
@@ -71,10 +70,13 @@ def train_cues(album: Album) -> tuple[ShapeCue, GreyCue, ProfileCue]:
     across = np.array([read_profiles(aligned) for aligned in album.sightings])
     seen = np.array([clearness(aligned.face.visible) for aligned in album.sightings])
     return (
-        ShapeCue(_metric(album, shapes, whole, Recipe(64, 64, 1e-4, 3))),
-        GreyCue(_metric(album, greys, facing, Recipe(96, 64, 0.03, 120))),
+        ShapeCue(_metric(album, shapes, whole, Recipe(64, 64, 1e-4, 3)), 0.15, 0.5, 1.7),
+        GreyCue(_metric(album, greys, facing, Recipe(96, 64, 0.03, 120)), 1, -1.1, 2.25),
         ProfileCue(
             _metric(album, across, seen, Recipe(8, 8, 0.01, 40)),
+            0.3,
+            0.8,
+            1.5,
             ProfileModel.fit(profiles.STEP, across[album.clear]),
         ),
     )
@@ -110,7 +112,7 @@ def _metric(album: Album, values: Floats, visible: Floats, recipe: Recipe) -> Bl
     rows = held_out & album.frontal
     people, described = album.people[rows], described[rows]
     names = np.unique(people)
-    enrolled = np.array([rehearsal.gather(described[people == name][::4]) for name in names])
+    enrolled = np.array([rehearsal.merge(described[people == name][::4]) for name in names])
     agreements = np.array([rehearsal.agreement(probe, enrolled) for probe in described])
     strangers = agreements[people[:, None] // 2 != names // 2]
     return replace(
@@ -137,19 +139,3 @@ def train_grey_model(album: Album) -> GreyModel:
         Discriminant.fit(flexible.project(levels), album.people[rows] // 2, GREY_PARAMETERS, 1e-3),
         b[rows].mean(axis=0),
     )
-
-
-def train_profile_discriminant(album: Album, local: ProfileModel) -> Discriminant:
-    b = local.flexible.project(np.array([read_profiles(s) for s in album.sightings]))
-    return Discriminant.fit(b, album.people, MODES, 0.01)
-
-
-def train_active_shape(album: Album) -> ActiveShape:
-    scheme = album.sightings[0].shape.scheme
-    views = [album.sightings[row].upright for row in np.flatnonzero(album.frontal)[::2]]
-
-    def level(step: float) -> ProfileModel:
-        found = [sample_profiles(view, at, scheme, step * VIEW_WIDTH)[:, 0] for view, at in views]
-        return ProfileModel.fit(step, np.array(found))
-
-    return ActiveShape(tuple(level(step) for step, _ in LEVELS))

@@ -6,22 +6,26 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from mien_models.appearance.coding import Coder
 from mien_models.arrays import Pixels
 from mien_models.bundle.card import Card
-from mien_models.detection.spring.detector import Finder
+from mien_models.detection.spring.detector import SpringDetector
 from mien_models.errors import DataError
 from mien_models.imaging.picture import Picture
+from mien_models.landmarks.cascade_fitter import CascadeFitter
 from mien_models.landmarks.scheme import Scheme
 from mien_models.landmarks.shape_model import ShapeModel
+from mien_models.matching.calibration import APPEARANCE
 from mien_models.pipeline import Pipeline
 from mien_models.training import identity
 from mien_models.training.annotations import Annotation, completed
 from mien_models.training.augmentation import Portrait, Studio, sitting
 from mien_models.training.cascade import train_cascade
 from mien_models.training.context import TrainingContext
-from mien_models.training.fit_classifier import train_inspector
+from mien_models.training.fit_classifier import train_fit_classifier
 from mien_models.training.global_template import train_global_template
 from mien_models.training.textures import clutter
+from mien_models.versions.flexible import assemble_flexible
 
 MIN_PEOPLE = 12
 STEPS = 7
@@ -41,21 +45,13 @@ def train(
         raise DataError(f"Training needs at least {MIN_PEOPLE} people; these photos show {people}.")
     shop.on_step("Reading photos")
     studio = open_studio(shop, scheme, completed(annotations), backgrounds, load)
-    finder = train_finder(shop, studio)
+    detector, fitter = train_search(shop, studio)
     shop.on_step("Learning identity")
-    album = identity.make_album(shop, studio, finder)
-    shape_cue, grey_cue, profile_cue = identity.train_cues(album)
-    shop.on_step("Learning the grey and profile models")
-    return Pipeline(
-        card,
-        finder,
-        shape_cue,
-        grey_cue,
-        profile_cue,
-        identity.train_grey_model(album),
-        identity.train_active_shape(album),
-        identity.train_profile_discriminant(album, profile_cue.local),
-    )
+    album = identity.make_album(shop, studio, fitter)
+    cues = identity.train_cues(album)
+    shop.on_step("Learning the grey model")
+    coder = Coder(studio.shape, identity.train_grey_model(album))
+    return assemble_flexible(card, coder, detector, fitter, cues, APPEARANCE)
 
 
 def open_studio(
@@ -74,7 +70,7 @@ def open_studio(
     return Studio(shape, sittings, scenery)
 
 
-def train_finder(shop: TrainingContext, studio: Studio) -> Finder:
+def train_search(shop: TrainingContext, studio: Studio) -> tuple[SpringDetector, CascadeFitter]:
     def portraits(count: int, covered: float) -> list[Portrait]:
         return shop.each(
             lambda _, rng: studio.anybody(rng, covered), range(max(600, shop.many(count)))
@@ -88,8 +84,8 @@ def train_finder(shop: TrainingContext, studio: Studio) -> Finder:
     shop.on_step("Learning to fit the shape")
     stages = train_cascade(shop, shape, lessons)
     shop.on_step("Learning to judge a fit")
-    inspector = train_inspector(shop, shape, template, stages, exams, scenery)
-    return Finder(shape, template, stages, inspector)
+    classifier = train_fit_classifier(shop, shape, template, stages, exams, scenery)
+    return SpringDetector(template), CascadeFitter(shape, stages, classifier)
 
 
 def _scene(picture: Picture) -> Pixels:

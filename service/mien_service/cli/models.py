@@ -9,7 +9,7 @@ import click
 from mien_service.cli.hybrid import build_hybrid
 from mien_service.cli.listing import ListingGroup
 from mien_service.cli.local import on_database
-from mien_service.cli.output import json_option, print_json, print_table, progress_bar
+from mien_service.cli.output import json_option, print_json, print_table, printable, progress_bar
 from mien_service.cli.paths import FILE, FOLDER, NEW_FILE
 
 if TYPE_CHECKING:
@@ -45,14 +45,14 @@ def add(
 
     An --embedder is calibrated on PEOPLE, a folder with a folder of photos for each person.
     """
-    from mien_models.bundle.archive import SHIPPED, read_arrays
+    from mien_models.bundle.archive import read_shipped
 
     if (embedder is None) != (people is None) or (embedder and weights):
         raise click.UsageError("--embedder goes with a PEOPLE folder, and without --weights.")
     if kind == "flexible" and (weights or embedder):
         raise click.UsageError("The flexible model takes no --weights or --embedder.")
     if kind == "flexible":
-        arrays = read_arrays(SHIPPED)
+        arrays = read_shipped(kind)
     else:
         arrays = build_hybrid(call, weights, embedder, people)
     _register(call, arrays, then_activate)
@@ -64,9 +64,10 @@ def add(
 @on_database(create=True)
 def import_model(call: "Call", file: Path, then_activate: bool) -> None:
     """Add a model from `mien train` or `mien models export`."""
-    from mien_service.workers.subprocess_tasks import read_tried_model
+    from mien_models.bundle.archive import read_arrays
+    from mien_service.workers.subprocess_tasks import upgrade
 
-    _register(call, read_tried_model(file), then_activate)
+    _register(call, upgrade(read_arrays(file), str(file)), then_activate)
 
 
 @models.command()
@@ -105,6 +106,10 @@ def list_models(call: "Call", as_json: bool) -> None:
         for version in versions
     )
     print_table(["Version", "State", "Photos derived", "Failed", "Licence", "SHA-256"], rows)
+    for version in versions:
+        for lost in version.lost or ():
+            who = printable(f"{lost.subject} in {lost.collection}")
+            click.echo(f"{version.name} can read no photo of {who}. Enrol another.")
 
 
 @models.command()
@@ -119,7 +124,7 @@ def list_models(call: "Call", as_json: bool) -> None:
 def show(call: "Call", name: str, output: Path) -> None:
     """Print a version's card, and draw its main shape, grey and discriminant modes."""
     from mien_models.drawing import mode_sheets
-    from mien_models.pipeline import Pipeline
+    from mien_models.versions.upgrading import upgraded
     from mien_service.images import encode_png
     from mien_service.operations.models import export_version, read_version
 
@@ -128,7 +133,7 @@ def show(call: "Call", name: str, output: Path) -> None:
     credits = [("credit", credit) for credit in version.credits]
     print_table(["", ""], [*card.items(), ("cues", ", ".join(version.cues)), *credits])
     output.mkdir(parents=True, exist_ok=True)
-    for title, pixels in mode_sheets(Pipeline.from_arrays(export_version(call, name))).items():
+    for title, pixels in mode_sheets(upgraded(export_version(call, name))).items():
         (output / f"{title}.png").write_bytes(encode_png(pixels))
         click.echo(f"Drew {output / title}.png")
 
@@ -190,7 +195,7 @@ def _switch(call: "Call", name: str | None) -> None:
     version = outcome(call, name, patience=1)
     with progress_bar() as bar:
         task = bar.add_task(f"Deriving {name}")
-        while version.state != "active":
+        while not (version.state == "active" and version.served):
             if done := version.progress:
                 bar.update(task, completed=done.derived + done.failed, total=done.total)
             started = time.monotonic()

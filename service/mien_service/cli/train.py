@@ -41,6 +41,7 @@ def train(
     """
     from mien_models.bundle.archive import write_arrays
     from mien_models.bundle.card import REVISION, Card
+    from mien_models.bundle.components import pack
     from mien_models.training import trainer
     from mien_models.training.annotations import SchemeFile, read_annotations
     from mien_models.training.context import TrainingContext
@@ -60,7 +61,7 @@ def train(
         )
         card = Card("flexible", REVISION, trainer.CUES, licence, credits, notes)
         model = trainer.train(shop, file.scheme, annotations, scenes, load_picture, card)
-        write_arrays(output, model.to_arrays())
+        write_arrays(output, pack(model))
         bar.advance(task)
     count = len({annotation.person for annotation in annotations})
     click.echo(f"Wrote {output}, from {len(annotations)} photos of {count} people.")

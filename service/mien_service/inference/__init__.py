@@ -1,1 +1,1 @@
-"""What a worker does with a job. The HTTP process imports only `jobs`."""
+"""What a worker does with a job. The HTTP process imports only `jobs` and `results`."""

@@ -1,169 +1,160 @@
-"""Doing a worker's jobs with one version's model and gallery."""
+"""Doing a worker's jobs with one version's pipeline."""
 
-import base64
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import singledispatchmethod
 from typing import Any
 
 import numpy as np
 
-from mien_models.appearance.coding import Code
+from mien_models.detection.detections import FaceQuery
 from mien_models.drawing import overlay
-from mien_models.pipeline import Pipeline
+from mien_models.errors import PhotoRefused
+from mien_models.matching.search import Search, Verdict
+from mien_models.versions.loading import load_pipeline
+from mien_service.domain.reconstruction import FaceCode, Redrawn
 from mien_service.errors import Invalid
-from mien_service.images import encode_jpeg, encode_png
+from mien_service.images import MAX_PIXELS, ImageError, Photo, encode_jpeg, encode_png
 from mien_service.inference import jobs
-from mien_service.inference.detections import Detections
-from mien_service.inference.gallery.gallery import Gallery
-from mien_service.inference.gallery.search import Search
-from mien_service.inference.loader import ImageLoader
-from mien_service.schemas.admin import Geometry
-from mien_service.schemas.faces import Analysis, FoundFace, Parameters, Reconstruction
-from mien_service.schemas.identifications import Candidate
+from mien_service.inference.follower import IndexFollower
+from mien_service.inference.reconstruction import geometry_of, redraw_code, redraw_photo
+from mien_service.inference.reports import crop_of, details_of, outline_of
+from mien_service.inference.results import (
+    Comparison,
+    FaceOutline,
+    IdentifiedFace,
+    PhotoDetails,
+    ReferencePhoto,
+)
+from mien_service.runtime.limits import Limit
 from mien_service.storage import matrices
 from mien_service.storage.database import Database
-from mien_service.storage.templates import Description
+from mien_service.storage.templates import StoredTemplate
 
-BYSTANDER = 0.6
-"""A face narrower than this share of the largest is not a rival for an enrolment."""
+MEMORY_WAIT = 5
+"""Seconds that a photo waits for others to give back the memory that it needs."""
 
 
 class JobHandler:
     def __init__(self, assignment: jobs.Assignment) -> None:
-        database = Database(assignment.database)
+        database, version = Database(assignment.database), assignment.version
         with database.read() as connection:
-            arrays = matrices.load(connection, assignment.version)
-        self._name = assignment.version.name
-        self._model = Pipeline.from_arrays(arrays)
-        self._model.drop_files()
-        self._door, self._bulk = ImageLoader(self._model), ImageLoader(self._model)
-        """Two, so that an import of large photos never makes a door wait for memory."""
-        self.gallery = Gallery(database, self._name, self._model.matcher, assignment.cache_bytes)
-        self.gallery.catch_up()
+            arrays = matrices.load(connection, version)
+        self._pipeline = pipeline = load_pipeline(arrays)
+        self._memory = {each: Limit(MAX_PIXELS, "large photos") for each in (True, False)}
+        """For interactive jobs and for the others, so that an import never holds up the first."""
+        self.geometry = geometry_of(pipeline.coder)
+        self.follower = IndexFollower(
+            database, version.name, pipeline.matcher, assignment.cache_bytes
+        )
         self._warm_up()
-
-    def geometry(self) -> Geometry:
-        contours = [list(contour) for contour in self._model.scheme.contours]
-        return Geometry(contours=contours, deviations=_parameters(self._model.coder.deviations))
 
     @singledispatchmethod
     def do(self, job: jobs.Job[Any]) -> Any:
         raise TypeError(type(job))
 
     @do.register
-    def _identify(self, job: jobs.Identify) -> list[tuple[FoundFace, list[Candidate]]]:
-        with self._door.open(job.upload, share=0 if job.all_faces else None) as scene:
-            templates = [
-                self._model.describe(scene.picture, face, probe=True) for face in scene.faces
-            ]
+    def _identify(self, job: jobs.Identify) -> list[IdentifiedFace]:
+        faces = self._read(job, job.upload, share=0 if job.all_faces else 1)
+        index = self.follower.index(job.head)
         return [
-            (scene.report(face), self.gallery.search(template, job.search))
-            for face, template in zip(scene.faces, templates, strict=True)
+            IdentifiedFace(face, self._pipeline.identify(template, index, job.search))
+            for face, template in faces
         ]
 
     @do.register
-    def _compare(self, job: jobs.Compare) -> jobs.Comparison:
-        face, template = self._describe(self._door, job.upload, probe=True)
+    def _compare(self, job: jobs.Compare) -> Comparison:
+        face, template = self._read(job, job.upload)[0]
         if isinstance(job.against, jobs.Upload):
-            other_face, other = self._describe(self._door, job.against)
+            other_face, other = self._read(job, job.against, probe=False)[0]
             known = [other]
         else:
             other_face, known = None, job.against
         if not known:
-            return jobs.Comparison(face, None, None, None)
-        matcher = self._model.matcher
-        match = matcher.rank(template, [matcher.subject(known)], 1, job.cues)[0]
-        return jobs.Comparison(face, other_face, match.score, match.cues)
+            return Comparison(face, None, Verdict("unknown", []))
+        return Comparison(face, other_face, self._pipeline.verify(template, known, job.search))
 
     @do.register
-    def _portray(self, job: jobs.Portray) -> jobs.Portrait:
-        name, share = job.upload.name, None if job.upload.hint else BYSTANDER
-        with self._bulk.open(job.upload, share=share, keep=True) as scene:
-            face, *rivals = scene.faces
-            if rivals:
-                detail = f"There are several faces in {name}. Choose one with a nose hint."
-                raise Invalid("several_faces", detail)
-            if flaw := self._model.check(scene.picture, face):
-                raise Invalid(flaw.code, f"{name}: {flaw.detail}")
-            template = self._model.describe(scene.picture, face)
-            crop = scene.crop(face)
-        resembles = self.gallery.search(template, job.search)
-        return jobs.Portrait(scene.report(face), crop, self.gallery.describe(template), resembles)
+    def _enrol(self, job: jobs.Enrol) -> ReferencePhoto:
+        with self._open(job, job.upload) as photo:
+            encoded = self._pipeline.enrol(photo, job.upload.hint)
+            found, (template,) = encoded.detections, encoded.templates
+            face, crop = outline_of(found, found.faces[0]), crop_of(found.picture, found.faces[0])
+            del encoded, found
+        resembles = self._pipeline.identify(template, self.follower.index(job.head), job.search)
+        return ReferencePhoto(face, crop, self._stored(template), resembles)
 
     @do.register
     def _find_outsiders(self, job: jobs.FindOutsiders) -> list[int]:
-        return self._model.matcher.outsiders(job.new, job.known)
+        return self._pipeline.matcher.outsiders(job.new, job.known)
 
     @do.register
-    def _derive(self, job: jobs.Derive) -> Description:
-        return self.gallery.describe(self._describe(self._bulk, job.crop)[1])
+    def _derive(self, job: jobs.Derive) -> StoredTemplate:
+        return self._stored(self._read(job, job.crop, probe=False)[0][1])
 
     @do.register
-    def _analyse(self, job: jobs.Analyse) -> Analysis:
-        with self._survey(job, keep=False) as scene:
-            faces = [
-                scene.analyse(face, self._model.quality(scene.picture, face))
-                for face in scene.faces
-            ]
-        return Analysis(model=self._name, width=scene.size[0], height=scene.size[1], faces=faces)
+    def _analyse(self, job: jobs.Analyse) -> PhotoDetails:
+        with self._open(job, job.upload) as photo:
+            found = self._pipeline.detect(photo, _survey(job.upload), or_none=not job.upload.hint)
+            faces = [details_of(self._pipeline.shape, found, face) for face in found.faces]
+            return PhotoDetails(photo.width, photo.height, faces)
 
     @do.register
     def _overlay(self, job: jobs.Overlay) -> bytes:
-        with self._survey(job, keep=True) as scene:
-            return encode_png(overlay(self._model, scene.picture, scene.faces))
+        with self._open(job, job.upload) as photo:
+            query = _survey(job.upload)
+            found = self._pipeline.detect(photo, query, keep=True, or_none=not query.hint)
+            return encode_png(overlay(self._pipeline, found.picture, found.faces))
 
     @do.register
-    def _reconstruct(self, job: jobs.Reconstruct) -> Reconstruction:
-        coder, found, residual, pixels = self._model.coder, None, None, None
-        if isinstance(job.source, Parameters):
-            code = Code(np.array(job.source.shape), np.array(job.source.grey))
-        else:
-            with self._door.open(job.source) as scene:
-                face = scene.faces[0]
-                found, (code, residual) = scene.report(face), coder.encode(scene.picture, face)
-                if job.mode == "standardised":
-                    pixels = coder.standardise(scene.picture, face)
+    def _reconstruct(self, job: jobs.Reconstruct) -> tuple[Redrawn, FaceOutline | None]:
+        coder = self._pipeline.coder
+        if isinstance(job.source, FaceCode):
+            return redraw_code(coder, job.source, job.mode), None
+        with self._open(job, job.source) as photo:
+            found = self._pipeline.detect(photo, _query(job.source))
+            face = found.faces[0]
+            return redraw_photo(coder, found.picture, face, job.mode), outline_of(found, face)
+
+    def _read(
+        self, job: jobs.Job[Any], upload: jobs.Upload, share: float = 1, probe: bool = True
+    ) -> list[tuple[FaceOutline, bytes]]:
+        with self._open(job, upload) as photo:
+            encoded = self._pipeline.read(photo, _query(upload, share), probe=probe)
+            outlines = [outline_of(encoded.detections, face) for face in encoded.detections.faces]
+            return list(zip(outlines, encoded.templates, strict=True))
+
+    @contextmanager
+    def _open(self, job: jobs.Job[Any], upload: jobs.Upload) -> Iterator[Photo]:
+        """Keep none of the photo's pixels beyond the block."""
         try:
-            pixels = coder.draw(code, job.mode) if pixels is None else pixels
-        except ValueError as error:
-            raise Invalid("invalid_request", f"parameters: {error}") from None
-        return Reconstruction(
-            model=self._name,
-            mode=job.mode,
-            parameters=_parameters(code),
-            residual=residual,
-            image=base64.b64encode(encode_png(pixels)).decode(),
-            face=found,
-        )
+            photo = Photo(upload.data)
+            with self._memory[job.interactive].spend(photo.width * photo.height, MEMORY_WAIT):
+                yield photo
+        except (ImageError, PhotoRefused) as error:
+            raise Invalid(error.code, f"{upload.name}: {error.detail}") from None
+
+    def _stored(self, template: bytes) -> StoredTemplate:
+        return StoredTemplate(template, self._pipeline.matcher.binary_hash(template))
 
     def _warm_up(self) -> None:
         """Put the mean face through each kind of job, so that no request waits for a compiler."""
-        self._model.warm_up()
-        mean = self._model.coder.mean_face()
+        self._pipeline.warm_up()
+        mean = self._pipeline.coder.mean_face()
         upload = jobs.Upload("the mean face", encode_jpeg(np.dstack([mean] * 3)))
         for job in (
-            jobs.Portray(upload, Search("", 0, 0)),
+            jobs.Enrol(upload, Search(), head=0),
             jobs.Analyse(upload),
             jobs.Reconstruct(upload, "standardised"),
         ):
             with suppress(Invalid):
                 self.do(job)
 
-    def _survey(
-        self, job: jobs.Analyse | jobs.Overlay, keep: bool
-    ) -> AbstractContextManager[Detections]:
-        """The face at the hint, or else all that there are, which may be none."""
-        if job.upload.hint:
-            return self._door.open(job.upload, keep=keep)
-        return self._door.open(job.upload, share=0, or_none=True, keep=keep)
 
-    def _describe(
-        self, viewer: ImageLoader, upload: jobs.Upload, *, probe: bool = False
-    ) -> tuple[FoundFace, bytes]:
-        with viewer.open(upload) as scene:
-            face = scene.faces[0]
-            return scene.report(face), self._model.describe(scene.picture, face, probe=probe)
+def _query(upload: jobs.Upload, share: float = 1) -> FaceQuery:
+    return FaceQuery(upload.hint, upload.min_face, share)
 
 
-def _parameters(code: Code) -> Parameters:
-    return Parameters(shape=code.shape.tolist(), grey=code.grey.tolist())
+def _survey(upload: jobs.Upload) -> FaceQuery:
+    """The face at the hint, or else all that there are."""
+    return _query(upload, share=1 if upload.hint else 0)

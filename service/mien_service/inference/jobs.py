@@ -1,19 +1,19 @@
-"""What passes between the HTTP process and a worker. Each job names the type of its answer."""
+"""What the HTTP process asks of a worker. Each job names the type of its answer."""
 
 from dataclasses import dataclass
 from typing import ClassVar, Generic, TypeVar
 
-from mien_service.inference.gallery.search import Search
-from mien_service.schemas.faces import (
-    Analysis,
-    FoundFace,
-    Mode,
-    Parameters,
-    Reconstruction,
+from mien_models.matching.search import Search
+from mien_service.domain.reconstruction import FaceCode, Mode, Redrawn
+from mien_service.inference.results import (
+    Comparison,
+    FaceOutline,
+    IdentifiedFace,
+    PhotoDetails,
+    ReferencePhoto,
 )
-from mien_service.schemas.identifications import Candidate
 from mien_service.storage.faces import Crop
-from mien_service.storage.templates import Description
+from mien_service.storage.templates import StoredTemplate
 from mien_service.storage.versions import StoredVersion
 
 Answer = TypeVar("Answer")
@@ -39,8 +39,8 @@ class Upload:
 
 @dataclass(frozen=True)
 class Job(Generic[Answer]):
-    urgent: ClassVar[bool] = True
-    """Somebody is waiting at a door. Other jobs have threads of their own, at lower priority."""
+    interactive: ClassVar[bool] = True
+    """Somebody is waiting for it. Other jobs have threads of their own, at lower priority."""
 
     @property
     def fingerprint(self) -> int:
@@ -50,19 +50,12 @@ class Job(Generic[Answer]):
 
 
 @dataclass(frozen=True)
-class Identify(Job[list[tuple[FoundFace, list[Candidate]]]]):
+class Identify(Job[list[IdentifiedFace]]):
     upload: Upload
     search: Search
+    head: int
+    """How far in the change log the worker must be before it answers."""
     all_faces: bool
-
-
-@dataclass(frozen=True)
-class Comparison:
-    face: FoundFace
-    other_face: FoundFace | None
-    score: float | None
-    """None if there was nothing to compare with."""
-    cues: dict[str, float] | None
 
 
 @dataclass(frozen=True)
@@ -70,11 +63,11 @@ class Compare(Job[Comparison]):
     upload: Upload
     against: Upload | list[bytes]
     """Another photo, or one subject's templates."""
-    cues: list[str] | None
+    search: Search
 
 
 @dataclass(frozen=True)
-class Analyse(Job[Analysis]):
+class Analyse(Job[PhotoDetails]):
     upload: Upload
 
 
@@ -84,38 +77,29 @@ class Overlay(Job[bytes]):
 
 
 @dataclass(frozen=True)
-class Reconstruct(Job[Reconstruction]):
-    source: Upload | Parameters
+class Reconstruct(Job[tuple[Redrawn, FaceOutline | None]]):
+    source: Upload | FaceCode
     mode: Mode
 
 
 @dataclass(frozen=True)
-class Portrait:
-    """A photo that is fit to be enrolled."""
-
-    face: FoundFace
-    crop: Crop
-    description: Description
-    resembles: list[Candidate]
-
-
-@dataclass(frozen=True)
-class Portray(Job[Portrait]):
-    urgent = False
+class Enrol(Job[ReferencePhoto]):
+    interactive = False
     upload: Upload
     search: Search
+    head: int
 
 
 @dataclass(frozen=True)
 class FindOutsiders(Job[list[int]]):
-    urgent = False
+    interactive = False
     new: list[bytes]
     known: list[bytes]
 
 
 @dataclass(frozen=True)
-class Derive(Job[Description]):
-    urgent = False
+class Derive(Job[StoredTemplate]):
+    interactive = False
     crop: Upload
 
     @classmethod

@@ -1,11 +1,17 @@
 """Reading a face without naming it."""
 
+import base64
+from dataclasses import asdict
+
+from mien_service.domain.reconstruction import FaceCode
 from mien_service.inference.jobs import Analyse, Overlay, Reconstruct
 from mien_service.operations.call import Call
 from mien_service.operations.probes import upload_of
 from mien_service.schemas.faces import (
     AnalyseRequest,
     Analysis,
+    FoundFace,
+    Parameters,
     Reconstruction,
     ReconstructRequest,
 )
@@ -13,7 +19,8 @@ from mien_service.schemas.faces import (
 
 def analyse(call: Call, request: AnalyseRequest) -> Analysis:
     with call.worker(request.model) as worker:
-        return worker.run(Analyse(upload_of(request, request.image)))
+        details = worker.run(Analyse(upload_of(request, request.image)))
+    return Analysis(model=worker.version.name, **asdict(details))
 
 
 def draw_overlay(call: Call, request: AnalyseRequest) -> bytes:
@@ -22,6 +29,15 @@ def draw_overlay(call: Call, request: AnalyseRequest) -> bytes:
 
 
 def reconstruct(call: Call, request: ReconstructRequest) -> Reconstruction:
-    source = request.parameters or upload_of(request, request.image or b"")
+    code = request.parameters and FaceCode(**dict(request.parameters))
     with call.worker(request.model) as worker:
-        return worker.run(Reconstruct(source, request.mode))
+        source = code or upload_of(request, request.image or b"")
+        redrawn, face = worker.run(Reconstruct(source, request.mode))
+    return Reconstruction(
+        model=worker.version.name,
+        mode=request.mode,
+        parameters=Parameters(**vars(redrawn.parameters)),
+        residual=redrawn.residual,
+        image=base64.b64encode(redrawn.png).decode(),
+        face=FoundFace(**vars(face)) if face else None,
+    )

@@ -7,24 +7,26 @@ from dataclasses import dataclass, field
 import sqlalchemy as sa
 
 from mien_models.matching.decision import threshold
+from mien_models.matching.search import Search
 from mien_service.errors import Invalid, Unavailable
-from mien_service.inference.gallery.search import Search
-from mien_service.inference.jobs import FindOutsiders, Portrait, Portray, Upload
+from mien_service.inference.jobs import Enrol, FindOutsiders, Upload
+from mien_service.inference.results import ReferencePhoto
 from mien_service.operations.call import Call
+from mien_service.operations.derivation import derive
 from mien_service.operations.subjects import details_of
-from mien_service.operations.upgrade import derive
+from mien_service.schemas.faces import FoundFace
 from mien_service.schemas.subjects import Accepted, Enrolment, EnrolRequest, Rejected
 from mien_service.storage import changes, faces, subjects, templates, versions
-from mien_service.storage.templates import Description
+from mien_service.storage.templates import StoredTemplate
 from mien_service.workers.worker import Worker
 
 
 @dataclass
 class _Photo:
     upload: Upload
-    portrait: Portrait | None = None
+    reference: ReferencePhoto | None = None
     refusal: Invalid | None = None
-    descriptions: dict[str, Description | None] = field(default_factory=dict)
+    templates: dict[str, StoredTemplate | None] = field(default_factory=dict)
     """By version."""
 
 
@@ -39,12 +41,12 @@ def enrol(call: Call, request: EnrolRequest) -> Enrolment:
     for index, (digest, image) in enumerate(zip(digests, request.images, strict=True)):
         hint = request.noses[index] if request.noses else None
         photos.setdefault(digest, _Photo(Upload(f"images[{index}]", image, hint)))
-    bar = threshold(call.service.cache.current().settings_of(collection).max_fpir)
+    search = Search(collection, call.service.cache.current().settings_of(collection).max_fpir)
     while True:
         with call.worker(request.model) as worker:
-            _examine(call, worker, request.subject, collection, bar, photos)
+            _examine(call, worker, request.subject, search, photos)
         rejected = _rejections([photos[digest] for digest in digests])
-        _describe_for_other_versions(call, photos)
+        _derive_for_other_versions(call, photos)
         try:
             with call.service.write() as connection:
                 subject_id, new = _store(call, connection, request, collection, photos)
@@ -53,7 +55,7 @@ def enrol(call: Call, request: EnrolRequest) -> Enrolment:
         except _Overtaken:
             call.service.cache.refresh()
     accepted = [
-        _acceptance(index, face_ids[digest], photos[digest].portrait, subject_id, bar)
+        _acceptance(index, face_ids[digest], photos[digest].reference, subject_id, search)
         if digest in new and digests.index(digest) == index
         else Accepted(index=index, face_id=face_ids[digest], duplicate=True)
         for index, digest in enumerate(digests)
@@ -65,12 +67,12 @@ def enrol(call: Call, request: EnrolRequest) -> Enrolment:
 
 
 def _examine(
-    call: Call, worker: Worker, name: str, collection: str, bar: float, photos: dict[str, _Photo]
+    call: Call, worker: Worker, name: str, search: Search, photos: dict[str, _Photo]
 ) -> None:
-    """Give each photo that the subject lacks a portrait or a refusal."""
+    """Give each photo that the subject lacks a reference or a refusal."""
     model = worker.version.name
     with call.service.database.read() as connection:
-        subject = subjects.by_name(connection, name, collection)
+        subject = subjects.by_name(connection, name, search.collection)
         stored = faces.by_digest(connection, subject.subject_id) if subject else {}
         known = templates.of_subject(connection, model, subject.subject_id) if subject else []
     read: list[tuple[_Photo, bytes]] = []
@@ -78,13 +80,13 @@ def _examine(
         if digest in stored or photo.refusal:
             continue
         try:
-            search = Search(collection, call.service.cache.current().head, bar)
-            photo.portrait = worker.run(Portray(photo.upload, search))
+            head = call.service.cache.current().head
+            photo.reference = worker.run(Enrol(photo.upload, search, head))
         except Invalid as refusal:
             photo.refusal = refusal.with_traceback(None)
         else:
-            photo.descriptions = {model: photo.portrait.description}
-            read.append((photo, photo.portrait.description.template))
+            photo.templates = {model: photo.reference.template}
+            read.append((photo, photo.reference.template.template))
     if read and len(read) + len(known) > 1:
         for index in worker.run(FindOutsiders([template for _, template in read], known)):
             outsider = read[index][0]
@@ -104,7 +106,7 @@ def _rejections(photos: list[_Photo]) -> list[Rejected]:
     return rejected
 
 
-def _describe_for_other_versions(call: Call, photos: dict[str, _Photo]) -> None:
+def _derive_for_other_versions(call: Call, photos: dict[str, _Photo]) -> None:
     """Only the active version is waited for. Any other that cannot keep up catches up later."""
     for version in call.service.cache.current().served:
         needed = version.state == "active"
@@ -113,8 +115,8 @@ def _describe_for_other_versions(call: Call, photos: dict[str, _Photo]) -> None:
             if not (needed or worker.ready):
                 continue
             for photo in photos.values():
-                if photo.portrait and not photo.refusal and version.name not in photo.descriptions:
-                    photo.descriptions[version.name] = derive(worker, photo.portrait.crop)
+                if photo.reference and not photo.refusal and version.name not in photo.templates:
+                    photo.templates[version.name] = derive(worker, photo.reference.crop)
 
 
 def _store(
@@ -134,14 +136,14 @@ def _store(
     new = {d: photo for d, photo in photos.items() if d not in stored and not photo.refusal}
     face_ids = {}
     for digest, photo in new.items():
-        if photo.portrait is None:
+        if photo.reference is None:
             raise _Overtaken  # It was taken for a duplicate, and its twin has been erased.
-        face_ids[digest] = faces.add(connection, subject_id, digest, photo.portrait.crop)
+        face_ids[digest] = faces.add(connection, subject_id, digest, photo.reference.crop)
     for version in versions.every(connection).values():
         outcomes = [
-            (subject_id, face_ids[digest], photo.descriptions[version.name])
+            (subject_id, face_ids[digest], photo.templates[version.name])
             for digest, photo in new.items()
-            if version.name in photo.descriptions
+            if version.name in photo.templates
         ]
         templates.add(connection, version.name, outcomes)
         if len(outcomes) < len(new) and version.served and not version.pending:
@@ -154,9 +156,10 @@ def _store(
 
 
 def _acceptance(
-    index: int, face_id: str, portrait: Portrait | None, subject_id: str, bar: float
+    index: int, face_id: str, reference: ReferencePhoto | None, subject_id: str, search: Search
 ) -> Accepted:
-    resembles = portrait.resembles if portrait else []
+    resembles = reference.resembles.ranking if reference else []
+    bar = threshold(search.max_fpir)
     others = (one.subject for one in resembles if one.score >= bar and one.subject_id != subject_id)
-    face = portrait.face if portrait else None
+    face = FoundFace(**vars(reference.face)) if reference else None
     return Accepted(index=index, face_id=face_id, also_enrolled_as=next(others, None), face=face)

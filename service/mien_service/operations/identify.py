@@ -2,9 +2,10 @@
 
 from datetime import timedelta
 
-from mien_models.matching.decision import decide, threshold
-from mien_service.inference.gallery.search import Search
+from mien_models.matching.decision import threshold
+from mien_models.matching.search import Search
 from mien_service.inference.jobs import Identify
+from mien_service.inference.results import IdentifiedFace
 from mien_service.operations.call import Call
 from mien_service.operations.identifications import as_shown_to
 from mien_service.operations.probes import cues_of, max_fpir_of, upload_of
@@ -26,16 +27,17 @@ def identify(call: Call, request: IdentifyRequest) -> Identification:
         settings = snapshot.settings_of(collection)
         max_fpir = max_fpir_of(request, settings)
         cues = cues_of(request, worker.version)
-        search = Search(collection, snapshot.head, threshold(max_fpir), cues, request.top)
-        found = worker.run(Identify(upload_of(request, request.image), search, request.all_faces))
-    sightings = [_sighting(face, ranking, max_fpir, request.top) for face, ranking in found]
+        search = Search(collection, max_fpir, cues, request.top)
+        upload = upload_of(request, request.image)
+        found = worker.run(Identify(upload, search, snapshot.head, request.all_faces))
+    sightings = list(map(_sighting, found))
     answer = Identification(
         **dict(sightings[0]),
         id=new_id(),
         model=worker.version.name,
         collection=collection,
         created_at=now(),
-        threshold=search.threshold,
+        threshold=threshold(max_fpir),
         faces=sightings if request.all_faces else None,
     )
     lifetime = timedelta(hours=settings.keep_results_hours)
@@ -43,14 +45,13 @@ def identify(call: Call, request: IdentifyRequest) -> Identification:
     return as_shown_to(call, answer)
 
 
-def _sighting(face: FoundFace, ranking: list[Candidate], max_fpir: float, top: int) -> Sighting:
-    decision = decide([candidate.score for candidate in ranking], max_fpir)
-    named = ranking[0] if decision == "match" else None
+def _sighting(found: IdentifiedFace) -> Sighting:
+    verdict, named = found.verdict, found.verdict.named
     return Sighting(
-        decision=decision,
+        decision=verdict.decision,
         subject=named.subject if named else None,
         subject_id=named.subject_id if named else None,
         label=named.label if named else None,
-        matches=ranking[:top],
-        face=face,
+        matches=[Candidate(rank=n, **vars(each)) for n, each in enumerate(verdict.ranking, 1)],
+        face=FoundFace(**vars(found.face)),
     )

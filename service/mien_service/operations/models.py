@@ -33,7 +33,8 @@ def read_version(call: Call, name: str) -> VersionDetails:
         digests = matrices.digests(connection, version.name)
     running = [w for w in call.service.workers.running() if w.version.name == version.name]
     geometry = running[0].geometry if running and version.served else None
-    return VersionDetails(**dict(summary), matrices=digests, geometry=geometry)
+    details = {"matrices": digests, "geometry": geometry and asdict(geometry)}
+    return VersionDetails.model_validate(dict(summary) | details)
 
 
 def ready_version(service: Service) -> str:
@@ -46,7 +47,7 @@ def ready_version(service: Service) -> str:
 
 def export_version(call: Call, name: str) -> Arrays:
     with call.service.database.read() as connection:
-        return matrices.load(connection, registry.find_runnable(versions.every(connection), name))
+        return matrices.load(connection, registry.find_usable(versions.every(connection), name))
 
 
 def add_version(call: Call, arrays: Arrays) -> StoredVersion:
@@ -54,8 +55,9 @@ def add_version(call: Call, arrays: Arrays) -> StoredVersion:
     card, prepared = Card.from_arrays(arrays), matrices.Matrices(arrays)
     with call.service.write() as connection:
         version = registry.register(connection, card, prepared)
-        if versions.in_state(versions.every(connection), "active") is None:
-            versions.change(connection, version.name, state="active")
+        if registry.answering(versions.every(connection)) is None:
+            registry.want_active(connection, version)
+            registry.settle(connection, version.name)
         elif version.state == "standby" and faces.count(connection):
             versions.change(connection, version.name, state="deriving")
         call.record(connection, "model.add", [version.name])
@@ -66,7 +68,7 @@ def activate(call: Call, name: str | None) -> str:
     """Begin the switch to a version, or with None back to the one before. See `outcome`."""
     with call.service.write() as connection:
         known = versions.every(connection)
-        version = registry.find_runnable(known, name) if name else registry.predecessor(known)
+        version = registry.find_usable(known, name) if name else registry.predecessor(known)
         registry.refuse_losses(connection, version.name)
         registry.want_active(connection, version)
         call.record(connection, "model.activate" if name else "model.rollback", [version.name])
@@ -89,7 +91,7 @@ def outcome(call: Call, name: str, patience: float) -> Version:
 
 def pin(call: Call, name: str, pinned: bool) -> Version:
     with call.service.write() as connection:
-        version = registry.find_runnable(versions.every(connection), name)
+        version = registry.find_usable(versions.every(connection), name)
         versions.change(connection, version.name, pinned=pinned)
         if pinned and not version.served:
             versions.change(connection, version.name, state="deriving")
@@ -101,7 +103,7 @@ def retire(call: Call, name: str) -> Version:
     """Its matrices go at once, and its templates in the background."""
     with call.service.write() as connection:
         version = registry.find(versions.every(connection), name)
-        if version.state == "active":
+        if version == registry.answering(versions.every(connection)):
             raise Conflict("model_active", f"{version.name} is active. Activate another first.")
         versions.change(connection, version.name, state="retired", pinned=False)
         matrices.remove(connection, version.name)
@@ -110,6 +112,8 @@ def retire(call: Call, name: str) -> Version:
 
 
 def _described(connection: sa.Connection, version: StoredVersion, counted: bool = True) -> Version:
-    progress = templates.progress(connection, version.name) if counted else None
-    facts = asdict(version) | asdict(version.card)
-    return Version(**facts, served=version.served, progress=progress)
+    facts = asdict(version) | asdict(version.card) | {"progress": None, "lost": None}
+    if counted:
+        facts["progress"] = asdict(templates.progress(connection, version.name))
+        facts["lost"] = templates.lost(connection, version.name)
+    return Version.model_validate(facts | {"served": version.served})

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from mien_models.arrays import Arrays
-from mien_models.bundle.archive import SHIPPED, read_arrays
+from mien_models.bundle.archive import read_shipped
 from mien_models.bundle.card import Card
 from mien_models.networks.weights import has_weights
 from mien_service.operations.call import Call
@@ -14,14 +14,10 @@ from mien_service.workers.subprocess_tasks import build_hybrid
 
 
 def ensure_model(call: Call) -> None:
-    """Give an empty database its first versions, and one from older code a successor."""
+    """Give an empty database its first versions."""
     known = call.service.cache.refresh().versions
-    active = versions.in_state(known, "active")
-    if active is None or not active.runnable:
-        wanted = [read_arrays(SHIPPED)]
-        if active is None or active.card.kind == "hybrid":
-            wanted += _hybrid(call.service.settings.weights_dir)
-        _install(call, wanted)
+    if registry.answering(known) is None:
+        _install(call, [read_shipped("flexible"), *_hybrid(call.service.settings.weights_dir)])
     known = call.service.cache.current().versions
     chosen = versions.in_state(known, "activating") or versions.in_state(known, "active")
     if chosen and chosen.card.kind == "flexible":
@@ -36,8 +32,7 @@ def _install(call: Call, models: list[Arrays]) -> None:
     """Register the models, and make the last one active as soon as it can be."""
     prepared = [(Card.from_arrays(arrays), Matrices(arrays)) for arrays in models]
     with call.service.write() as connection:
-        known = versions.every(connection).values()
-        if any(v.runnable and v.state in ("active", "activating") for v in known):
+        if registry.answering(versions.every(connection)):
             return  # Another replica came first, or an earlier start was cut short.
         added = [registry.register(connection, *model) for model in prepared]
         registry.want_active(connection, added[-1])

@@ -1,27 +1,16 @@
-"""Deriving a version's templates from the stored crops, while everything else goes on."""
+"""Bringing the versions that are wanted up to date, while everything else goes on."""
 
-import time
-
-from mien_service.errors import Invalid
-from mien_service.inference.jobs import Derive
-from mien_service.runtime.logs import facts, log
+from mien_models.bundle.card import Card, templates_carry_over
+from mien_models.errors import ModelError
+from mien_service.errors import Unavailable
+from mien_service.operations.call import Call
+from mien_service.operations.derivation import Deriver, abandon
 from mien_service.service import Service
-from mien_service.storage import changes, faces, registry, templates, versions
-from mien_service.storage.faces import Crop
-from mien_service.storage.templates import Description
-from mien_service.workers.worker import Worker
+from mien_service.storage import matrices, registry, templates, versions
+from mien_service.storage.versions import StoredVersion
+from mien_service.workers import subprocess_tasks
 
-BATCH = 100
-BATCH_SECONDS = 1
-"""Well inside a lease."""
-
-
-def derive(worker: Worker, crop: Crop | None) -> Description | None:
-    """None if the version cannot read the crop."""
-    try:
-        return None if crop is None else worker.run(Derive.of(crop))
-    except Invalid:
-        return None
+BATCH = 500
 
 
 class Upgrader:
@@ -29,51 +18,50 @@ class Upgrader:
 
     def __init__(self, service: Service) -> None:
         self._service = service
-        self._reached: dict[str, str] = {}
+        self._deriver = Deriver(service)
+        self._failures: set[str] = set()
+        """The hashes of the matrices that have no successor."""
 
     def step(self) -> bool:
-        """One batch for each pending version that no other process has in hand."""
-        service, worked = self._service, False
-        for version in service.cache.current().served:
-            if not version.pending:
+        """Some work on a version that no other process has taken. False if there is none."""
+        wanted = [each for each in self._service.cache.current().versions.values() if each.wanted]
+        # Nobody is identified until the version that answers is ready, so that one comes first.
+        for version in sorted(wanted, key=lambda each: each.state not in ("active", "activating")):
+            if version.sha256 in self._failures or not (version.outdated or version.pending):
                 continue
-            with service.database.write() as connection:
-                if not versions.take_lease(connection, version.name, service.id):
+            with self._service.database.write() as connection:
+                if not versions.take_lease(connection, version.name, self._service.id):
                     continue
-            with service.workers.using(version) as worker:
-                if worker.ready:
-                    self._advance(worker)
-                    worked = True
-                elif worker.fault and worker.fault.code != "database_unavailable":
-                    self._abandon(worker)
-        return worked
+            if version.outdated:
+                self._succeed(version)
+                return True
+            if version.runnable and self._deriver.step(version):
+                return True
+            if version.state == "activating":
+                return False
+        return False
 
-    def _advance(self, worker: Worker) -> None:
-        name, database = worker.version.name, self._service.database
-        with database.read() as connection:
-            face_ids = templates.underived(connection, name, self._reached.pop(name, ""), BATCH)
-        if not face_ids:
-            with self._service.write() as connection:
-                registry.settle(connection, name)
-            return
-        made: dict[str, Description | None] = {}
-        deadline = time.monotonic() + BATCH_SECONDS
-        for face_id in face_ids:
-            with database.read() as connection:
-                crop = faces.crop(connection, face_id)
-            made[face_id] = derive(worker, crop)
-            if time.monotonic() > deadline:
-                break
-        with self._service.write() as connection:
-            owners = templates.owners_of_underived(connection, name, made)
-            outcomes = [(owner, face_id, made[face_id]) for face_id, owner in owners.items()]
-            templates.add(connection, name, outcomes)
-            changes.note_subjects(connection, set(owners.values()), name)
-        self._reached[name] = list(made)[-1]
-
-    def _abandon(self, worker: Worker) -> None:
-        name = worker.version.name
-        log.error("A derivation was given up: its worker cannot start.", extra=facts(model=name))
-        with self._service.write() as connection:
-            if versions.every(connection)[name].pending:
-                versions.change(connection, name, state="standby", pinned=False)
+    def _succeed(self, version: StoredVersion) -> None:
+        """The successor takes over the version's name, state and pin."""
+        service, name = self._service, version.name
+        try:
+            with service.database.read() as connection:
+                arrays = matrices.load(connection, version)
+            arrays = subprocess_tasks.upgrade(arrays, name)
+        except (ModelError, Unavailable) as error:
+            if isinstance(error, Unavailable) and error.code != "corrupt_model":
+                raise
+            self._failures.add(version.sha256)
+            abandon(service, name)
+            raise Unavailable("corrupt_model", str(error)) from error
+        card, successor = Card.from_arrays(arrays), matrices.Matrices(arrays)
+        while True:
+            with service.write() as connection:
+                now = versions.every(connection).get(name)
+                if now is None or now.sha256 != version.sha256 or not now.outdated:
+                    return
+                kept = templates_carry_over(version.card)
+                if kept or not templates.remove_some(connection, name, BATCH):
+                    registry.succeed(connection, now, card, successor)
+                    Call.local(service).record(connection, "model.upgrade", [name])
+                    return

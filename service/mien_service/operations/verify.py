@@ -1,14 +1,17 @@
 """Is this who they say they are?"""
 
-from mien_models.matching.decision import decide, threshold
+from mien_models.matching.decision import threshold
+from mien_models.matching.search import Search
 from mien_service.errors import Conflict
 from mien_service.inference.jobs import Compare, Upload
 from mien_service.operations.call import Call
 from mien_service.operations.faces import read_face
 from mien_service.operations.probes import cues_of, max_fpir_of, upload_of
 from mien_service.operations.subjects import find_subject
+from mien_service.schemas.faces import FoundFace
 from mien_service.schemas.identifications import Verification, VerifyRequest
 from mien_service.storage import templates
+from mien_service.storage.tables import now
 
 
 def verify(call: Call, request: VerifyRequest) -> Verification:
@@ -17,18 +20,21 @@ def verify(call: Call, request: VerifyRequest) -> Verification:
     with call.worker(request.model) as worker:
         model = worker.version.name
         subject, against = _claim(call, request, collection, model)
+        search = Search(collection, max_fpir, cues_of(request, worker.version))
         probe = upload_of(request, request.image)
-        found = worker.run(Compare(probe, against, cues_of(request, worker.version)))
-    decision = decide([] if found.score is None else [found.score], max_fpir)
+        found = worker.run(Compare(probe, against, search))
+    decision = found.verdict.decision
     answer = Verification(
         model=model,
         decision=decision,
         subject=subject if decision == "match" else None,
-        face=found.face,
-        other_face=found.other_face,
+        face=FoundFace(**vars(found.face)),
+        other_face=FoundFace(**vars(found.other_face)) if found.other_face else None,
     )
     if not call.key.decision_only:
-        answer.score, answer.cues, answer.threshold = found.score, found.cues, threshold(max_fpir)
+        answer.threshold = threshold(max_fpir)
+        for match in found.verdict.ranking:
+            answer.score, answer.cues = match.score, match.cues
     return answer
 
 
@@ -42,7 +48,7 @@ def _claim(
         )
     name = request.subject or read_face(call, str(request.face_id), collection).subject
     subject = find_subject(call, name, collection)
-    if subject.disabled:
+    if subject.disabled or (subject.expires_at and subject.expires_at <= now()):
         return None, []
     with call.service.database.read() as connection:
         if request.face_id is not None:

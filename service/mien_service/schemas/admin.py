@@ -5,7 +5,9 @@ from typing import Annotated, Literal, TypeAlias
 
 from pydantic import Field
 
+from mien_models.bundle.card import Kind
 from mien_models.matching.decision import DEFAULT_MAX_FPIR
+from mien_service.domain.versions import VersionState
 from mien_service.schemas.faces import Parameters
 from mien_service.schemas.fields import (
     CommaSeparated,
@@ -19,7 +21,6 @@ from mien_service.schemas.fields import (
 )
 
 Scope: TypeAlias = Literal["identify", "enrol", "metrics", "admin"]
-VersionState: TypeAlias = Literal["active", "activating", "deriving", "standby", "retired"]
 
 
 class CollectionSettings(StrictRequest):
@@ -71,9 +72,15 @@ class Progress(Reply):
     failed: int
 
 
+class LostSubject(Reply):
+    subject: str = Field(examples=["Ada"])
+    subject_id: str
+    collection: str = Field(examples=["default"])
+
+
 class Version(Reply):
     name: str = Field(examples=["flexible-1"])
-    kind: Literal["flexible", "hybrid"]
+    kind: Kind
     state: VersionState
     pinned: bool
     served: bool
@@ -89,6 +96,8 @@ class Version(Reply):
     activated_at: datetime | None
     progress: Progress | None
     """Null for a key that may not see every collection."""
+    lost: list[LostSubject] | None = None
+    """Those of whom it can read no photo, until another is enrolled. Null as `progress` is."""
 
 
 class Geometry(Reply):

@@ -1,13 +1,12 @@
 """Reading a face without naming it: /analyse and /reconstruct."""
 
-from typing import Annotated, Any, Literal, Self, TypeAlias
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, FiniteFloat, model_validator
 from pydantic_core import PydanticCustomError
 
+from mien_service.domain.reconstruction import Mode as Mode
 from mien_service.schemas.fields import Image, JsonText, Point, Reply, Request, Slug
-
-Mode: TypeAlias = Literal["coded", "shape_free", "standardised"]
 
 
 def hint_of(x: float | None, y: float | None) -> Point | None:

@@ -1,9 +1,12 @@
 """The rules of model versions: how one is named, found, and made the active one."""
 
+from dataclasses import asdict, replace
+
 import sqlalchemy as sa
 
 from mien_models.bundle.card import REVISION, Card
 from mien_service.errors import Conflict, NotFound, Unavailable
+from mien_service.runtime.logs import facts, log
 from mien_service.storage import templates, versions
 from mien_service.storage.matrices import Matrices
 from mien_service.storage.versions import StoredVersion
@@ -23,18 +26,18 @@ def register(connection: sa.Connection, card: Card, matrices: Matrices) -> Store
 
 
 def find(known: dict[str, StoredVersion], name: str) -> StoredVersion:
-    version = versions.in_state(known, "active") if name == "active" else known.get(name)
+    version = answering(known) if name == "active" else known.get(name)
     if version is None:
         names = ", ".join(known) or "none yet"
         raise NotFound("unknown_model", f"There is no such model version. There are: {names}.")
     return version
 
 
-def find_runnable(known: dict[str, StoredVersion], name: str) -> StoredVersion:
+def find_usable(known: dict[str, StoredVersion], name: str) -> StoredVersion:
     version = find(known, name)
     if version.state == "retired":
         raise Conflict("model_retired", f"{version.name} is retired. Add or import it again.")
-    if not version.runnable:
+    if not (version.runnable or version.outdated):
         raise _unrunnable(version.name, version.card)
     return version
 
@@ -46,8 +49,8 @@ def find_served(known: dict[str, StoredVersion], name: str | None) -> StoredVers
         if active is None or not active.runnable:
             raise Unavailable(
                 "upgrading",
-                "This release needs a newer model version than the active one. `mien models list` "
-                "shows its progress, and `mien models activate` names anybody who holds it up.",
+                "The model version is being prepared for this release. `mien models list` shows "
+                "its progress, and the log says if it cannot be.",
             )
         return active
     if name not in known or not known[name].served:
@@ -56,20 +59,36 @@ def find_served(known: dict[str, StoredVersion], name: str | None) -> StoredVers
     return known[name]
 
 
+def answering(known: dict[str, StoredVersion]) -> StoredVersion | None:
+    """The active version, or else the one that is about to be."""
+    return versions.in_state(known, "active") or versions.in_state(known, "activating")
+
+
 def predecessor(known: dict[str, StoredVersion]) -> StoredVersion:
     """The version that was active before the active one."""
     former = {
         version.activated_at: version
         for version in known.values()
-        if version.activated_at and version.runnable and version.state != "active"
+        if version.activated_at and version.state in ("standby", "deriving")
     }
     if not former:
         raise Conflict("no_earlier_model", "There is no earlier version to roll back to.")
     return former[max(former)]
 
 
+def succeed(connection: sa.Connection, old: StoredVersion, card: Card, new: Matrices) -> None:
+    """Put a successor in an outdated version's place. It answers once it has tried every photo."""
+    new.store(connection, old.name)
+    versions.change(connection, old.name, card=asdict(card), sha256=new.sha256)
+    if not _has_tried_all(connection, old.name):
+        if old.state == "active":
+            want_active(connection, replace(old, state="deriving"))
+        elif old.state == "standby":
+            versions.change(connection, old.name, state="deriving")
+
+
 def refuse_losses(connection: sa.Connection, name: str) -> None:
-    if lost := templates.lost(connection, name):
+    if lost := _losses(connection, name):
         shown = ", ".join(entry["subject"] for entry in lost[:20])
         more = f" and {len(lost) - 20} more" if len(lost) > 20 else ""
         raise Conflict(
@@ -91,13 +110,32 @@ def want_active(connection: sa.Connection, version: StoredVersion) -> None:
 def settle(connection: sa.Connection, name: str) -> None:
     """End a version's derivation if it has tried every photo. Call it in a write."""
     known = versions.every(connection)
-    progress = templates.progress(connection, name)
-    if not known[name].pending or progress.derived + progress.failed < progress.total:
+    if not (known[name].pending and _has_tried_all(connection, name)):
         return
-    switching = known[name].state == "activating" and not templates.lost(connection, name)
+    switching = known[name].state == "activating" and not _losses(connection, name)
     if switching and (active := versions.in_state(known, "active")):
         versions.change(connection, active.name, state="standby")
     versions.change(connection, name, state="active" if switching else "standby")
+    if switching and (lost := templates.lost(connection, name)):
+        log.warning(
+            "The active version can read no photo of some subjects, so they cannot be identified. "
+            "`mien models list` names them. Enrol another photo of each.",
+            extra=facts(model=name, subject_ids=[entry["subject_id"] for entry in lost[:20]]),
+        )
+
+
+def _has_tried_all(connection: sa.Connection, name: str) -> bool:
+    progress = templates.progress(connection, name)
+    return progress.derived + progress.failed >= progress.total
+
+
+def _losses(connection: sa.Connection, name: str) -> list[dict[str, str]]:
+    """Those who can be identified now, and could not be after a switch to the version."""
+    active = versions.in_state(versions.every(connection), "active")
+    if active is None or not active.runnable:
+        return []
+    already = {entry["subject_id"] for entry in templates.lost(connection, active.name)}
+    return [each for each in templates.lost(connection, name) if each["subject_id"] not in already]
 
 
 def _unrunnable(what: str, card: Card) -> Conflict:

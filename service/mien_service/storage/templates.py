@@ -3,10 +3,12 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from mien_service.schemas.admin import Progress
+from mien_service.domain.versions import Derivation
 from mien_service.storage import faces as stored_faces
 from mien_service.storage.tables import faces, subjects, templates
 
@@ -16,18 +18,24 @@ _WITH_NAMES = (
     .join_from(templates, subjects, subjects.c.id == templates.c.subject_id)
     .where(_OF_VERSION, templates.c.subject_id.in_(sa.bindparam("ids")))
 )
-_KEYS = sa.select(*templates.c["subject_id", "vector"]).where(templates.c.usable)
-_ENABLED = sa.select(*subjects.c["id", "collection"]).where(~subjects.c.disabled)
+_HASHES = sa.select(*templates.c["subject_id", "vector"]).where(templates.c.usable)
+_ENABLED = sa.select(*subjects.c["collection", "id", "expires_at"]).where(~subjects.c.disabled)
 
 
 @dataclass(frozen=True)
-class Description:
+class StoredTemplate:
     template: bytes
-    key: bytes
-    """What the shortlist knows of the photo."""
+    binary_hash: bytes
 
 
-Outcome = tuple[str, str, Description | None]
+class Nameable(NamedTuple):
+    collection: str
+    subject_id: str
+    expires_at: datetime | None
+    hashes: list[bytes]
+
+
+Outcome = tuple[str, str, StoredTemplate | None]
 """A subject's id, a face's id, and None if the version could not read the face."""
 
 
@@ -37,11 +45,11 @@ def add(connection: sa.Connection, version: str, outcomes: Sequence[Outcome]) ->
             "version": version,
             "subject_id": subject_id,
             "face_id": face_id,
-            "usable": description is not None,
-            "vector": description and description.key,
-            "template": description and description.template,
+            "usable": made is not None,
+            "vector": made and made.binary_hash,
+            "template": made and made.template,
         }
-        for subject_id, face_id, description in outcomes
+        for subject_id, face_id, made in outcomes
     ]
     if rows:
         connection.execute(templates.insert(), rows)
@@ -50,17 +58,21 @@ def add(connection: sa.Connection, version: str, outcomes: Sequence[Outcome]) ->
 def with_names(
     connection: sa.Connection, version: str, ids: Collection[str]
 ) -> dict[tuple[str, str, str | None], list[bytes]]:
-    """By id, name and label. A subject's templates always come in the same order."""
+    """By id, name and label."""
     found: dict[tuple[str, str, str | None], list[bytes]] = defaultdict(list)
     rows = connection.execute(_WITH_NAMES, {"version": version, "ids": list(ids)}).all()
     for subject_id, name, label, template in rows:
         if template is not None:
             found[subject_id, name, label].append(template)
-    return {subject: sorted(own) for subject, own in found.items()}
+    return found
 
 
 def of_subject(connection: sa.Connection, version: str, subject_id: str) -> list[bytes]:
-    return next(iter(with_names(connection, version, [subject_id]).values()), [])
+    """Oldest first."""
+    own = sa.select(templates.c.template).join_from(templates, faces)
+    own = own.where(_OF_VERSION, templates.c.subject_id == subject_id, templates.c.usable)
+    oldest_first = own.order_by(*faces.c["created_at", "id"])
+    return list(connection.scalars(oldest_first, {"version": version}))
 
 
 def of_face(connection: sa.Connection, version: str, face_id: str) -> list[bytes]:
@@ -68,22 +80,22 @@ def of_face(connection: sa.Connection, version: str, face_id: str) -> list[bytes
     return [template for template in connection.scalars(own, {"version": version}) if template]
 
 
-def keys(
+def nameable(
     connection: sa.Connection, version: str, ids: Collection[str] | None = None
-) -> Iterator[tuple[str, str, list[bytes]]]:
-    """The collection, id and photos' keys of those who may be named: these, or everybody."""
+) -> Iterator[Nameable]:
+    """Those who are enabled and have a template: among these, or among everybody."""
     if ids is None:
         # No index can serve this. Reading in stored order is five times as fast from a cold disk.
-        people, photos = _ENABLED, _KEYS.where(templates.c.version + "" == version)
+        people, photos = _ENABLED, _HASHES.where(templates.c.version + "" == version)
     else:
         people = _ENABLED.where(subjects.c.id.in_(ids))
-        photos = _KEYS.where(templates.c.version == version, templates.c.subject_id.in_(ids))
+        photos = _HASHES.where(templates.c.version == version, templates.c.subject_id.in_(ids))
     found: dict[str, list[bytes]] = defaultdict(list)
-    for subject_id, key in connection.execute(photos.execution_options(yield_per=5000)):
-        found[subject_id].append(key)
-    for subject_id, collection in connection.execute(people.execution_options(yield_per=5000)):
-        if subject_id in found:
-            yield collection, subject_id, found[subject_id]
+    for subject_id, binary_hash in connection.execute(photos.execution_options(yield_per=5000)):
+        found[subject_id].append(binary_hash)
+    for person in connection.execute(people.execution_options(yield_per=5000)):
+        if hashes := found.get(person.id):
+            yield Nameable(person.collection, person.id, person.expires_at, hashes)
 
 
 def underived(connection: sa.Connection, version: str, after: str, limit: int) -> list[str]:
@@ -103,11 +115,11 @@ def _tried(version: str) -> sa.Exists:
     return sa.exists().where(templates.c.face_id == faces.c.id, templates.c.version == version)
 
 
-def progress(connection: sa.Connection, version: str) -> Progress:
+def progress(connection: sa.Connection, version: str) -> Derivation:
     counts = sa.select(templates.c.usable, sa.func.count()).where(_OF_VERSION)
     found = dict(connection.execute(counts.group_by("usable"), {"version": version}).all())
     total = stored_faces.count(connection)
-    return Progress(total=total, derived=found.get(True, 0), failed=found.get(False, 0))
+    return Derivation(total=total, derived=found.get(True, 0), failed=found.get(False, 0))
 
 
 def lost(connection: sa.Connection, version: str) -> list[dict[str, str]]:

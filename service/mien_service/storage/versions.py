@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from pydantic import TypeAdapter
 
 from mien_models.bundle.card import REVISION, Card
-from mien_service.schemas.admin import VersionState
+from mien_service.domain.versions import VersionState
 from mien_service.storage import changes
 from mien_service.storage.tables import now, versions
 
@@ -31,11 +31,20 @@ class StoredVersion:
 
     @property
     def pending(self) -> bool:
-        return self.runnable and self.state in ("deriving", "activating")
+        return self.state in ("deriving", "activating")
+
+    @property
+    def outdated(self) -> bool:
+        """It is from an earlier release, and gets a successor once it is wanted."""
+        return self.card.revision < REVISION and self.state != "retired"
+
+    @property
+    def wanted(self) -> bool:
+        return self.state != "retired" and (self.pinned or self.state != "standby")
 
     @property
     def served(self) -> bool:
-        return self.runnable and (self.pinned or self.state != "standby")
+        return self.runnable and self.wanted
 
 
 _STORED = TypeAdapter(StoredVersion)

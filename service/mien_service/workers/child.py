@@ -36,17 +36,17 @@ def main() -> None:
 
 def _start(assignment: Assignment, control: Channel, channels: list[Channel]) -> None:
     try:
-        reader = _load(assignment)
+        handler = _load(assignment)
     except MienError as error:
         control.send(error)
         return
     settle_in()
     for index, channel in enumerate(channels):
-        threading.Thread(target=_serve, args=(reader, channel, index < len(channels) / 2)).start()
-    control.send(reader.geometry())
+        threading.Thread(target=_serve, args=(handler, channel, index < len(channels) / 2)).start()
+    control.send(handler.geometry)
     tasks = PeriodicTasks()
     tasks.repeat("heartbeat", lambda: control.send(None), every=0.5)
-    tasks.repeat("gallery", reader.gallery.catch_up, every=0.5)
+    tasks.repeat("follow", handler.follower.catch_up, every=0.5)
     tasks.repeat("memory", give_back, every=2)
 
 
@@ -67,18 +67,18 @@ def _load(assignment: Assignment) -> "JobHandler":
         raise Unavailable("worker_failed", f"{name} cannot start: {error!r}") from error
 
 
-def _serve(reader: "JobHandler", channel: Channel, urgent: bool) -> None:
-    if not urgent and sys.platform == "linux":  # Elsewhere it would slow the whole process.
+def _serve(handler: "JobHandler", channel: Channel, interactive: bool) -> None:
+    if not interactive and sys.platform == "linux":  # Elsewhere it would slow the whole process.
         os.nice(BULK_NICENESS)
     with suppress(EOFError, OSError):
         while True:
-            channel.send(_answer(reader, channel))
+            channel.send(_answer(handler, channel))
 
 
-def _answer(reader: "JobHandler", channel: Channel) -> object:
+def _answer(handler: "JobHandler", channel: Channel) -> object:
     job = channel.recv()
     try:
-        return reader.do(job)
+        return handler.do(job)
     except MienError as error:
         return error.with_traceback(None)
     except Exception:

@@ -13,7 +13,7 @@ from mien_service.inference.jobs import Assignment
 Channel: TypeAlias = "Connection[Any, Any]"
 """A pipe to one of the worker's threads. It carries one job at a time."""
 
-START_PATIENCE = 900
+START_TIMEOUT = 900
 """Seconds for a start, which may have to compile the model and read millions of subjects."""
 
 # The worker's threads are its only parallelism. They share one heap, which can then be given back,
@@ -53,7 +53,7 @@ class Process:
             True: list(ours[1 : 1 + threads]),
             False: list(ours[1 + threads :]),
         }
-        """The free channels for urgent jobs, and for the others."""
+        """The free channels for interactive jobs, and for the others."""
         with suppress(OSError):  # A child that is dead already is noticed at the first read.
             self.control.send(assignment)
 

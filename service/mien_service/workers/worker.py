@@ -7,28 +7,28 @@ from typing import Any
 
 from cachetools import TTLCache
 
+from mien_service.domain.reconstruction import DrawingGeometry
 from mien_service.errors import Invalid, MienError, Unavailable
 from mien_service.inference.jobs import Answer, Assignment, Job
 from mien_service.runtime.logs import facts, log
-from mien_service.schemas.admin import Geometry
 from mien_service.settings import Settings
 from mien_service.storage.versions import StoredVersion
-from mien_service.workers.process import START_PATIENCE, Channel, Process
+from mien_service.workers.process import START_TIMEOUT, Channel, Process
 
-QUEUE_PATIENCE = 30
+QUEUE_TIMEOUT = 30
 """Seconds that a job waits for a free channel, or for a worker that is starting."""
 LONGEST_PAUSE = 10
 
 
 class _Lost(Exception):
-    """The worker died or hung with the job in hand."""
+    """The worker died or hung during the job."""
 
 
 class Worker:
     def __init__(self, version: StoredVersion, settings: Settings) -> None:
         self.version = version
         self.restarts = 0
-        self.geometry: Geometry | None = None
+        self.geometry: DrawingGeometry | None = None
         self.fault: MienError | None = None
         """Why the last start failed."""
         self._assignment = Assignment(settings.database, version, settings.cache_mb * 2**20)
@@ -38,7 +38,7 @@ class Worker:
         self._newest: Process | None = None
         self._ready: Process | None = None
         self._retrying = threading.Lock()
-        self._poison: TTLCache[int, bool] = TTLCache(maxsize=10_000, ttl=3600)
+        self._fatal_photos: TTLCache[int, bool] = TTLCache(maxsize=10_000, ttl=3600)
         self._supervisor = threading.Thread(target=self._supervise, daemon=True)
         self._supervisor.start()
 
@@ -56,7 +56,7 @@ class Worker:
                 return self._attempt(job)
             except _Lost:
                 with self._changed:
-                    self._poison[job.fingerprint] = True
+                    self._fatal_photos[job.fingerprint] = True
                 detail = "The worker stopped twice during this request, and is being replaced."
                 raise Unavailable("worker_lost", detail) from None
 
@@ -81,27 +81,29 @@ class Worker:
     @contextmanager
     def _channel(self, job: Job[Any]) -> Iterator[Channel]:
         with self._changed:
-            if self._poison and job.fingerprint in self._poison:
+            if self._fatal_photos and job.fingerprint in self._fatal_photos:
                 raise Invalid("bad_image", "This photo stopped the worker twice, so it is refused.")
-            process = self._wait_for_channel(job.urgent)
-            channel = process.idle[job.urgent].pop()
+            process = self._wait_for_channel(job.interactive)
+            channel = process.idle[job.interactive].pop()
         try:
             yield channel
         except (EOFError, OSError) as error:
             self._drop(process)
             raise _Lost from error
         with self._changed:
-            process.idle[job.urgent].append(channel)
+            process.idle[job.interactive].append(channel)
             self._changed.notify_all()
 
-    def _wait_for_channel(self, urgent: bool) -> Process:
+    def _wait_for_channel(self, interactive: bool) -> Process:
         def settled() -> bool:
-            return bool(self.fault or self._closed or (self._ready and self._ready.idle[urgent]))
+            return bool(
+                self.fault or self._closed or (self._ready and self._ready.idle[interactive])
+            )
 
-        self._changed.wait_for(settled, QUEUE_PATIENCE)
+        self._changed.wait_for(settled, QUEUE_TIMEOUT)
         if self._ready is None:
             raise self.unreadiness()
-        if not self._ready.idle[urgent]:
+        if not self._ready.idle[interactive]:
             raise Unavailable("overloaded", "The worker is too busy. Try again shortly.")
         return self._ready
 
@@ -134,10 +136,10 @@ class Worker:
         """Until the process ends or falls silent. Says whether it got as far as being ready."""
         greeting = None
         with suppress(EOFError, OSError):
-            if process.control.poll(START_PATIENCE):
+            if process.control.poll(START_TIMEOUT):
                 greeting = process.control.recv()
             with self._changed:
-                if isinstance(greeting, Geometry):
+                if isinstance(greeting, DrawingGeometry):
                     self._ready, self.geometry, self.fault = process, greeting, None
                     log.info(
                         "A worker is ready.", extra=facts(model=self.version.name, pid=process.pid)
@@ -147,7 +149,7 @@ class Worker:
                 self._changed.notify_all()
             while self.ready and process.control.poll(self._settings.worker_timeout / 3):
                 process.control.recv()
-        return isinstance(greeting, Geometry)
+        return isinstance(greeting, DrawingGeometry)
 
     def _drop(self, process: Process) -> int:
         with self._changed:

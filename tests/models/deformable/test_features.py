@@ -8,12 +8,13 @@ from skimage.data import astronaut
 from mien_models.deformable import fit_features
 from mien_models.imaging.picture import Picture
 from tests.models.deformable.drawn import DrawnEye
+from tests.support.pictures import locate
 
 
 @pytest.fixture(scope="module")
 def portrait(model):
     picture = Picture(astronaut())
-    return picture, model.locate(picture)
+    return picture, locate(model, picture)
 
 
 def failures(features):

@@ -46,13 +46,13 @@ def test_a_faulty_row_is_named(tmp_path, row, cause):
 
 
 @pytest.mark.parametrize(("people", "photos"), [(8, 6), (1, 2)])
-def test_a_folder_is_measured_by_both_methods(tmp_path, people, photos):
+def test_a_folder_is_measured_with_each_combination_of_cues(tmp_path, people, photos):
     for person in range(people):
         (tmp_path / f"p{person}").mkdir()
         for index in range(photos):
             (tmp_path / f"p{person}/{index}.pgm").write_bytes(photo(person, index))
-    result = CliRunner().invoke(main, ["evaluate", str(tmp_path), "--json"], catch_exceptions=False)
+    arguments = ["evaluate", str(tmp_path), "--json", "--model", "flexible"]
+    result = CliRunner().invoke(main, arguments, catch_exceptions=False)
     figures = json.loads(result.stdout)
     assert (figures["enrolled"], figures["rank_1"]) == (people - people // 4, 1)
-    assert len(figures["served"]) == len(figures["paper"]) == 6
-    assert figures["paper"]["shape + grey + profiles"]["rank_1"] >= 0.8
+    assert (figures["model"], len(figures["served"])) == ("flexible", 6)

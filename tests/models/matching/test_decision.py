@@ -2,7 +2,9 @@ import numpy as np
 import pytest
 
 from mien_models.matching.calibration import APPEARANCE
-from mien_models.matching.decision import decide, threshold
+from mien_models.matching.decision import ThresholdRule, threshold
+
+decide = ThresholdRule()
 
 
 @pytest.mark.parametrize(

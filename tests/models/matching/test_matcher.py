@@ -4,10 +4,9 @@ import numpy as np
 import pytest
 
 from mien_models.imaging.picture import Picture
-from mien_models.matching.decision import decide
 from mien_models.numerics.procrustes import Similarity
 from tests.support.faces import people
-from tests.support.pictures import ORL_NOSE, by_key, masked, moved, orl, template
+from tests.support.pictures import ORL_NOSE, by_hash, locate, masked, moved, orl, rank, template
 
 CUES = ("shape", "grey", "profiles")
 ENROLLED = 12
@@ -24,8 +23,8 @@ def gallery(model, templates):
 
 
 def decision(model, probe, subjects, cues=None):
-    matches = model.matcher.rank(probe, subjects, len(subjects), cues)
-    return decide([match.score for match in matches]), matches[0].index
+    matches = rank(model, probe, subjects, cues)
+    return model.decide([match.score for match in matches]), matches[0].index
 
 
 def test_unseen_photos_are_named_and_never_wrongly(model, templates, gallery):
@@ -40,7 +39,7 @@ def test_any_cues_find_people_and_refuse_strangers(model, templates, gallery, cu
     assert np.mean(np.array(firsts) == np.arange(ENROLLED)) >= 0.75
     strangers = [probe for own in templates[ENROLLED:] for probe in own]
     assert {decision(model, probe, gallery, cues)[0] for probe in strangers} == {"unknown"}
-    assert tuple(model.matcher.rank(strangers[0], gallery, ENROLLED, cues)[0].cues) == cues
+    assert tuple(rank(model, strangers[0], gallery, cues)[0].cues) == cues
 
 
 def test_one_person_with_one_photo(model, templates):
@@ -61,7 +60,7 @@ def test_one_face_under_two_names_is_ambiguous(model, templates, gallery):
 
 def test_the_same_mask_matches_nobody(model):
     def wearing(person):
-        return template(model, masked(orl(person), model.locate(orl(person), ORL_NOSE)))
+        return template(model, masked(orl(person), locate(model, orl(person), ORL_NOSE)))
 
     worn = [wearing(person) for person in range(8)]
     for a, b in combinations(worn, 2):
@@ -70,7 +69,7 @@ def test_the_same_mask_matches_nobody(model):
 
 def test_a_masked_face_is_ranked_by_what_shows(model, gallery):
     pictures = [orl(person, 5) for person in range(ENROLLED)]
-    probes = [template(model, masked(p, model.locate(p, ORL_NOSE))) for p in pictures]
+    probes = [template(model, masked(p, locate(model, p, ORL_NOSE))) for p in pictures]
     firsts = np.array([decision(model, probe, gallery)[1] for probe in probes])
     assert np.mean(firsts == np.arange(ENROLLED)) >= 0.75
 
@@ -85,9 +84,9 @@ def test_a_face_of_which_nothing_is_seen_matches_nobody(model, templates):
     assert decision(model, nothing, [model.matcher.subject([nothing] * 2)])[0] == "unknown"
 
 
-def test_keys_shortlist_the_right_person(model, templates, gallery):
+def test_hashes_shortlist_the_right_person(model, templates, gallery):
     for person in range(ENROLLED):
-        assert person in by_key(model, templates[person][5], gallery)[:2]
+        assert person in by_hash(model, templates[person][5], gallery)[:2]
 
 
 def test_outsiders_are_mostly_caught_and_own_photos_kept(model, templates):

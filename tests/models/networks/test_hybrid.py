@@ -1,6 +1,4 @@
 import io
-import subprocess
-import sys
 from dataclasses import replace
 from functools import cache
 from itertools import pairwise
@@ -12,19 +10,18 @@ from click.testing import CliRunner
 from onnx import TensorProto, helper, numpy_helper
 
 from mien_models.bundle.archive import read_arrays, write_arrays
-from mien_models.detection.spring.detector import Finder
+from mien_models.detection.spring.detector import SpringDetector
 from mien_models.errors import DataError, ModelError
 from mien_models.imaging.picture import Picture
-from mien_models.matching.decision import decide
 from mien_models.networks.chips import Occlusion
 from mien_models.networks.embedder import Feed
 from mien_models.networks.runtime import Network
 from mien_models.networks.weights import RESNET
-from mien_models.pipeline import Pipeline
 from mien_models.versions.hybrid import with_dlib, with_embedder
+from mien_models.versions.loading import load_pipeline
 from mien_service.cli import main
 from tests.support import faces
-from tests.support.pictures import by_key
+from tests.support.pictures import by_hash, find_all, locate, rank
 
 ENROLLED, STRANGERS = range(10), range(10, 16)
 
@@ -62,10 +59,10 @@ def clear(picture, _):
 
 
 def template(model, person, index, spoil=clear, probe=False):
-    bare = model.locate(photo(person, index))
+    bare = locate(model, photo(person, index))
     picture = spoil(photo(person, index), bare)
-    face = model.finder.fit(picture, model.finder.shape.pose(bare.landmarks))
-    return model.describe(picture, face, probe)
+    face = model.fitter.fit(picture, model.shape.pose(bare.landmarks))
+    return model.encode(picture, face, probe)
 
 
 def enrol(model, spoil=clear):
@@ -76,14 +73,14 @@ def enrol(model, spoil=clear):
 def identify(model, gallery, person, spoil=clear, cues=None):
     """Who comes first, and the decision."""
     probe = template(model, person, 2, spoil, probe=True)
-    matches = model.matcher.rank(probe, gallery, len(gallery), cues)
-    return matches[0].index, decide([match.score for match in matches])
+    matches = rank(model, probe, gallery, cues)
+    return matches[0].index, model.decide([match.score for match in matches])
 
 
 def stored(arrays):
     file = io.BytesIO()
     write_arrays(file, arrays)
-    return Pipeline.from_arrays(read_arrays(file))
+    return load_pipeline(read_arrays(file))
 
 
 @pytest.fixture(scope="module")
@@ -99,7 +96,7 @@ def gallery(model):
 def test_the_card_names_the_cue_and_the_weights(model):
     assert (model.card.kind, model.card.cues[-1]) == ("hybrid", "embedding")
     assert RESNET.sha256 in model.card.notes
-    assert model.needs_colour
+    assert model.encoder.needs_colour
 
 
 def test_people_are_named_and_strangers_are_not(model, gallery):
@@ -116,7 +113,7 @@ def test_another_persons_photo_is_an_outsider(model):
 
 def test_the_shortlist_puts_the_right_person_first(model, gallery):
     for person in ENROLLED:
-        assert by_key(model, template(model, person, 2, probe=True), gallery)[0] == person
+        assert by_hash(model, template(model, person, 2, probe=True), gallery)[0] == person
 
 
 @pytest.mark.parametrize(
@@ -124,7 +121,7 @@ def test_the_shortlist_puts_the_right_person_first(model, gallery):
     [(clear, Occlusion.WHOLE), (masked, Occlusion.MASKED), (shaded, Occlusion.SHADED)],
 )
 def test_a_cover_chooses_its_view_and_keeps_the_person_first(model, gallery, spoil, view):
-    views = [template(model, p, 2, spoil, True)[-model.embedding_cue.size] for p in ENROLLED]
+    views = [template(model, p, 2, spoil, True)[-model.encoder.cues[-1].size] for p in ENROLLED]
     first = [identify(model, gallery, p, spoil, ["embedding"])[0] == p for p in ENROLLED]
     assert views.count(view) >= 8
     assert sum(first) >= 8
@@ -139,7 +136,7 @@ def test_sharing_a_cover_or_a_poor_camera_makes_no_match(model, spoil):
 
 
 def test_the_embedding_has_less_say_for_a_blurred_probe(model):
-    cue = model.embedding_cue
+    cue = model.encoder.cues[-1]
     sharp, soft = (template(model, 0, 2, spoil)[-cue.size :] for spoil in (clear, blurred))
     assert cue.weight(soft) < 0.6 * cue.weight(sharp)
 
@@ -147,21 +144,21 @@ def test_the_embedding_has_less_say_for_a_blurred_probe(model):
 def test_a_probe_scores_as_its_full_template_does(model, gallery):
     for spoil in (clear, masked, shaded):
         short, full = (template(model, 0, 2, spoil, probe) for probe in (True, False))
-        assert model.matcher.rank(short, gallery, 10) == model.matcher.rank(full, gallery, 10)
+        assert rank(model, short, gallery) == rank(model, full, gallery)
 
 
 def test_a_masked_enrolment_photo_leaves_the_whole_view_alone(model):
-    cue, bare = model.embedding_cue, template(model, 0, 0)
+    cue, bare = model.encoder.cues[-1], template(model, 0, 0)
     both = model.matcher.subject([bare, template(model, 0, 1, masked)])[-cue.size :]
     alone = np.frombuffer(bare, np.int8)[-cue.size :]
     assert np.abs(both[:258].astype(int) - alone[:258]).max() <= 1
 
 
 def test_integers_stay_close_to_floats_on_photos(model):
-    fast = model.embedding_cue.embedder
+    fast = model.encoder.cues[-1].embedder
     exact = replace(fast, network=Network(fast.network.graph, None))
     chips = [
-        fast.cut(photo(p, 0), model.locate(photo(p, 0)).points, Occlusion.WHOLE) for p in (0, 1)
+        fast.cut(photo(p, 0), locate(model, photo(p, 0)).points, Occlusion.WHOLE) for p in (0, 1)
     ]
     drift = np.linalg.norm(fast.embed(chips[0]) - exact.embed(chips[0]))
     assert drift < 0.12 * np.linalg.norm(exact.embed(chips[0]) - exact.embed(chips[1]))
@@ -169,16 +166,16 @@ def test_integers_stay_close_to_floats_on_photos(model):
 
 def test_the_networks_find_faces_that_the_global_template_misses(model, crowd, monkeypatch):
     picture = Picture(crowd)
-    large, small = model.find(picture)
-    monkeypatch.setattr(Finder, "at", lambda *_: None)
+    large, small = find_all(model, picture)
+    monkeypatch.setattr(SpringDetector, "at", lambda *_: None)
     for fitted in ([], [small]):
-        monkeypatch.setattr(Finder, "find", lambda *_, fitted=fitted: fitted)
-        pupils = [face.points["left_pupil"] for face in model.find(picture)]
+        monkeypatch.setattr(SpringDetector, "find", lambda *_, fitted=fitted: fitted)
+        pupils = [face.points["left_pupil"] for face in find_all(model, picture)]
         assert pupils[0] == pytest.approx(large.points["left_pupil"], abs=3)
         assert pupils[1:] == [pytest.approx(small.points["left_pupil"], abs=3)]
-    hinted = model.locate(picture, tuple(small.points["nose_tip"]))
+    hinted = locate(model, picture, tuple(small.points["nose_tip"]))
     assert hinted.points["left_pupil"] == pytest.approx(small.points["left_pupil"], abs=3)
-    assert model.locate(picture, (300, 30)) is None
+    assert locate(model, picture, (300, 30)) is None
 
 
 def small_embedder(shape=("batch", 3, 112, 112), gain=1.0):
@@ -213,7 +210,7 @@ def album(people=range(16, 23), count=3):
 def test_any_embedder_is_fed_as_it_expects_and_calibrated(shape):
     model = stored(with_embedder(small_embedder(shape), album()))
     model.warm_up()
-    assert model.embedding_cue.embedder.feed == Feed(True, False, planar=shape[1] == 3)
+    assert model.encoder.cues[-1].embedder.feed == Feed(True, False, planar=shape[1] == 3)
     gallery = enrol(model)
     assert sum(identify(model, gallery, p, cues=["embedding"])[0] == p for p in ENROLLED) >= 7
     for cues in (None, ["embedding"]):
@@ -244,12 +241,3 @@ def test_an_embedder_is_added_by_the_command_line(tmp_path):
     files = ["--embedder", tmp_path / "own.onnx", tmp_path / "people", "--data-dir", tmp_path / "d"]
     result = CliRunner().invoke(main, ["models", "add", "hybrid", *map(str, files)])
     assert (result.exit_code, "hybrid-1" in result.output) == (0, True)
-
-
-def test_flexible_needs_neither_onnx_nor_onnxruntime():
-    script = (
-        "import sys; sys.modules.update(onnx=None, onnxruntime=None)\n"
-        "from mien_models import pipeline as face_model\nfrom mien_models.bundle import archive\n"
-        "face_model.Pipeline.from_arrays(archive.read_arrays(archive.SHIPPED)).warm_up()"
-    )
-    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from mien_models.bundle.packing import pack, unpack
+from mien_models.bundle.components import pack, unpack
 from mien_models.errors import ModelError
 from mien_models.networks.dlib.graphs import write_detector
 from mien_models.networks.dlib.layers import Convolution

@@ -5,12 +5,12 @@ import pytest
 from click.testing import CliRunner
 
 from mien_models.bundle.archive import read_arrays
-from mien_models.pipeline import Pipeline
 from mien_models.training.annotations import SchemeFile
 from mien_models.training.context import TrainingContext
+from mien_models.versions.loading import load_pipeline
 from mien_service.cli import main
 from tests.support.faces import photo
-from tests.support.pictures import ORL_NOSE, orl, template
+from tests.support.pictures import ORL_NOSE, locate, orl, rank, template
 
 TAUGHT = 12
 
@@ -19,7 +19,7 @@ def annotate(model, folder, people):
     used = SchemeFile.read("webmorph").used
     for person, index in np.ndindex(people, 3):
         points = np.zeros((189, 2))
-        points[used] = model.locate(orl(person, index), ORL_NOSE).landmarks
+        points[used] = locate(model, orl(person, index), ORL_NOSE).landmarks
         (folder / f"{person}_{index}.pgm").write_bytes(photo(person, index))
         np.savetxt(folder / f"{person}_{index}.tem", points, header="189", comments="")
 
@@ -32,11 +32,11 @@ def train(folder):
 def test_a_trained_model_identifies_people_it_never_saw(model, tmp_path):
     annotate(model, tmp_path, TAUGHT)
     assert "36 photos of 12 people" in train(tmp_path).output
-    own = Pipeline.from_arrays(read_arrays(tmp_path / "own.npz"))
+    own = load_pipeline(read_arrays(tmp_path / "own.npz"))
     own.warm_up()
     others = range(TAUGHT, TAUGHT + 6)
     gallery = [own.matcher.subject([template(own, orl(p, i)) for i in range(3)]) for p in others]
-    firsts = [own.matcher.rank(template(own, orl(p, 4)), gallery, 6)[0].index for p in others]
+    firsts = [rank(own, template(own, orl(p, 4)), gallery)[0].index for p in others]
     assert np.mean(np.array(firsts) == np.arange(6)) > 0.8
     assert own.card.credits == ("ORL",)
 

@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from mien_models.arrays import Points
+from mien_models.bundle.components import component
 from mien_models.detection.spring.parts import Part, Parts
 from mien_models.detection.spring.whole import likely_places
 from mien_models.imaging.picture import Picture
@@ -18,7 +19,7 @@ from mien_models.numerics.procrustes import Similarity
 
 
 @dataclass(frozen=True)
-class Candidate:
+class Proposal:
     fitness: float
     pose: Similarity
 
@@ -27,21 +28,22 @@ class Candidate:
         return np.array([self.pose.shift.real, self.pose.shift.imag])
 
 
+@component("global-template", "whole parts nose")
 @dataclass(frozen=True)
 class GlobalTemplate:
     whole: BoostedTrees
     parts: tuple[Part, ...]
     nose: Points
 
-    def coarse(self, picture: Picture, smallest: float, hint: Points | None) -> list[Candidate]:
+    def coarse(self, picture: Picture, smallest: float, hint: Points | None) -> list[Proposal]:
         """Likely places for faces from `smallest` pixels wide, best first."""
         places = likely_places(self.whole, picture, smallest, self.nose, hint).tolist()
-        return [Candidate(score, Similarity(width, complex(x, y))) for score, width, x, y in places]
+        return [Proposal(score, Similarity(width, complex(x, y))) for score, width, x, y in places]
 
-    def fine(self, picture: Picture, candidate: Candidate) -> Candidate:
-        """The candidate once its parts have settled."""
-        fitness, pose = self._parts.settle(picture, candidate.pose)
-        return Candidate(candidate.fitness + fitness, pose)
+    def fine(self, picture: Picture, proposal: Proposal) -> Proposal:
+        """The proposal once its parts have settled."""
+        fitness, pose = self._parts.settle(picture, proposal.pose)
+        return Proposal(proposal.fitness + fitness, pose)
 
     @cached_property
     def _parts(self) -> Parts:

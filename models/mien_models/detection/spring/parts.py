@@ -5,10 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mien_models.arrays import Array, Floats, Indices, Points, kernel
+from mien_models.arrays import Array, Floats, Indices, Points
+from mien_models.bundle.components import component
 from mien_models.imaging.picture import Picture
 from mien_models.landmarks.shape_model import upright_view
 from mien_models.numerics.boosted_trees import BoostedTrees, Trees, scan
+from mien_models.numerics.compiling import kernel
 from mien_models.numerics.gradients import CELL, channels, window_offsets
 from mien_models.numerics.procrustes import Similarity
 
@@ -24,6 +26,7 @@ _SPAN = np.arange(-PART_REACH, PART_REACH + 1)
 SHIFTS = np.stack(np.meshgrid(_SPAN, _SPAN), axis=-1).reshape(-1, 2)
 
 
+@component("spring-part", "rest fitness parent stiffness")
 @dataclass(frozen=True)
 class Part:
     rest: Points

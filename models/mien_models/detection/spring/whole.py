@@ -5,9 +5,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from mien_models.arrays import Array, Floats, Indices, Points, kernel
+from mien_models.arrays import Array, Floats, Indices, Points
 from mien_models.imaging.picture import Picture
 from mien_models.numerics.boosted_trees import REJECTED, BoostedTrees, Trees, scan
+from mien_models.numerics.compiling import kernel
 from mien_models.numerics.gradients import CELL, CHANNELS, channels, window_offsets
 from mien_models.numerics.procrustes import Similarity
 

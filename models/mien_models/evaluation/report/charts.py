@@ -8,8 +8,7 @@ from typing import TypeAlias
 import numpy as np
 
 from mien_models.evaluation.figures import Outcome
-from mien_models.evaluation.results import Results
-from mien_models.evaluation.served import RANKS
+from mien_models.evaluation.results import RANKS, Results
 
 Place: TypeAlias = tuple[float, float]
 SPANS = (0.02, 0.04, 0.1, 0.2, 0.4, 0.6, 0.8, 1.0)

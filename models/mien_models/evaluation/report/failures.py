@@ -10,7 +10,7 @@ import numpy as np
 
 from mien_models.evaluation.figures import Outcome
 from mien_models.evaluation.results import Results
-from mien_models.evaluation.served import Reading
+from mien_models.evaluation.runner import Reading
 from mien_models.imaging.picture import Picture
 from mien_models.numerics.procrustes import Similarity
 

@@ -9,11 +9,13 @@ from typing import Self
 
 import numpy as np
 
-from mien_models.arrays import Floats, Indices, Pixels, Points, kernel
+from mien_models.arrays import Floats, Indices, Pixels, Points
+from mien_models.bundle.components import component
 from mien_models.errors import ModelError
 from mien_models.imaging.picture import Picture
 from mien_models.networks.dlib.layers import CHIP_SIDE
 from mien_models.networks.dlib.stream import Stream
+from mien_models.numerics.compiling import kernel
 from mien_models.numerics.procrustes import Similarity, least_squares
 
 _STAGES, _TREES, _SPLITS, _LEAVES, _PROBES, _COORDINATES = 15, 500, 15, 16, 800, 10
@@ -30,6 +32,7 @@ IN_CHIP = (0.25 + np.array(_PLACES)) / 1.5 * (CHIP_SIDE - 1)
 _BOX, _MARGIN = 100, 30
 
 
+@component("five-point-predictor", "start anchors offsets pairs thresholds leaves")
 @dataclass(frozen=True)
 class FivePoints:
     start: Points

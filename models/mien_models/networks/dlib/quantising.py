@@ -5,7 +5,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from mien_models.arrays import Array, Pixels
+from mien_models.arrays import Pixels
 from mien_models.networks.dlib.graphs import FloatGraph, IntegerGraph, Value
 from mien_models.networks.runtime import Network, Quantised, Session
 
@@ -26,9 +26,7 @@ def build_network(
     ranges = np.column_stack([extremes[..., 0].min(axis=0), extremes[..., 1].max(axis=0)])
 
     fast = IntegerGraph(ranges * HEADROOM)
-    quantised = Quantised(_file(fast, write(fast, layers)), samples[0], session.run(samples[0])[0])
-    return Network(_file(exact, output), quantised)
-
-
-def _file(graph: FloatGraph, output: Value) -> Array:
-    return np.frombuffer(graph.serialise(output), np.uint8)
+    quantised = Quantised(
+        fast.serialise(write(fast, layers)), samples[0], session.run(samples[0])[0]
+    )
+    return Network(exact.serialise(output), quantised)

@@ -9,8 +9,9 @@ from typing import NoReturn
 
 import numpy as np
 
-from mien_models.arrays import Array, Floats, Indices, kernel
+from mien_models.arrays import Array, Floats, Indices
 from mien_models.errors import ModelError
+from mien_models.numerics.compiling import kernel
 
 _LONGEST_NAME = 64
 _LARGEST_EXPONENT = 128

@@ -9,13 +9,22 @@ from mien_models.detection.spring.parts import _settle
 from mien_models.imaging.picture import Picture
 from mien_models.landmarks.scheme import NAMED_POINTS
 from mien_models.numerics.procrustes import Similarity
-from tests.support.faces import people
-from tests.support.pictures import ASTRONAUT_NOSE, ORL_NOSE, astronaut, covered, masked, moved, orl
+from tests.support.pictures import (
+    ASTRONAUT_NOSE,
+    ORL_NOSE,
+    astronaut,
+    covered,
+    find_all,
+    locate,
+    masked,
+    moved,
+    orl,
+)
 
 
 @pytest.fixture(scope="module")
 def face(model):
-    return model.locate(astronaut(), ASTRONAUT_NOSE)
+    return locate(model, astronaut(), ASTRONAUT_NOSE)
 
 
 def error(found, expected):
@@ -37,12 +46,12 @@ def test_size_and_roll_are_found(model, face, width, roll, hinted):
     turn = width / face.width * np.exp(1j * np.radians(roll))
     pose = Similarity(turn, 240 + 300j - turn * complex(*ASTRONAUT_NOSE))
     hint = (240 + 0.1 * width, 300 - 0.1 * width) if hinted else None
-    found = model.locate(moved(astronaut(), pose, (480, 600)), hint)
+    found = locate(model, moved(astronaut(), pose, (480, 600)), hint)
     assert error(found.landmarks, pose(face.landmarks)) < 0.03
 
 
 def test_a_face_cut_by_the_frame_is_found(model, face):
-    found = model.locate(Picture(astronaut().pixels[80:165, 192:300]))
+    found = locate(model, Picture(astronaut().pixels[80:165, 192:300]))
     assert error(found.landmarks + np.array([192, 80]), face.landmarks) < 0.04
     assert found.visible[found.landmarks[:, 0] < -1].max() == 0
 
@@ -55,36 +64,36 @@ def test_every_face_is_found_and_a_hint_picks_one(model):
             orl(person).grey.repeat(zoom, 0).repeat(zoom, 1)
         )
     noses = [np.array([left, top]) + np.array(ORL_NOSE) * zoom for left, top, zoom in places]
-    faces = model.find(Picture(canvas))
+    faces = find_all(model, Picture(canvas))
     assert [face.holds(nose) for face, nose in zip(faces, noses, strict=True)] == [True] * 3
-    assert len(model.find(Picture(canvas), share=0.6)) == 2
-    assert model.locate(Picture(canvas), noses[2]).holds(noses[2])
-    assert model.locate(Picture(canvas), (620, 330)) is None
+    assert len(find_all(model, Picture(canvas), share=0.6)) == 2
+    assert locate(model, Picture(canvas), noses[2]).holds(noses[2])
+    assert locate(model, Picture(canvas), (620, 330)) is None
 
 
 def test_a_small_face_in_a_large_photo_needs_a_hint_or_min_face(model, face):
     picture = moved(astronaut(), Similarity(44 / face.width, 900 + 700j), (2000, 1500))
     nose = np.array(ASTRONAUT_NOSE) * 44 / face.width + (900, 700)
-    assert model.find(picture) == []
-    assert model.locate(picture, nose).holds(nose)
-    assert model.locate(picture, min_face=40).holds(nose)
+    assert find_all(model, picture) == []
+    assert locate(model, picture, nose).holds(nose)
+    assert locate(model, picture, min_face=40).holds(nose)
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (5, 300), (300, 5), (33, 33), (200, 200)])
 def test_blanks_and_noise_have_no_face(model, shape):
     noise = np.random.default_rng(0).integers(256, size=shape, dtype=np.uint8)
     for pixels in (noise, noise * 0, noise * 0 + 255):
-        assert model.find(Picture(pixels)) == []
-        assert model.locate(Picture(pixels), (shape[1] / 2, shape[0] / 2)) is None
+        assert find_all(model, Picture(pixels)) == []
+        assert locate(model, Picture(pixels), (shape[1] / 2, shape[0] / 2)) is None
 
 
 @pytest.mark.parametrize("name", ["coins", "moon", "rocket", "clock"])
 def test_things_have_no_face(model, name):
-    assert model.find(Picture(getattr(data, name)())) == []
+    assert find_all(model, Picture(getattr(data, name)())) == []
 
 
 def test_a_mask_is_reported_and_leaves_the_eyes_in_place(model, face):
-    found = model.locate(masked(astronaut(), face), ASTRONAUT_NOSE)
+    found = locate(model, masked(astronaut(), face), ASTRONAUT_NOSE)
     assert "mouth" in found.occluded
     assert not {"left_eye", "right_eye"} & set(found.occluded)
     assert_allclose(found.points["left_pupil"], face.points["left_pupil"], atol=2)
@@ -92,18 +101,8 @@ def test_a_mask_is_reported_and_leaves_the_eyes_in_place(model, face):
 
 def test_a_patch_over_one_eye_names_that_eye(model, face):
     corners = face.points["left_pupil"] + np.array([(-22, -16), (17, -16), (17, 16), (-22, 16)])
-    occluded = model.locate(covered(astronaut(), corners, 25), ASTRONAUT_NOSE).occluded
+    occluded = locate(model, covered(astronaut(), corners, 25), ASTRONAUT_NOSE).occluded
     assert set(occluded) - {"left_cheek"} == {"left_eye"}
-
-
-def test_the_papers_search_comes_close_to_the_cascade(model):
-    shape, errors, starts = model.finder.shape, [], []
-    for person in range(len(people())):
-        truth = model.locate(orl(person), ORL_NOSE).landmarks
-        start = shape.pose(truth) @ Similarity(1.06, 0.04 + 0.04j)
-        errors.append(error(model.active_shape.search(shape, orl(person), start), truth))
-        starts.append(error(start(shape.mean), truth))
-    assert np.median(errors) < 0.5 * np.median(starts)
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -1,4 +1,4 @@
-"""One key for each subject of a collection, and a fast scan of them all."""
+"""One binary hash for each subject of a collection, and a fast scan of them all."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -9,13 +9,15 @@ import numpy as np
 WHOLE = 512
 """A collection of no more than this many is compared in full, and needs no scan."""
 SURPLUS = 6
-"""For each place on a shortlist, so many have their whole keys compared."""
+"""For each place on a shortlist, so many have their whole hashes compared."""
 
 
-class Shortlist:
-    """The scan is bound by the speed of memory, so it reads only half of each key."""
+class HashIndex:
+    """The scan is bound by the speed of memory, so it reads only half of each hash."""
 
     def __init__(self) -> None:
+        self.edition = 0
+        """It rises with every change."""
         self._ids: list[str] = []
         self._rows: dict[str, int] = {}
         self._halves = bytearray(), bytearray()
@@ -23,20 +25,23 @@ class Shortlist:
     def __len__(self) -> int:
         return len(self._ids)
 
-    def __contains__(self, subject_id: str) -> bool:
-        return subject_id in self._rows
+    def among(self, ids: set[str]) -> set[str]:
+        """Those of them who are here."""
+        return self._rows.keys() & ids
 
-    def add(self, subject_id: str, keys: Sequence[bytes]) -> None:
-        """A subject who is not here yet, with the keys of their photos."""
+    def add(self, subject_id: str, hashes: Sequence[bytes]) -> None:
+        """A subject who is not here yet, with the hashes of their photos."""
+        self.edition += 1
         self._rows[subject_id] = len(self._ids)
         self._ids.append(subject_id)
-        key = keys[0] if len(keys) == 1 else _majority(keys)
-        for halves, half in zip(self._halves, _split(key), strict=True):
+        code = hashes[0] if len(hashes) == 1 else _majority(hashes)
+        for halves, half in zip(self._halves, _split(code), strict=True):
             halves += half
         if len(self._ids) == WHOLE:
-            _faiss()  # Now, so that no door waits for it.
+            _faiss()  # Now, so that no search waits for it.
 
     def remove(self, subject_id: str) -> None:
+        self.edition += 1
         row, size = self._rows.pop(subject_id), len(self._halves[0]) // len(self._ids)
         for halves in self._halves:
             halves[row * size : (row + 1) * size] = halves[-size:]
@@ -47,10 +52,10 @@ class Shortlist:
     def everybody(self) -> list[str]:
         return sorted(self._ids)
 
-    def nearest(self, key: bytes, count: int) -> list[str]:
-        """Those whose keys differ in the fewest bits, nearest first."""
+    def nearest(self, code: bytes, count: int) -> list[str]:
+        """Those whose hashes differ in the fewest bits, nearest first."""
         first, second = (np.frombuffer(x, np.uint8).reshape(len(self), -1) for x in self._halves)
-        front, back = (np.frombuffer(half, np.uint8) for half in _split(key))
+        front, back = (np.frombuffer(half, np.uint8) for half in _split(code))
         wanted = min(SURPLUS * count, len(self))
         (distances,), (rows,) = _faiss().knn_hamming(front[None], first, wanted)
         distances += np.bitwise_count((second[rows] ^ back).view(np.uint64)).sum(1, np.int32)
@@ -62,16 +67,16 @@ class Shortlist:
         ]
 
 
-def _split(key: bytes) -> tuple[bytes, bytes]:
+def _split(code: bytes) -> tuple[bytes, bytes]:
     """Alternate bytes, so that each half has every cue."""
-    return key[::2], key[1::2]
+    return code[::2], code[1::2]
 
 
-def _majority(keys: Sequence[bytes]) -> bytes:
-    """Each bit as most of the keys have it. The least key has the casting vote."""
-    joined = np.frombuffer(b"".join(sorted(keys)), np.uint8)
-    bits = np.unpackbits(joined).reshape(len(keys), -1)
-    return np.packbits(2 * bits.sum(axis=0) + bits[0] > len(keys)).tobytes()
+def _majority(hashes: Sequence[bytes]) -> bytes:
+    """Each bit as most of the hashes have it. The least hash has the casting vote."""
+    joined = np.frombuffer(b"".join(sorted(hashes)), np.uint8)
+    bits = np.unpackbits(joined).reshape(len(hashes), -1)
+    return np.packbits(2 * bits.sum(axis=0) + bits[0] > len(hashes)).tobytes()
 
 
 @cache

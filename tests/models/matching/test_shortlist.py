@@ -1,6 +1,6 @@
 import numpy as np
 
-from mien_service.inference.gallery.shortlist import Shortlist
+from mien_models.matching.shortlist import HashIndex
 
 
 def apart(one, other):
@@ -13,7 +13,7 @@ def noisy(chance, bits):
 
 def test_it_finds_what_an_exact_search_finds_after_any_history():
     chance = np.random.default_rng(0)
-    shortlist, present, like = Shortlist(), {}, chance.integers(2, size=1024)
+    shortlist, present, like = HashIndex(), {}, chance.integers(2, size=1024)
     for round_number in range(30):
         for number in range(chance.integers(1, 90)):
             present[subject_id := f"{round_number}-{number}"] = noisy(chance, like)
@@ -28,7 +28,7 @@ def test_it_finds_what_an_exact_search_finds_after_any_history():
 
 
 def test_a_subject_has_the_bits_that_most_of_their_photos_have():
-    shortlist = Shortlist()
+    shortlist = HashIndex()
     shortlist.add("several", [bytes([bits] * 16) for bits in (0b1100, 0b0110, 0b1010)])
     shortlist.add("one", [bytes([0b1111] * 16)])
     assert shortlist.nearest(bytes([0b1110] * 16), 1) == ["several"]

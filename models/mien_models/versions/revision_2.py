@@ -1,0 +1,184 @@
+"""Reading models of revision 2, whose arrays are named by their path in one fixed structure.
+
+That revision kept its fusion weights and calibration in code, so they stand here.
+"""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from itertools import count, takewhile
+from typing import Any
+
+from mien_models.appearance.coding import Coder, GreyModel
+from mien_models.arrays import Array
+from mien_models.bundle.card import Card
+from mien_models.cues.blocks import BlockMetric
+from mien_models.cues.embedding import EmbeddingCue
+from mien_models.cues.grey import GreyCue
+from mien_models.cues.profiles import ProfileCue
+from mien_models.cues.score_normaliser import ScoreNormaliser
+from mien_models.cues.shape import ShapeCue
+from mien_models.detection.fallback import FallbackDetector
+from mien_models.detection.mmod import Mmod
+from mien_models.detection.spring.detector import SpringDetector
+from mien_models.detection.spring.global_template import GlobalTemplate
+from mien_models.detection.spring.parts import Part
+from mien_models.landmarks.cascade import Stage
+from mien_models.landmarks.cascade_fitter import CascadeFitter
+from mien_models.landmarks.fit_classifier import FitClassifier
+from mien_models.landmarks.profiles import ProfileModel
+from mien_models.landmarks.scheme import Scheme
+from mien_models.landmarks.shape_model import ShapeModel
+from mien_models.matching.calibration import Calibration
+from mien_models.networks.chips import Chip
+from mien_models.networks.dlib.five_points import FivePoints
+from mien_models.networks.embedder import Embedder, Feed
+from mien_models.networks.runtime import Network, Quantised
+from mien_models.numerics.boosted_trees import BoostedTrees
+from mien_models.numerics.discriminant import Discriminant
+from mien_models.numerics.flexible import FlexibleModel
+from mien_models.numerics.linear import LinearMap
+from mien_models.pipeline import Pipeline
+from mien_models.versions.flexible import assemble_flexible
+from mien_models.versions.hybrid import assemble_hybrid
+
+_CALIBRATION = Calibration(10, 1, 1, 4, 1, 1, 0.3, (0.3, 2.5))
+
+
+@dataclass(frozen=True)
+class _Node:
+    stored: Mapping[str, Array]
+    path: str
+
+    def __truediv__(self, name: object) -> "_Node":
+        return _Node(self.stored, f"{self.path}.{name}")
+
+    def __bool__(self) -> bool:
+        return any(name.startswith(f"{self.path}.") for name in self.stored)
+
+    def items(self) -> list["_Node"]:
+        return list(takewhile(bool, (self / index for index in count())))
+
+    def arrays(self, names: str) -> Any:
+        return [self.stored[f"{self.path}.{name}"] for name in names.split()]
+
+    def values(self, names: str) -> Any:
+        return [_frozen(json.loads(array.tobytes())) for array in self.arrays(names)]
+
+
+def read_revision_2(arrays: Mapping[str, Array]) -> Pipeline:
+    model = _Node(arrays, "model")
+    card = Card(*(model / "card").values("kind revision cues licence credits notes"))
+    shape = _shape_model(model / "finder.shape")
+    spring = SpringDetector(_global_template(model / "finder.template"))
+    cues = (
+        ShapeCue(_metric(model / "shape_cue"), 0.15, 0.5, 1.7),
+        GreyCue(_metric(model / "grey_cue"), 1, -1.1, 2.25),
+        ProfileCue(_metric(model / "profile_cue"), 0.3, 0.8, 1.5, _profiles(model / "profile_cue")),
+    )
+    coder = Coder(shape, _grey_model(model / "grey_model"))
+    fitter = _fitter(model / "finder", shape)
+    flexible = assemble_flexible(card, coder, spring, fitter, cues, _CALIBRATION)
+    if not (cue := model / "embedding_cue"):
+        return flexible
+    embedder = _embedder(cue / "embedder")
+    if embedder.predictor and (detector := model / "detector"):
+        mmod = Mmod(_network(detector / "network"))
+        flexible = replace(flexible, detector=FallbackDetector(spring, mmod, embedder.predictor))
+    space = cue / "space"
+    normaliser = ScoreNormaliser(
+        *space.arrays("centre"),
+        *space.values("step"),
+        *space.arrays("slope"),
+        *space.values("clear_scale level spread separation shading"),
+    )
+    scalars = "neighbours most_trust prior_level prior_people spread doubt drift alike"
+    return assemble_hybrid(
+        flexible,
+        EmbeddingCue(embedder, normaliser, *cue.values("say"), *cue.arrays("planes")),
+        Calibration(*(cue / "calibration").values(scalars)),
+    )
+
+
+def _frozen(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _frozen(item) for name, item in value.items()}
+    return tuple(map(_frozen, value)) if isinstance(value, list) else value
+
+
+def _flexible(node: _Node) -> FlexibleModel:
+    return FlexibleModel(*(node / "flexible").arrays("mean modes variances"))
+
+
+def _discriminant(node: _Node) -> Discriminant:
+    return Discriminant(*node.arrays("functions separations"))
+
+
+def _trees(node: _Node) -> BoostedTrees:
+    return BoostedTrees(*node.arrays("features thresholds leaves floors"))
+
+
+def _shape_model(node: _Node) -> ShapeModel:
+    scheme = Scheme(*(node / "scheme").values("contours mirror points regions"))
+    return ShapeModel(scheme, _flexible(node), *node.arrays("anchors"))
+
+
+def _global_template(node: _Node) -> GlobalTemplate:
+    def part(own: _Node) -> Part:
+        (rest, stiffness), (parent,) = own.arrays("rest stiffness"), own.values("parent")
+        return Part(rest, _trees(own / "fitness"), parent, stiffness)
+
+    parts = tuple(map(part, (node / "parts").items()))
+    return GlobalTemplate(_trees(node / "whole"), parts, *node.arrays("nose"))
+
+
+def _fitter(node: _Node, shape: ShapeModel) -> CascadeFitter:
+    def stage(own: _Node) -> Stage:
+        visibility, step = (
+            LinearMap(*(own / name).arrays("weights scales offsets"))
+            for name in ("visibility", "step")
+        )
+        return Stage(own.values("width")[0], visibility, step, *own.arrays("moves"))
+
+    visibility = tuple(map(_trees, (node / "inspector.seen").items()))
+    classifier = FitClassifier(_trees(node / "inspector.face"), visibility)
+    return CascadeFitter(shape, tuple(map(stage, (node / "stages").items())), classifier)
+
+
+def _metric(cue: _Node) -> BlockMetric:
+    node = cue / "metric"
+    return BlockMetric(
+        _flexible(node),
+        _discriminant(node / "discriminant"),
+        *node.arrays("common"),
+        *node.values("stranger_mean stranger_deviation"),
+    )
+
+
+def _profiles(cue: _Node) -> ProfileModel:
+    node = cue / "local"
+    return ProfileModel(node.values("step")[0], _flexible(node), *node.arrays("usual_residuals"))
+
+
+def _grey_model(node: _Node) -> GreyModel:
+    shape, grey = (_discriminant(node / f"{half}_discriminant") for half in ("shape", "grey"))
+    return GreyModel(_flexible(node), shape, grey, *node.arrays("front"))
+
+
+def _network(node: _Node) -> Network:
+    quantised = None
+    if fast := node / "quantised":
+        graph, trial, answer = fast.arrays("graph trial answer")
+        quantised = Quantised(graph.tobytes(), trial, answer)
+    return Network(node.arrays("graph")[0].tobytes(), quantised)
+
+
+def _embedder(node: _Node) -> Embedder:
+    feed, predictor = node / "feed", node / "predictor"
+    trees = "start anchors offsets pairs thresholds leaves"
+    return Embedder(
+        _network(node / "network"),
+        Chip(*(node / "chip").values("side places pupils")),
+        Feed(*feed.values("signed blue_first planar")) if feed else None,
+        FivePoints(*predictor.arrays(trees)) if predictor else None,
+    )

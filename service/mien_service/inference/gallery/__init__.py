@@ -1,1 +1,0 @@
-"""What a worker remembers of the enrolled people."""
