@@ -1,7 +1,7 @@
 """Made-up subjects, written straight to the database."""
 
 from mien_service.storage import changes, subjects, tables, templates
-from mien_service.storage.templates import Description
+from mien_service.storage.templates import StoredTemplate
 
 
 def add_crowd(database, version, matcher, made, collection="default"):
@@ -10,7 +10,7 @@ def add_crowd(database, version, matcher, made, collection="default"):
     people = [{"id": own, "collection": collection, **subjects.name_columns(own)} for own, _ in ids]
     photos = [{"id": face, "subject_id": own, "sha256": ""} for own, face in ids]
     outcomes = [
-        (*pair, Description(template, matcher.binary_hash(template)))
+        (*pair, StoredTemplate(template, matcher.binary_hash(template)))
         for pair, template in zip(ids, map(bytes, made), strict=True)
     ]
     with database.write() as connection:

@@ -57,9 +57,9 @@ class FusionMatcher:
         return FusionGallery(self, np.array(subjects), population)
 
     def outsiders(self, new: Sequence[bytes], known: Sequence[bytes]) -> list[int]:
-        photos = np.array([self.subject([photo]) for photo in (*new, *known[-RECENT:])])
-        weights = [self.weights(photo) for photo in photos]
-        parts = (self.evidence(p, photos, w) for p, w in zip(photos, weights, strict=True))
+        photos = [self.subject([photo]) for photo in (*new, *known[-RECENT:])]
+        rows, weights = np.array(photos), [self.weights(photo) for photo in photos]
+        parts = (self.evidence(p, rows, w) for p, w in zip(photos, weights, strict=True))
         likeness = np.array([reduce(np.add, each.values()) for each in parts])
         np.fill_diagonal(likeness, -np.inf)
         kept = list(range(len(photos)))

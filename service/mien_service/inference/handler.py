@@ -14,7 +14,7 @@ from mien_models.matching.search import Search, Verdict
 from mien_models.versions.loading import load_pipeline
 from mien_service.domain.reconstruction import FaceCode, Redrawn
 from mien_service.errors import Invalid
-from mien_service.images import MAX_PIXELS, ImageError, Photo, encode_jpeg, encode_png
+from mien_service.images import MAX_MEMORY, TOTAL_MEMORY, ImageError, Photo, encode_jpeg, encode_png
 from mien_service.inference import jobs
 from mien_service.inference.follower import IndexFollower
 from mien_service.inference.reconstruction import geometry_of, redraw_code, redraw_photo
@@ -41,7 +41,8 @@ class JobHandler:
         with database.read() as connection:
             arrays = matrices.load(connection, version)
         self._pipeline = pipeline = load_pipeline(arrays)
-        self._memory = {each: Limit(MAX_PIXELS, "large photos") for each in (True, False)}
+        total = Limit(TOTAL_MEMORY, "large photos")
+        self._memory = {each: Limit(MAX_MEMORY, "large photos", total) for each in (True, False)}
         """For interactive jobs and for the others, so that an import never holds up the first."""
         self.geometry = geometry_of(pipeline.coder)
         self.follower = IndexFollower(
@@ -129,7 +130,7 @@ class JobHandler:
         """Keep none of the photo's pixels beyond the block."""
         try:
             photo = Photo(upload.data)
-            with self._memory[job.interactive].spend(photo.width * photo.height, MEMORY_WAIT):
+            with self._memory[job.interactive].spend(photo.memory, MEMORY_WAIT):
                 yield photo
         except (ImageError, PhotoRefused) as error:
             raise Invalid(error.code, f"{upload.name}: {error.detail}") from None
