@@ -84,8 +84,8 @@ def main(data: Path, backgrounds: Path, weights: Path | None) -> None:
         left_out = {row["face_id"] for row in half}
         taught = canada + [a for a in london if a.person not in left_out]
         tested = [a for a in london if a.person in left_out]
-        shop, scenes = TrainingContext(effort=EFFORT), photos_in(backgrounds)
-        model = trainer.train(shop, file.scheme, taught, scenes, load_picture, shipped.card)
+        context, scenes = TrainingContext(effort=EFFORT), photos_in(backgrounds)
+        model = trainer.train(context, file.scheme, taught, scenes, load_picture, shipped.card)
         trials["flexible"] += verifications(model, tested)
         if weights:
             trials["hybrid"] += verifications(

@@ -1,4 +1,4 @@
-"""A template's energy (equation 7), and descent on it (equation 14)."""
+"""A deformable template's energy (equation 7), and descent on it (equation 14)."""
 
 import math
 from typing import NamedTuple
@@ -18,21 +18,21 @@ from mien_models.numerics.compiling import kernel
 
 _PIXEL = 1 / RESOLUTION
 _SMALLNESS = 2.0
-"""Added to a part's weight, so that its potential fades as it vanishes."""
+"""Added to an element's weight, so that its potential fades as it vanishes."""
 _STRIDE, _STEADY = 2.0, 0.2
 """In pixels: the longest step, and the step below which an epoch has reached its steady state."""
 _MOST_SWEEPS = 12
 
 
 class ImagePotentials(NamedTuple):
-    """Equations 8 to 11: each is minus a coefficient times the mean of a field over a part."""
+    """Equations 8 to 11: each is minus a coefficient times the mean of a field over an element."""
 
-    parts: Indices
+    elements: Indices
     fields: Floats
-    """For each part, the sum of its fields times their coefficients."""
+    """For each element, the sum of its fields times their coefficients."""
     intensity: Floats
     rises: Floats
-    """For each part, the coefficient of the rise in intensity across it."""
+    """For each element, the coefficient of the rise in intensity across it."""
     alpha: float
 
 
@@ -82,10 +82,10 @@ def energy(image: ImagePotentials, internal: InternalPotentials, p: Floats) -> f
     total = 0.0
     values, weights = np.empty(SAMPLES, np.float32), np.empty(SAMPLES, np.float32)
     centre, turn = in_patch(p, 0j), complex(math.cos(p[THETA]), math.sin(p[THETA]))
-    for row in range(len(image.parts)):
+    for row in range(len(image.elements)):
         field, intensity, rise = image.fields[row], image.intensity, image.rises[row]
         for i in range(SAMPLES):
-            point, outwards, weights[i] = point_of(image.parts[row], p, i)
+            point, outwards, weights[i] = point_of(image.elements[row], p, i)
             at, step = centre + turn * point.conjugate(), turn * outwards.conjugate() * _PIXEL
             values[i] = _read(field, at)
             if rise != 0:

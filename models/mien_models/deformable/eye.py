@@ -1,4 +1,4 @@
-"""The eye template: an iris between two parabolic lids, and the whites on either side of it."""
+"""The eye's deformable template: an iris between two parabolic lids, with a white on either side."""
 
 from collections.abc import Iterator
 
@@ -6,57 +6,65 @@ import numpy as np
 
 from mien_models.arrays import Floats, Indices, Points
 from mien_models.deformable.fields import Field, Patch
-from mien_models.deformable.geometry import P1, P2, THETA, A, B, C, Part, R, U, V, X, Y
+from mien_models.deformable.geometry import P1, P2, THETA, A, B, C, Element, R, U, V, X, Y
 from mien_models.deformable.parameters import Eye
 from mien_models.deformable.robust import fit_robustly
-from mien_models.deformable.template import Epoch, Fit, Limit, Spring, Template, best, vector
+from mien_models.deformable.template import (
+    DeformableTemplate,
+    Epoch,
+    Fit,
+    Limit,
+    Spring,
+    best,
+    vector,
+)
 from mien_models.imaging.picture import Picture
 
 _IRIS = (X, Y, R)
 _LIDS = (U, V, THETA, A, B, C, P1, P2)
 _ON_IRIS = {
-    (Part.IRIS, Field.VALLEY): 2.5,
-    (Part.CIRCLE, Field.EDGE): 0.2,
-    (Part.CIRCLE, Field.RISE): 2.0,
+    (Element.IRIS, Field.VALLEY): 2.5,
+    (Element.CIRCLE, Field.EDGE): 0.2,
+    (Element.CIRCLE, Field.RISE): 2.0,
 }
 
-EYE = Template(
+EYE = DeformableTemplate(
     epochs=(
         # 1. The valley pulls the template to the eye.
-        Epoch((X, Y), {(Part.IRIS, Field.WIDE_VALLEY): 2.0}),
+        Epoch((X, Y), {(Element.IRIS, Field.WIDE_VALLEY): 2.0}),
         # 2. The intensity scales the circle to the iris.
-        Epoch(_IRIS, {(Part.IRIS, Field.VALLEY): 2.5}),
+        Epoch(_IRIS, {(Element.IRIS, Field.VALLEY): 2.5}),
         # 3. The circle locks on to the edge of the iris.
         Epoch(_IRIS, _ON_IRIS),
         # 4. The peaks turn the template.
-        Epoch((U, THETA, P1, P2), {(Part.WHITE_CENTRES, Field.WIDE_PEAK): 0.5}),
+        Epoch((U, THETA, P1, P2), {(Element.WHITE_CENTRES, Field.WIDE_PEAK): 0.5}),
         # 5. The intensity of the whites sizes the contour, which edges keep from shrinking.
         Epoch(
             _LIDS,
             _ON_IRIS
             | {
-                (Part.WHITES, Field.PEAK): 0.5,
-                (Part.UPPER, Field.WIDE_EDGE): 0.7,
-                (Part.LOWER, Field.WIDE_EDGE): 0.7,
+                (Element.WHITES, Field.PEAK): 0.5,
+                (Element.UPPER, Field.WIDE_EDGE): 0.7,
+                (Element.LOWER, Field.WIDE_EDGE): 0.7,
             },
         ),
         # 6. The lids' edges and dark lashes tune it. Trimmed means discount what lies across it.
         Epoch(
             _IRIS + _LIDS,
             {
-                (Part.PUPIL, Field.VALLEY): 0.8,
-                (Part.IRIS, Field.WIDE_VALLEY): 0.4,
-                (Part.CIRCLE, Field.EDGE): 0.8,
-                (Part.CIRCLE, Field.RISE): 1.4,
-                (Part.WHITES, Field.PEAK): 1.8,
-                (Part.WHITE_CENTRES, Field.WIDE_PEAK): 0.7,
-                (Part.UPPER, Field.EDGE): 0.4,
-                (Part.UPPER, Field.RISE): -0.3,
-                (Part.UPPER, Field.VALLEY): 1.5,
-                (Part.UPPER, Field.WIDE_VALLEY): 1.0,
-                (Part.LOWER, Field.EDGE): 0.7,
-                (Part.LOWER, Field.RISE): 0.5,
-                (Part.CORNERS, Field.WIDE_VALLEY): 1.7,
+                (Element.PUPIL, Field.VALLEY): 0.8,
+                (Element.IRIS, Field.WIDE_VALLEY): 0.4,
+                (Element.CIRCLE, Field.EDGE): 0.8,
+                (Element.CIRCLE, Field.RISE): 1.4,
+                (Element.WHITES, Field.PEAK): 1.8,
+                (Element.WHITE_CENTRES, Field.WIDE_PEAK): 0.7,
+                (Element.UPPER, Field.EDGE): 0.4,
+                (Element.UPPER, Field.RISE): -0.3,
+                (Element.UPPER, Field.VALLEY): 1.5,
+                (Element.UPPER, Field.WIDE_VALLEY): 1.0,
+                (Element.LOWER, Field.EDGE): 0.7,
+                (Element.LOWER, Field.RISE): 0.5,
+                (Element.CORNERS, Field.WIDE_VALLEY): 1.7,
             },
             alpha=0.1,
         ),

@@ -1,4 +1,4 @@
-"""The templates' parameters, and the curves and regions that they describe.
+"""The deformable templates' parameters, and the curves and regions that they describe.
 
 An eye and a mouth are both bounded by two parabolas, so they share one vector of parameters.
 Points are (u, v) from the contour's centre: u along the line between the corners, v upwards.
@@ -30,7 +30,7 @@ SKEW = 13
 PARAMETERS = 14
 
 
-class Part(IntEnum):
+class Element(IntEnum):
     IRIS = 0
     CIRCLE = 1
     WHITES = 2
@@ -46,7 +46,7 @@ class Part(IntEnum):
 
 
 SAMPLES = 24
-"""An integral over a part is a weighted sum over this many points."""
+"""An integral over an element is a weighted sum over this many points."""
 
 # A Fibonacci lattice: even along a curve by its first coordinate, and over a region by both.
 _ALONG = (2 * np.arange(SAMPLES) + 1) / SAMPLES - 1
@@ -62,44 +62,44 @@ def _within(depth: float) -> float:
 
 
 @kernel
-def point_of(part: int, p: Floats, i: int) -> tuple[complex, complex, float]:
-    """A part's i-th point as u + vj, the outward direction there, and the point's weight."""
+def point_of(element: int, p: Floats, i: int) -> tuple[complex, complex, float]:
+    """An element's i-th point as u + vj, the outward direction there, and the point's weight."""
     iris = complex(p[U], p[V])
-    if part == Part.IRIS or part == Part.CIRCLE:
-        point = iris + p[R] * (_DISC[i] if part == Part.IRIS else _CIRCLE[i])
+    if element == Element.IRIS or element == Element.CIRCLE:
+        point = iris + p[R] * (_DISC[i] if element == Element.IRIS else _CIRCLE[i])
         arch = 1 - (point.real / p[B]) ** 2
         between_lids = min(p[A] * arch - point.imag, p[C] * arch + point.imag)
         return point, _CIRCLE[i], _within(between_lids)
 
-    if part == Part.PUPIL:  # The lids of an open eye do not reach it.
+    if element == Element.PUPIL:  # The lids of an open eye do not reach it.
         return iris + p[R] * _DISC[i] / 2, 0j, 1.0
 
     along, across = _ALONG[i], _ACROSS[i]
     side = 1.0 if i % 2 else -1.0
-    if part == Part.WHITE_CENTRES:
+    if element == Element.WHITE_CENTRES:
         return complex(p[P1] if side > 0 else p[P2]), 0j, 1.0
-    if part == Part.CORNERS:
+    if element == Element.CORNERS:
         return complex(side * p[B]), complex(side), 1.0
 
-    # The other parts are made of parabolas through the two corners (equations 5 and 6).
+    # The other elements are made of parabolas through the two corners (equations 5 and 6).
     gap = max(p[GAP], 0.0)
     top, bottom = p[SEAM] + gap / 2, p[SEAM] - gap / 2
     arch = 1 - along**2
     u = along * p[B] + arch * p[SKEW]
-    if part == Part.WHITES:
+    if element == Element.WHITES:
         point = complex(u, arch * (across * (p[A] + p[C]) - p[C]))
         offset = point - iris
         return point, 0j, arch * _within(math.sqrt(offset.real**2 + offset.imag**2) - p[R])
-    if part == Part.TEETH:
+    if element == Element.TEETH:
         return complex(u, arch * (bottom + across * gap)), 0j, arch * gap
-    if part == Part.LIPS:
+    if element == Element.LIPS:
         inner, outer = (top, p[A]) if side > 0 else (bottom, -p[C])
         return complex(u, arch * (inner + across * (outer - inner))), 0j, arch
-    if part == Part.UPPER:
+    if element == Element.UPPER:
         return complex(u, arch * p[A]), 1j, 1.0
-    if part == Part.LOWER:
+    if element == Element.LOWER:
         return complex(u, -arch * p[C]), -1j, 1.0
-    if part == Part.INNER_UPPER:
+    if element == Element.INNER_UPPER:
         return complex(u, arch * top), 1j, 1.0
     return complex(u, arch * bottom), -1j, 1.0
 

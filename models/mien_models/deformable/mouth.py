@@ -1,13 +1,13 @@
-"""The mouth template: parabolic lips, around a teeth region that vanishes when they meet."""
+"""The mouth's deformable template: parabolic lips, around teeth that vanish when they meet."""
 
 import numpy as np
 
 from mien_models.arrays import Floats, Indices, Points
 from mien_models.deformable.fields import Field, Patch
-from mien_models.deformable.geometry import GAP, SEAM, SKEW, THETA, A, B, C, Part, X, Y
+from mien_models.deformable.geometry import GAP, SEAM, SKEW, THETA, A, B, C, Element, X, Y
 from mien_models.deformable.parameters import Mouth
 from mien_models.deformable.robust import fit_robustly
-from mien_models.deformable.template import Epoch, Limit, Spring, Template, best, vector
+from mien_models.deformable.template import DeformableTemplate, Epoch, Limit, Spring, best, vector
 from mien_models.imaging.picture import Picture
 
 _UPPER_LIP = {A: 1, SEAM: -1, GAP: -0.5}
@@ -15,23 +15,23 @@ _LOWER_LIP = {C: 1, SEAM: 1, GAP: -0.5}
 """Their thicknesses."""
 
 _BETWEEN_LIPS = {
-    (Part.INNER_UPPER, Field.VALLEY): 1.6,
-    (Part.INNER_UPPER, Field.RISE): 0.3,
-    (Part.INNER_LOWER, Field.VALLEY): 1.6,
-    (Part.INNER_LOWER, Field.RISE): 0.3,
-    (Part.TEETH, Field.WIDE_PEAK): 1.8,
-    (Part.TEETH, Field.EDGE): 0.3,
-    (Part.LIPS, Field.EDGE): -0.5,
+    (Element.INNER_UPPER, Field.VALLEY): 1.6,
+    (Element.INNER_UPPER, Field.RISE): 0.3,
+    (Element.INNER_LOWER, Field.VALLEY): 1.6,
+    (Element.INNER_LOWER, Field.RISE): 0.3,
+    (Element.TEETH, Field.WIDE_PEAK): 1.8,
+    (Element.TEETH, Field.EDGE): 0.3,
+    (Element.LIPS, Field.EDGE): -0.5,
 }
 
-MOUTH = Template(
+MOUTH = DeformableTemplate(
     epochs=(
         # 1. The valley between the lips pulls the template in and turns it.
         Epoch(
             (Y, THETA, SEAM),
             {
-                (Part.INNER_UPPER, Field.WIDE_VALLEY): 1.0,
-                (Part.INNER_LOWER, Field.WIDE_VALLEY): 1.0,
+                (Element.INNER_UPPER, Field.WIDE_VALLEY): 1.0,
+                (Element.INNER_LOWER, Field.WIDE_VALLEY): 1.0,
             },
         ),
         # 2. The peaks and edges of teeth hold the lips apart; otherwise the valley closes them.
@@ -41,12 +41,12 @@ MOUTH = Template(
             (X, Y, THETA, A, B, C, SEAM, GAP, SKEW),
             _BETWEEN_LIPS
             | {
-                (Part.UPPER, Field.EDGE): 0.9,
-                (Part.UPPER, Field.RISE): 1.2,
-                (Part.LOWER, Field.EDGE): 0.4,
-                (Part.LOWER, Field.RISE): 0.7,
-                (Part.CORNERS, Field.VALLEY): 0.35,
-                (Part.CORNERS, Field.RISE): 0.3,
+                (Element.UPPER, Field.EDGE): 0.9,
+                (Element.UPPER, Field.RISE): 1.2,
+                (Element.LOWER, Field.EDGE): 0.4,
+                (Element.LOWER, Field.RISE): 0.7,
+                (Element.CORNERS, Field.VALLEY): 0.35,
+                (Element.CORNERS, Field.RISE): 0.3,
             },
             alpha=0.05,
         ),

@@ -1,4 +1,4 @@
-"""Fitted eye and mouth templates, in a picture's pixels.
+"""Fitted deformable templates of the eyes and mouth, in a picture's pixels.
 
 Heights are measured from the line between the corners: `upper` upwards, `lower` downwards.
 """

@@ -10,7 +10,7 @@ import numpy as np
 from mien_models.arrays import Floats, Indices
 from mien_models.deformable.energy import ImagePotentials, InternalPotentials, descend
 from mien_models.deformable.fields import Field, Patch
-from mien_models.deformable.geometry import PARAMETERS, RESOLUTION, THETA, Part
+from mien_models.deformable.geometry import PARAMETERS, RESOLUTION, THETA, Element
 
 Sum: TypeAlias = dict[int, float]
 """A weighted sum of parameters: `{B: 1, R: -2}` is b - 2r."""
@@ -20,25 +20,25 @@ Sum: TypeAlias = dict[int, float]
 class Epoch:
     moves: tuple[int, ...]
     """The parameters that descend."""
-    attractions: dict[tuple[Part, Field], float]
-    """The coefficient with which each part seeks high values of a field."""
+    attractions: dict[tuple[Element, Field], float]
+    """The coefficient with which each element seeks high values of a field."""
     alpha: float = 0.0
-    """The share of each part that its mean leaves out, at either extreme."""
+    """The share of each element that its mean leaves out, at either extreme."""
 
     def potentials(self, patch: Patch) -> ImagePotentials:
-        parts, coefficients = self._table
+        elements, coefficients = self._table
         stored, rises = coefficients[:, : Field.RISE], coefficients[:, Field.RISE].copy()
         sums = (stored @ patch.fields.reshape(Field.RISE, -1)).reshape(-1, *patch.grey.shape)
-        return ImagePotentials(parts, sums, patch.fields[Field.PEAK], rises, self.alpha)
+        return ImagePotentials(elements, sums, patch.fields[Field.PEAK], rises, self.alpha)
 
     @cached_property
     def _table(self) -> tuple[Indices, Floats]:
-        """The parts that are attracted, and a row of coefficients for each."""
-        table = np.zeros((len(Part), len(Field)), np.float32)
+        """The elements that are attracted, and a row of coefficients for each."""
+        table = np.zeros((len(Element), len(Field)), np.float32)
         for cell, coefficient in self.attractions.items():
             table[cell] = coefficient
-        parts = np.flatnonzero(table.any(axis=1))
-        return parts, table[parts]
+        elements = np.flatnonzero(table.any(axis=1))
+        return elements, table[elements]
 
     @cached_property
     def units(self) -> Floats:
@@ -70,7 +70,7 @@ class Fit(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Template:
+class DeformableTemplate:
     epochs: tuple[Epoch, ...]
     springs: tuple[Spring, ...]
     limits: tuple[Limit, ...]

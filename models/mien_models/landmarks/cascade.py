@@ -53,7 +53,7 @@ def refine(model: ShapeModel, stages: tuple[Stage, ...], picture: Picture, shape
 
 @kernel
 def gated(features: Floats, visibility: MapArrays) -> Floats:
-    """Sights with the hidden anchors blanked, as one vector that also says which those are."""
+    """The features with hidden anchors blanked, as one vector that also says which those are."""
     estimates, kept = apply(visibility, features.ravel()), np.empty_like(features)
     for anchor in range(len(features)):
         visible = np.float32(min(max((estimates[anchor] - 0.3) * 2.2, 0), 1))

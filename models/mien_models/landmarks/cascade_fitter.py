@@ -25,7 +25,7 @@ class CascadeFitter:
     stages: tuple[Stage, ...]
     classifier: FitClassifier
     sure_prior: float = 10
-    """From these log-odds a detection is fitted to the end without a look at the rough fit."""
+    """From these log-odds a detection is fitted to the end without a check of the rough fit."""
     rough_margin: float = 3
     """How far under the floor a rough fit may be, and still be finished."""
 

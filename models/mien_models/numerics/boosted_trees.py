@@ -30,13 +30,15 @@ class BoostedTrees:
     """(trees,): an example whose running sum falls below this is `REJECTED`."""
 
     @classmethod
-    def joined(cls, forests: Sequence["BoostedTrees"]) -> "BoostedTrees":
-        """Forests of one size, end to end."""
-        parts = zip(*((f.features, f.thresholds, f.leaves, f.floors) for f in forests), strict=True)
+    def joined(cls, ensembles: Sequence["BoostedTrees"]) -> "BoostedTrees":
+        """Ensembles of one size, end to end."""
+        parts = zip(
+            *((f.features, f.thresholds, f.leaves, f.floors) for f in ensembles), strict=True
+        )
         return cls(*map(np.concatenate, parts))
 
     def each(self, values: Array, count: int) -> Floats:
-        """What each of `count` joined forests makes of one example."""
+        """What each of `count` joined ensembles makes of one example."""
         return _votes(values, self.features, self.thresholds, self.leaves, count)
 
     def score(self, rows: Array) -> Floats:
@@ -60,17 +62,17 @@ def _votes(
             node = at[tree]
             at[tree] = 2 * node + 1 + (values[features[tree, node]] > thresholds[tree, node])
     totals = np.zeros(count, np.float32)
-    for forest in range(count):
-        for tree in range(forest * trees // count, (forest + 1) * trees // count):
-            totals[forest] += leaves[tree, at[tree] - nodes]
+    for ensemble in range(count):
+        for tree in range(ensemble * trees // count, (ensemble + 1) * trees // count):
+            totals[ensemble] += leaves[tree, at[tree] - nodes]
     return totals
 
 
 @kernel
-def scan(values: Array, starts: Indices, offsets: Indices, forest: Trees) -> Floats:
+def scan(values: Array, starts: Indices, offsets: Indices, ensemble: Trees) -> Floats:
     """Score examples in place: a node reads `values[start + offset]`."""
     # Tree by tree over the survivors, without branches: the examples' loads then overlap.
-    thresholds, leaves, floors = forest
+    thresholds, leaves, floors = ensemble
     trees, nodes = offsets.shape
     depth = int(np.log2(nodes + 1.5))
     scores = np.zeros(len(starts), np.float32)

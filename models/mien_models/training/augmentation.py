@@ -1,4 +1,4 @@
-"""New photos of the training people: turned, dressed, covered, relit and badly photographed."""
+"""Augmented samples of the training photos: turned, occluded, relit and degraded."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -13,16 +13,16 @@ from mien_models.imaging.picture import Picture
 from mien_models.landmarks.shape_model import ShapeModel, upright_view
 from mien_models.numerics.procrustes import Similarity
 from mien_models.numerics.spline import mesh, spline_weights, warp
-from mien_models.training.occluders import Canvas, cover, dress, open_mouth, weather
+from mien_models.training.occluders import Canvas, add_accessories, age_skin, cover, open_mouth
 from mien_models.training.textures import clouds, patch
 
 SIDE = 176
 WIDTH = 104
-"""Of a portrait, and of the face in it."""
+"""Of a sample, and of the face in it."""
 
 
 @dataclass(frozen=True)
-class Portrait:
+class Sample:
     person: str
     pixels: Pixels
     landmarks: Points
@@ -33,41 +33,43 @@ class Portrait:
         return Picture(self.pixels)
 
 
-def sitting(shape: ShapeModel, person: str, picture: Picture, landmarks: Points) -> Portrait:
+def crop_face(shape: ShapeModel, person: str, picture: Picture, landmarks: Points) -> Sample:
     """A photo cut to the face, with room to turn it."""
     pose = shape.pose(landmarks)
     view, placed = upright_view(picture, pose, WIDTH * 1.25, SIDE * 3 // 2)
-    return Portrait(person, view, (placed @ pose.inverse())(landmarks), np.ones(len(landmarks)))
+    return Sample(person, view, (placed @ pose.inverse())(landmarks), np.ones(len(landmarks)))
 
 
 @dataclass(frozen=True)
-class Studio:
+class Augmenter:
     shape: ShapeModel
-    sittings: list[Portrait]
-    scenery: list[Pixels]
+    originals: list[Sample]
+    backgrounds: list[Pixels]
     """Faceless grey pictures."""
 
-    def anybody(self, rng: Generator, covered: float = 0.35) -> Portrait:
-        """A reshaped face, to teach the search. `covered` is the chance of a cover."""
-        source = self.sittings[rng.choice(len(self.sittings), p=self._frontal_first)]
+    def new_face(self, rng: Generator, covered: float = 0.35) -> Sample:
+        """A reshaped face, for the detector and the fitter. `covered` is the chance of a cover."""
+        source = self.originals[rng.choice(len(self.originals), p=self._frontal_first)]
         if rng.random() < 0.5:
             source = self.mirrored(source)
-        return self._shoot(source, rng, reshape=1, dressed=True, covered=rng.random() < covered)
+        return self._render(
+            source, rng, reshape=1, accessories=True, covered=rng.random() < covered
+        )
 
-    def again(self, source: Portrait, rng: Generator, covered: bool = False) -> Portrait:
-        """The same face on another occasion, to teach identity."""
-        dressed = rng.random() < 0.5
-        return self._shoot(source, rng, 0, dressed, covered)
+    def same_face(self, source: Sample, rng: Generator, covered: bool = False) -> Sample:
+        """The same face on another occasion, to train the cues."""
+        accessories = rng.random() < 0.5
+        return self._render(source, rng, 0, accessories, covered)
 
-    def mirrored(self, source: Portrait) -> Portrait:
+    def mirrored(self, source: Sample) -> Sample:
         flipped = self.shape.scheme.mirrored(source.landmarks) + np.array(
             [len(source.pixels) - 1, 0]
         )
-        return Portrait(source.person, cv2.flip(source.pixels, 1), flipped, source.visible)
+        return Sample(source.person, cv2.flip(source.pixels, 1), flipped, source.visible)
 
     @cached_property
     def _frontal_first(self) -> Floats:
-        yaws = np.array([self.shape.turn(source.landmarks)[0] for source in self.sittings])
+        yaws = np.array([self.shape.turn(source.landmarks)[0] for source in self.originals])
         weights = 0.17 + np.exp(-((yaws / 0.25) ** 2))
         return np.asarray(weights / weights.sum())
 
@@ -79,9 +81,9 @@ class Studio:
         softness = 0.008 + 0.25 * np.abs(x) ** 1.5
         return np.asarray(0.5 + 0.5 * np.tanh((y - parting) / softness))
 
-    def _shoot(
-        self, source: Portrait, rng: Generator, reshape: float, dressed: bool, covered: bool
-    ) -> Portrait:
+    def _render(
+        self, source: Sample, rng: Generator, reshape: float, accessories: bool, covered: bool
+    ) -> Sample:
         shape, anchors = self.shape, self.shape.anchors
         flat, yaw = self._turned(source.landmarks, rng, reshape)
         pose = Similarity(WIDTH, complex(SIDE - 1, SIDE - 1) / 2)
@@ -99,27 +101,25 @@ class Studio:
         )
 
         canvas = Canvas(
-            pixels.astype(np.float32), pose, shape.scheme.named(flat), rng, self.scenery
+            pixels.astype(np.float32), pose, shape.scheme.named(flat), rng, self.backgrounds
         )
         if gape:
             open_mouth(canvas, gape)
-        weather(canvas)
-        if dressed:
-            dress(canvas)
+        age_skin(canvas)
+        if accessories:
+            add_accessories(canvas)
         hidden = cover(canvas) if covered and rng.random() < 0.5 else None
         canvas.pixels *= _shading(rng, shape.depth(on_mean), grid, yaw)
         if rng.random() < 0.75:
             head = _hull([flat * rng.uniform(1, 1.25), flat * 0.95 - (0, rng.uniform(0.1, 0.4))])
-            backdrop = patch(rng, self.scenery, SIDE) if rng.random() < 0.6 else canvas.cloth()
+            backdrop = patch(rng, self.backgrounds, SIDE) if rng.random() < 0.6 else canvas.cloth()
             canvas.paint(1 - canvas.stencil([head], blur=rng.uniform(0.6, 3)), backdrop)
         if covered and hidden is None:
             hidden = cover(canvas)
 
         x, y = np.clip(np.rint(landmarks), 0, SIDE - 1).astype(int).T
         visible = np.ones(len(flat)) if hidden is None else 1 - hidden[y, x]
-        return Portrait(
-            source.person, _photograph(rng, canvas.pixels, landmarks), landmarks, visible
-        )
+        return Sample(source.person, _photograph(rng, canvas.pixels, landmarks), landmarks, visible)
 
     def _turned(self, landmarks: Points, rng: Generator, reshape: float) -> tuple[Points, float]:
         """The landmarks in the face's frame after a turn of the head, and the new yaw."""

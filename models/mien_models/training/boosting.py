@@ -1,4 +1,4 @@
-"""Growing a forest by Newton boosting on the logistic loss."""
+"""Growing trees by Newton boosting on the logistic loss."""
 
 import numpy as np
 from scipy.special import expit
@@ -16,7 +16,7 @@ RATE = 0.25
 def boost(
     yes: Array, no: Array, trees: int, depth: int, rng: np.random.Generator, slack: float = 1e3
 ) -> BoostedTrees:
-    """A forest that tells (m, features) byte rows `yes` from `no`, the two weighing the same.
+    """Trees that tell (m, features) byte rows `yes` from `no`, the two weighing the same.
 
     A scan gives up on an example that is `slack` behind nearly every `yes`.
     """
@@ -24,7 +24,7 @@ def boost(
     truth = np.arange(bins.shape[1]) < len(yes)
     weights = np.where(truth, 1 / len(yes), 1 / len(no)) * len(truth) / 2
     nodes = 2**depth - 1
-    forest = BoostedTrees(
+    ensemble = BoostedTrees(
         np.zeros((trees, nodes), np.uint32),
         np.zeros((trees, nodes), np.uint8),
         np.zeros((trees, nodes + 1), np.float32),
@@ -41,12 +41,12 @@ def boost(
         moments = np.column_stack([slope[drawn], curvature[drawn]]) / odds[drawn, None]
         features, cuts, leaf = _grow(bins, tried, drawn, moments, depth)
         step = np.bincount(leaf, slope, nodes + 1) / (np.bincount(leaf, curvature, nodes + 1) + 2)
-        forest.features[tree] = features
-        forest.thresholds[tree] = (cuts + 1) * BIN_WIDTH - 1
-        forest.leaves[tree] = RATE * np.clip(step, -3, 3)
-        scores += forest.leaves[tree][leaf]
-        forest.floors[tree] = np.quantile(scores[: len(yes)], 0.01) - slack
-    return forest
+        ensemble.features[tree] = features
+        ensemble.thresholds[tree] = (cuts + 1) * BIN_WIDTH - 1
+        ensemble.leaves[tree] = RATE * np.clip(step, -3, 3)
+        scores += ensemble.leaves[tree][leaf]
+        ensemble.floors[tree] = np.quantile(scores[: len(yes)], 0.01) - slack
+    return ensemble
 
 
 @kernel

@@ -9,9 +9,9 @@ from mien_models.landmarks.shape_model import ShapeModel
 from mien_models.numerics.flexible import FlexibleModel
 from mien_models.numerics.linear import LinearMap
 from mien_models.numerics.procrustes import Similarity
-from mien_models.training.augmentation import Portrait
+from mien_models.training.augmentation import Sample
 from mien_models.training.context import TrainingContext
-from mien_models.training.global_template import jolt
+from mien_models.training.global_template import pose_jitter
 
 STAGES = ((28, 12), (36, 24), (48, 36), (64, 48), (80, 60), (96, 60))
 """How wide each stage shows the face, and in how many ways it may move the shape."""
@@ -19,53 +19,53 @@ RIDGE = 0.25
 
 
 def train_cascade(
-    shop: TrainingContext, model: ShapeModel, portraits: list[Portrait]
+    context: TrainingContext, model: ShapeModel, samples: list[Sample]
 ) -> tuple[Stage, ...]:
-    def start(portrait: Portrait, rng: Generator) -> Points:
+    def start(sample: Sample, rng: Generator) -> Points:
         spread = 1.7 if rng.random() < 0.25 else 0.9
-        error = jolt(rng, 0.045 * spread, 0.07 * spread, 0.13 * spread)
-        return (model.pose(portrait.landmarks) @ error)(model.mean)
+        error = pose_jitter(rng, 0.045 * spread, 0.07 * spread, 0.13 * spread)
+        return (model.pose(sample.landmarks) @ error)(model.mean)
 
-    shapes = shop.each(start, portraits)
+    shapes = context.each(start, samples)
     stages = []
     for width, moves in STAGES:
-        stage, shapes = _train_stage(shop, model, portraits, shapes, width, moves)
+        stage, shapes = _train_stage(context, model, samples, shapes, width, moves)
         stages.append(stage)
     return tuple(stages)
 
 
 def _train_stage(
-    shop: TrainingContext,
+    context: TrainingContext,
     model: ShapeModel,
-    portraits: list[Portrait],
+    samples: list[Sample],
     shapes: list[Points],
     width: int,
     count: int,
 ) -> tuple[Stage, list[Points]]:
     """The stage, and the shapes after it."""
-    size = hog_features(model, portraits[0].picture, shapes[0], width)[0].size
-    rows = np.empty((len(portraits), size), np.float32)
+    size = hog_features(model, samples[0].picture, shapes[0], width)[0].size
+    rows = np.empty((len(samples), size), np.float32)
     features = rows.reshape(len(rows), len(model.anchors), -1)
 
     def observe(i: int, rng: Generator) -> Similarity:
         # A new face is fitted worse than a training one, so the stage must expect more error.
         error = model.instance(rng.normal(0, 0.25 * np.minimum(model.flexible.deviations, 0.2)))
-        wobble = jolt(rng, 0.4 / width, 0.5 / width, 0.5 / width)
+        wobble = pose_jitter(rng, 0.4 / width, 0.5 / width, 0.5 / width)
         pose = model.pose(shapes[i])
         shapes[i] = (pose @ wobble)(pose.inverse()(shapes[i]) + error - model.mean)
-        features[i], pose = hog_features(model, portraits[i].picture, shapes[i], width)
+        features[i], pose = hog_features(model, samples[i].picture, shapes[i], width)
         return Similarity(pose.turn, 0)
 
-    turns = shop.each(observe, range(len(rows)))
-    seen = np.array([portrait.visible[model.anchors] for portrait in portraits])
+    turns = context.each(observe, range(len(rows)))
+    seen = np.array([sample.visible[model.anchors] for sample in samples])
     visibility = LinearMap.regress(rows[: len(rows) // 2], seen[: len(rows) // 2], 2 * RIDGE)
     for i, row in enumerate(rows):
         row[:] = gated(features[i], visibility.arrays)
 
     errors: Floats = np.array(
         [
-            turn.inverse()(portrait.landmarks - shape).ravel()
-            for turn, portrait, shape in zip(turns, portraits, shapes, strict=True)
+            turn.inverse()(sample.landmarks - shape).ravel()
+            for turn, sample, shape in zip(turns, samples, shapes, strict=True)
         ]
     )
     moves = FlexibleModel.fit(errors, count).modes

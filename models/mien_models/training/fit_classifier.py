@@ -11,52 +11,58 @@ from mien_models.landmarks.cascade_fitter import ROUGH_STAGES, fit_evidence
 from mien_models.landmarks.fit_classifier import FitClassifier
 from mien_models.landmarks.shape_model import ShapeModel
 from mien_models.numerics.boosted_trees import BoostedTrees
-from mien_models.training.augmentation import Portrait
+from mien_models.training.augmentation import Sample
 from mien_models.training.boosting import boost
 from mien_models.training.context import TrainingContext
-from mien_models.training.global_template import jolt, varied
+from mien_models.training.global_template import pose_jitter, varied_background
 
 NEIGHBOURS = 5
 """Whether an anchor is seen is judged from the features of so many anchors."""
 
 
 def train_fit_classifier(
-    shop: TrainingContext,
+    context: TrainingContext,
     model: ShapeModel,
-    template: GlobalTemplate,
+    global_template: GlobalTemplate,
     stages: tuple[Stage, ...],
-    portraits: list[Portrait],
-    scenery: list[Pixels],
+    samples: list[Sample],
+    backgrounds: list[Pixels],
 ) -> FitClassifier:
-    """`portraits` must be new to the stages."""
+    """`samples` must be new to the stages."""
 
-    def fitted(portrait: Portrait, rng: Generator) -> Array:
-        picture, pose = portrait.picture, model.pose(portrait.landmarks)
-        start = (pose @ jolt(rng, 0.04, 0.06, 0.1))(model.mean)
+    def fitted(sample: Sample, rng: Generator) -> Array:
+        picture, pose = sample.picture, model.pose(sample.landmarks)
+        start = (pose @ pose_jitter(rng, 0.04, 0.06, 0.1))(model.mean)
         shape = refine(model, stages[: rng.integers(ROUGH_STAGES, 5)], picture, start)
         return fit_evidence(model, stages, picture, shape)
 
-    def imagined(scene: Pixels, rng: Generator) -> list[Array]:
-        picture = varied(scene, rng)
-        coarse = template.coarse(picture, rng.uniform(28, 40), None)[:40]
-        fine = sorted((template.fine(picture, match) for match in coarse), key=lambda m: -m.fitness)
+    def false_detections(background: Pixels, rng: Generator) -> list[Array]:
+        picture = varied_background(background, rng)
+        coarse = global_template.coarse(picture, rng.uniform(28, 40), None)[:40]
+        fine = sorted(
+            (global_template.fine(picture, match) for match in coarse), key=lambda m: -m.fitness
+        )
         starts = [match.pose(model.mean) for match in fine[:8]]
         shapes = [
             refine(model, stages[: rng.integers(ROUGH_STAGES, 6)], picture, s) for s in starts
         ]
         return [fit_evidence(model, stages, picture, shape) for shape in shapes]
 
-    def astray(portrait: Portrait, rng: Generator) -> list[Array]:
+    def failed_fit(sample: Sample, rng: Generator) -> list[Array]:
         """A fit that began far off, if it never found its way."""
-        picture, pose = portrait.picture, model.pose(portrait.landmarks)
-        shape = refine(model, stages[:4], picture, (pose @ jolt(rng, 0.25, 0.4, 0.5))(model.mean))
-        error = np.linalg.norm(shape - portrait.landmarks, axis=1).mean() / pose.scale
+        picture, pose = sample.picture, model.pose(sample.landmarks)
+        shape = refine(
+            model, stages[:4], picture, (pose @ pose_jitter(rng, 0.25, 0.4, 0.5))(model.mean)
+        )
+        error = np.linalg.norm(shape - sample.landmarks, axis=1).mean() / pose.scale
         return [fit_evidence(model, stages, picture, shape)] if error > 0.15 else []
 
-    faces = np.array(shop.each(fitted, portraits))
-    found = shop.each(imagined, scenery * shop.many(6)) + shop.each(astray, portraits[::3])
+    faces = np.array(context.each(fitted, samples))
+    found = context.each(false_detections, backgrounds * context.many(6)) + context.each(
+        failed_fit, samples[::3]
+    )
     others = np.array([row for rows in found for row in rows])
-    visible = np.array([portrait.visible[model.anchors] for portrait in portraits])
+    visible = np.array([sample.visible[model.anchors] for sample in samples])
     columns = np.arange(faces.shape[1], dtype=np.uint32).reshape(len(model.anchors), -1)
     anchors = model.mean[model.anchors]
 
@@ -67,11 +73,11 @@ def train_fit_classifier(
         yes, no = (
             faces[:, read][side] for side in (visible[:, anchor] > 0.7, visible[:, anchor] < 0.3)
         )
-        forest = boost(yes, no, max(16, shop.many(100)), 4, rng)
-        forest.features[:] = read[forest.features]
+        ensemble = boost(yes, no, max(16, context.many(100)), 4, rng)
+        ensemble.features[:] = read[ensemble.features]
         # Boosting weighed the two sides alike, but most anchors are seen.
-        forest.leaves[0] += np.log(len(yes) / len(no))
-        return forest
+        ensemble.leaves[0] += np.log(len(yes) / len(no))
+        return ensemble
 
-    face = boost(faces, others, max(16, shop.many(900)), 3, shop.rng)
-    return FitClassifier(face, tuple(shop.each(seen, range(len(anchors)))))
+    face = boost(faces, others, max(16, context.many(900)), 3, context.rng)
+    return FitClassifier(face, tuple(context.each(seen, range(len(anchors)))))

@@ -12,7 +12,7 @@ from mien_models.landmarks.shape_model import ShapeModel, upright_view
 from mien_models.numerics.boosted_trees import BoostedTrees
 from mien_models.numerics.gradients import CELL, channels, window_offsets
 from mien_models.numerics.procrustes import Similarity
-from mien_models.training.augmentation import Portrait
+from mien_models.training.augmentation import Sample
 from mien_models.training.boosting import boost
 from mien_models.training.context import TrainingContext
 
@@ -30,81 +30,85 @@ MAX_ROLL = np.radians(28)
 
 
 def train_global_template(
-    shop: TrainingContext, shape: ShapeModel, portraits: list[Portrait], scenery: list[Pixels]
+    context: TrainingContext, shape: ShapeModel, samples: list[Sample], backgrounds: list[Pixels]
 ) -> GlobalTemplate:
     nose = shape.scheme.named(shape.mean)["nose_tip"]
-    forest = _train_whole(shop, shape, portraits, scenery, nose)
-    coarse = GlobalTemplate(forest, (), nose)
-    return GlobalTemplate(forest, _train_parts(shop, shape, portraits, scenery, coarse), nose)
+    ensemble = _train_whole(context, shape, samples, backgrounds, nose)
+    coarse = GlobalTemplate(ensemble, (), nose)
+    return GlobalTemplate(
+        ensemble, _train_parts(context, shape, samples, backgrounds, coarse), nose
+    )
 
 
-def jolt(rng: Generator, shift: float, zoom: float, roll: float) -> Similarity:
+def pose_jitter(rng: Generator, shift: float, zoom: float, roll: float) -> Similarity:
     """A random error of pose, given its deviations."""
     return Similarity(
         np.exp(complex(*rng.normal(0, (zoom, roll)))), complex(*rng.normal(0, shift, 2))
     )
 
 
-def varied(scene: Pixels, rng: Generator) -> Picture:
+def varied_background(background: Pixels, rng: Generator) -> Picture:
     """A faceless picture made new: turned, flipped, and perhaps in negative."""
-    scene = np.rot90(scene, int(rng.integers(4)))[:, :: rng.choice([1, -1])]
-    return Picture(np.ascontiguousarray(255 - scene if rng.random() < 0.3 else scene))
+    background = np.rot90(background, int(rng.integers(4)))[:, :: rng.choice([1, -1])]
+    return Picture(np.ascontiguousarray(255 - background if rng.random() < 0.3 else background))
 
 
-def _coarse_pose(shape: ShapeModel, portrait: Portrait, rng: Generator) -> Similarity:
+def _coarse_pose(shape: ShapeModel, sample: Sample, rng: Generator) -> Similarity:
     """Where the coarse search might put this face, which may be rolled."""
     roll = np.clip(rng.normal(0, 0.24), -MAX_ROLL, MAX_ROLL)
     return (
-        shape.pose(portrait.landmarks)
-        @ jolt(rng, 0.04, 0.075, 0)
+        shape.pose(sample.landmarks)
+        @ pose_jitter(rng, 0.04, 0.075, 0)
         @ Similarity(np.exp(1j * roll), 0)
     )
 
 
 def _train_whole(
-    shop: TrainingContext,
+    context: TrainingContext,
     shape: ShapeModel,
-    portraits: list[Portrait],
-    scenery: list[Pixels],
+    samples: list[Sample],
+    backgrounds: list[Pixels],
     nose: Points,
 ) -> BoostedTrees:
     """Each round adds the faceless windows that fooled the last."""
     side = whole.COARSE_CELLS
 
-    def window(portrait: Portrait, rng: Generator) -> Array:
-        pose = _coarse_pose(shape, portrait, rng)
-        view, _ = upright_view(portrait.picture, pose, whole.COARSE_WIDTH, (side + 6) * CELL)
+    def window(sample: Sample, rng: Generator) -> Array:
+        pose = _coarse_pose(shape, sample, rng)
+        view, _ = upright_view(sample.picture, pose, whole.COARSE_WIDTH, (side + 6) * CELL)
         return channels(view)[:, 3:-3, 3:-3].ravel()
 
-    def mistakes(scene: Pixels, rng: Generator) -> Array:
+    def mistakes(background: Pixels, rng: Generator) -> Array:
         found = []
-        for bands, _ in whole.coarse_levels(varied(scene, rng), rng.uniform(32, 44), nose):
+        for bands, _ in whole.coarse_levels(
+            varied_background(background, rng), rng.uniform(32, 44), nose
+        ):
             cells = bands[:, 0]
             windows = np.lib.stride_tricks.sliding_window_view(cells, (side, side), axis=(1, 2))
             y, x = np.indices(windows.shape[1:3]).reshape(2, -1)
-            if forest is None:
+            if ensemble is None:
                 fooled = rng.random(len(x)) < 0.005
             else:
-                fooled = whole.sweep(bands, forest.features, forest.trees).ravel() > -2.5
+                fooled = whole.sweep(bands, ensemble.features, ensemble.trees).ravel() > -2.5
             chosen = rng.permutation(np.flatnonzero(fooled))[:12]
             found.append(windows[:, y[chosen], x[chosen]].swapaxes(0, 1).reshape(-1, yes.shape[1]))
         return np.concatenate([yes[:0], *found])
 
-    yes = np.array(shop.each(window, portraits))
-    no, forest = yes[:0], None
+    yes = np.array(context.each(window, samples))
+    no, ensemble = yes[:0], None
     for trees in (48, 128, 256, 400):
-        found = shop.rng.permutation(np.concatenate(shop.each(mistakes, scenery)))
+        found = context.rng.permutation(np.concatenate(context.each(mistakes, backgrounds)))
         no = np.concatenate([no, found[: len(yes) // 2]])
-        forest = boost(yes, no, max(16, shop.many(trees)), 3, shop.rng, slack=0.4)
-    assert forest is not None
-    return forest
+        ensemble = boost(yes, no, max(16, context.many(trees)), 3, context.rng, slack=0.4)
+    assert ensemble is not None
+    return ensemble
 
 
 def _train_parts(
-    shop: TrainingContext,
+    context: TrainingContext,
     shape: ShapeModel,
-    portraits: list[Portrait],
-    scenery: list[Pixels],
+    samples: list[Sample],
+    backgrounds: list[Pixels],
     coarse: GlobalTemplate,
 ) -> tuple[Part, ...]:
     def places(landmarks: Points) -> Points:
@@ -114,19 +118,21 @@ def _train_parts(
     rests = places(shape.mean)
     nearest = np.linalg.norm(rests[:, None] - shape.mean, axis=2).argmin(axis=1)
 
-    def seen(portrait: Portrait, rng: Generator) -> tuple[Array, Floats, Floats]:
+    def seen(sample: Sample, rng: Generator) -> tuple[Array, Floats, Floats]:
         """The fine view, and how many cells from its rest each part truly lies."""
-        pose = _coarse_pose(shape, portrait, rng) @ jolt(rng, 0.02, 0.04, 0)
-        cells, placed = parts.fine_cells(portrait.picture, pose)
-        truth = (placed @ pose.inverse())(places(portrait.landmarks))
-        return cells, (truth - parts.window_centres(rests)) / CELL, portrait.visible[nearest]
+        pose = _coarse_pose(shape, sample, rng) @ pose_jitter(rng, 0.02, 0.04, 0)
+        cells, placed = parts.fine_cells(sample.picture, pose)
+        truth = (placed @ pose.inverse())(places(sample.landmarks))
+        return cells, (truth - parts.window_centres(rests)) / CELL, sample.visible[nearest]
 
-    def imagined(scene: Pixels, rng: Generator) -> list[Array]:
-        picture = varied(scene, rng)
+    def false_detections(background: Pixels, rng: Generator) -> list[Array]:
+        picture = varied_background(background, rng)
         return [parts.fine_cells(picture, c.pose)[0] for c in coarse.coarse(picture, 36, None)[:25]]
 
-    faces, shifts, visible = map(np.array, zip(*shop.each(seen, portraits[::2]), strict=True))
-    others = np.array([faces[0] * 0, *(c for found in shop.each(imagined, scenery) for c in found)])
+    faces, shifts, visible = map(np.array, zip(*context.each(seen, samples[::2]), strict=True))
+    others = np.array(
+        [faces[0] * 0, *(c for found in context.each(false_detections, backgrounds) for c in found)]
+    )
     offsets = window_offsets(parts.FINE_CELLS, parts.FINE_CELLS, parts.PART_CELLS)
 
     def train(part: int, rng: Generator) -> Part:
@@ -143,9 +149,9 @@ def _train_parts(
         anywhere = rng.integers((len(others), len(starts)), size=(2 * len(faces), 2))
         yes = windows(faces, right, misses[right].argmin(axis=1))
         no = np.concatenate([windows(faces, *wrong.T), windows(others, *anywhere.T)])
-        fitness = boost(yes, no, max(16, shop.many(100)), 3, rng, slack=0.3)
+        fitness = boost(yes, no, max(16, context.many(100)), 3, rng, slack=0.3)
         parent = PARTS[part][1]
         stretch = np.cov(shifts[:, part] - shifts[:, parent], rowvar=False) + 0.2 * np.eye(2)
         return Part(rests[part], fitness, parent, np.linalg.inv(stretch) / 2)
 
-    return tuple(shop.each(train, range(len(PARTS))))
+    return tuple(context.each(train, range(len(PARTS))))

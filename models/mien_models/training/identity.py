@@ -18,7 +18,7 @@ from mien_models.landmarks.fitter import LandmarkFitter
 from mien_models.landmarks.profiles import ProfileModel
 from mien_models.numerics.discriminant import Discriminant
 from mien_models.numerics.flexible import FlexibleModel
-from mien_models.training.augmentation import Portrait, Studio
+from mien_models.training.augmentation import Augmenter, Sample
 from mien_models.training.context import TrainingContext
 
 FRONTAL = 0.45
@@ -26,10 +26,10 @@ FRONTAL = 0.45
 
 
 @dataclass(frozen=True)
-class Album:
+class FittedSamples:
     """Several fitted views of each training photo. A mirror image counts as another person."""
 
-    sightings: list[AlignedFace]
+    faces: list[AlignedFace]
     people: Array
     """2 * person, plus 1 for a mirror image."""
     frontal: Array
@@ -39,45 +39,51 @@ class Album:
     """The photos as they were taken."""
 
 
-def make_album(shop: TrainingContext, studio: Studio, fitter: LandmarkFitter) -> Album:
-    shape = studio.shape
-    sources = [*studio.sittings, *map(studio.mirrored, studio.sittings)]
+def fit_samples(
+    context: TrainingContext, augmenter: Augmenter, fitter: LandmarkFitter
+) -> FittedSamples:
+    shape = augmenter.shape
+    sources = [*augmenter.originals, *map(augmenter.mirrored, augmenter.originals)]
     _, person = np.unique([source.person for source in sources], return_inverse=True)
-    person = 2 * person + (np.arange(len(sources)) >= len(studio.sittings))
+    person = 2 * person + (np.arange(len(sources)) >= len(augmenter.originals))
 
-    def views(source: Portrait, rng: Generator) -> list[AlignedFace]:
+    def views(source: Sample, rng: Generator) -> list[AlignedFace]:
         frontal = abs(shape.turn(source.landmarks)[0]) < FRONTAL
-        more = max(2, shop.many(16 if frontal else 3))
-        shots = [source, *(studio.again(source, rng, shot % 4 == 3) for shot in range(more))]
-        faces = [fitter.fit(shot.picture, shape.pose(shot.landmarks)) for shot in shots]
+        more = max(2, context.many(16 if frontal else 3))
+        samples = [
+            source,
+            *(augmenter.same_face(source, rng, number % 4 == 3) for number in range(more)),
+        ]
+        faces = [fitter.fit(sample.picture, shape.pose(sample.landmarks)) for sample in samples]
         return [
-            AlignedFace(shape, shot.picture, face) for shot, face in zip(shots, faces, strict=True)
+            AlignedFace(shape, sample.picture, face)
+            for sample, face in zip(samples, faces, strict=True)
         ]
 
-    groups = shop.each(views, sources)
-    sightings = [aligned for group in groups for aligned in group]
-    yaws = np.array([shape.turn(aligned.face.landmarks)[0] for aligned in sightings])
-    clear = np.array([aligned.face.visible.mean() > 0.85 for aligned in sightings])
+    groups = context.each(views, sources)
+    faces = [aligned for group in groups for aligned in group]
+    yaws = np.array([shape.turn(aligned.face.landmarks)[0] for aligned in faces])
+    clear = np.array([aligned.face.visible.mean() > 0.85 for aligned in faces])
     people = np.repeat(person, [len(group) for group in groups])
     original = np.concatenate([np.arange(len(group)) == 0 for group in groups])
-    return Album(sightings, people, clear & (abs(yaws) < FRONTAL), clear, original)
+    return FittedSamples(faces, people, clear & (abs(yaws) < FRONTAL), clear, original)
 
 
-def train_cues(album: Album) -> tuple[ShapeCue, GreyCue, ProfileCue]:
-    blocks = GreyBlocks(album.sightings[0].shape)
-    shapes, whole = map(np.array, zip(*map(read_shape, album.sightings), strict=True))
-    greys, facing = map(np.array, zip(*map(blocks, album.sightings), strict=True))
-    across = np.array([read_profiles(aligned) for aligned in album.sightings])
-    seen = np.array([clearness(aligned.face.visible) for aligned in album.sightings])
+def train_cues(fitted: FittedSamples) -> tuple[ShapeCue, GreyCue, ProfileCue]:
+    blocks = GreyBlocks(fitted.faces[0].shape)
+    shapes, whole = map(np.array, zip(*map(read_shape, fitted.faces), strict=True))
+    greys, facing = map(np.array, zip(*map(blocks, fitted.faces), strict=True))
+    across = np.array([read_profiles(aligned) for aligned in fitted.faces])
+    seen = np.array([clearness(aligned.face.visible) for aligned in fitted.faces])
     return (
-        ShapeCue(_metric(album, shapes, whole, Recipe(64, 64, 1e-4, 3)), 0.15, 0.5, 1.7),
-        GreyCue(_metric(album, greys, facing, Recipe(96, 64, 0.03, 120)), 1, -1.1, 2.25),
+        ShapeCue(_metric(fitted, shapes, whole, Recipe(64, 64, 1e-4, 3)), 0.15, 0.5, 1.7),
+        GreyCue(_metric(fitted, greys, facing, Recipe(96, 64, 0.03, 120)), 1, -1.1, 2.25),
         ProfileCue(
-            _metric(album, across, seen, Recipe(8, 8, 0.01, 40)),
+            _metric(fitted, across, seen, Recipe(8, 8, 0.01, 40)),
             0.3,
             0.8,
             1.5,
-            ProfileModel.fit(profiles.STEP, across[album.clear]),
+            ProfileModel.fit(profiles.STEP, across[fitted.clear]),
         ),
     )
 
@@ -90,52 +96,52 @@ class Recipe:
     common: int
 
 
-def _metric(album: Album, values: Floats, visible: Floats, recipe: Recipe) -> BlockMetric:
-    """Strangers' statistics come from a rehearsal, which leaves a third of the people out."""
+def _metric(fitted: FittedSamples, values: Floats, visible: Floats, recipe: Recipe) -> BlockMetric:
+    """Strangers' statistics come from a metric that is fitted without a third of the people."""
     values = values.astype(np.float32)
 
-    def fitted(rows: Array) -> tuple[BlockMetric, Array]:
-        clear = rows & album.clear
+    def fit_metric(rows: Array) -> tuple[BlockMetric, Array]:
+        clear = rows & fitted.clear
         flexible = FlexibleModel.fit(values[clear], recipe.modes)
         b = flexible.project(values[clear])
-        discriminant = Discriminant.fit(b, album.people[clear], recipe.functions, recipe.shrinkage)
+        discriminant = Discriminant.fit(b, fitted.people[clear], recipe.functions, recipe.shrinkage)
         metric = BlockMetric(flexible, discriminant, np.empty(0), 0, 1)
         described = np.array([metric.encode(*seen) for seen in zip(values, visible, strict=True)])
         # Alternate signs put the mean at zero, so that the mean pattern is among the modes.
         signs = np.resize(np.array([1 / ONE, -1 / ONE], np.float32), (int(rows.sum()), 1))
-        count = min(recipe.common, len(np.unique(album.people[rows])))
+        count = min(recipe.common, len(np.unique(fitted.people[rows])))
         common = FlexibleModel.fit(described[rows] * signs, count).modes
         return replace(metric, common=common.astype(np.float16)), described
 
-    held_out = album.people // 2 % 3 == 0
-    rehearsal, described = fitted(~held_out)
-    rows = held_out & album.frontal
-    people, described = album.people[rows], described[rows]
+    held_out = fitted.people // 2 % 3 == 0
+    partial, described = fit_metric(~held_out)
+    rows = held_out & fitted.frontal
+    people, described = fitted.people[rows], described[rows]
     names = np.unique(people)
-    enrolled = np.array([rehearsal.merge(described[people == name][::4]) for name in names])
-    agreements = np.array([rehearsal.agreement(probe, enrolled) for probe in described])
+    enrolled = np.array([partial.merge(described[people == name][::4]) for name in names])
+    agreements = np.array([partial.agreement(probe, enrolled) for probe in described])
     strangers = agreements[people[:, None] // 2 != names // 2]
     return replace(
-        fitted(np.ones_like(held_out))[0],
+        fit_metric(np.ones_like(held_out))[0],
         stranger_mean=float(strangers.mean()),
         stranger_deviation=float(strangers.std()),
     )
 
 
-def train_grey_model(album: Album) -> GreyModel:
-    shape = album.sightings[0].shape
+def train_grey_model(fitted: FittedSamples) -> GreyModel:
+    shape = fitted.faces[0].shape
     free = ShapeFree(shape)
     # A few drawn views teach it light; many would spend its modes on nothing else.
     rows = np.flatnonzero(
-        album.frontal & (album.original | (np.arange(len(album.people)) % 16 == 0))
+        fitted.frontal & (fitted.original | (np.arange(len(fitted.people)) % 16 == 0))
     )
-    levels = np.array([grey_levels(free, album.sightings[row]) for row in rows])
+    levels = np.array([grey_levels(free, fitted.faces[row]) for row in rows])
     flexible = FlexibleModel.fit(levels, GREY_PARAMETERS)
-    b = np.array([shape.project(s.face.landmarks)[:SHAPE_PARAMETERS] for s in album.sightings])
+    b = np.array([shape.project(s.face.landmarks)[:SHAPE_PARAMETERS] for s in fitted.faces])
     # Here a mirror image is the same person, so that no turn or side light passes for identity.
     return GreyModel(
         flexible,
-        Discriminant.fit(b, album.people // 2, SHAPE_PARAMETERS, 1e-4),
-        Discriminant.fit(flexible.project(levels), album.people[rows] // 2, GREY_PARAMETERS, 1e-3),
+        Discriminant.fit(b, fitted.people // 2, SHAPE_PARAMETERS, 1e-4),
+        Discriminant.fit(flexible.project(levels), fitted.people[rows] // 2, GREY_PARAMETERS, 1e-3),
         b[rows].mean(axis=0),
     )

@@ -23,7 +23,7 @@ class Canvas:
     pose: Similarity
     named: dict[str, Points]
     rng: Generator
-    scenery: list[Pixels]
+    backgrounds: list[Pixels]
 
     def stencil(self, outlines: list[Points], stroke: int = 0, blur: float = 0.6) -> Floats:
         """1 inside the outlines, or along them if `stroke` is a width."""
@@ -51,7 +51,7 @@ class Canvas:
         rng, side = self.rng, len(self.pixels)
         kind = rng.random()
         if kind < 0.2:
-            return patch(rng, self.scenery, side)
+            return patch(rng, self.backgrounds, side)
         skin = self.pixels[side // 2 - 15 : side // 2 + 15, side // 2 - 15 : side // 2 + 15].mean()
         tone = skin * rng.uniform(0.7, 1.3) if kind < 0.5 else rng.uniform(10, 250)
         weave = self.noise(rng.integers(4, 36)) * rng.uniform(0, 0.16)
@@ -61,7 +61,7 @@ class Canvas:
         return np.asarray(tone * (1 + weave), np.float32)
 
 
-def weather(canvas: Canvas) -> None:
+def age_skin(canvas: Canvas) -> None:
     """The training people are young and evenly lit: perhaps add lines, blotches and hollow eyes."""
     rng, named = canvas.rng, canvas.named
     if rng.random() < 0.35:
@@ -89,7 +89,7 @@ def open_mouth(canvas: Canvas, gape: float) -> None:
     canvas.paint(gap, rng.uniform(10, 50) + teeth * rng.uniform(0, 150))
 
 
-def dress(canvas: Canvas) -> None:
+def add_accessories(canvas: Canvas) -> None:
     """Perhaps add a beard, a fringe or spectacles. None of them counts as a cover."""
     for draw, chance in ((_beard, 0.15), (_fringe, 0.2), (_spectacles, 0.35)):
         if canvas.rng.random() < chance:

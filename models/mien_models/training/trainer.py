@@ -19,7 +19,7 @@ from mien_models.matching.calibration import APPEARANCE
 from mien_models.pipeline import Pipeline
 from mien_models.training import identity
 from mien_models.training.annotations import Annotation, completed
-from mien_models.training.augmentation import Portrait, Studio, sitting
+from mien_models.training.augmentation import Augmenter, Sample, crop_face
 from mien_models.training.cascade import train_cascade
 from mien_models.training.context import TrainingContext
 from mien_models.training.fit_classifier import train_fit_classifier
@@ -33,61 +33,67 @@ CUES = ("shape", "grey", "profiles")
 
 
 def train(
-    shop: TrainingContext,
+    context: TrainingContext,
     scheme: Scheme,
     annotations: list[Annotation],
-    backgrounds: list[Path],
+    faceless: list[Path],
     load: Callable[[Path], Picture],
     card: Card,
 ) -> Pipeline:
-    """Calls `shop.on_step` as each of `STEPS` begins."""
+    """Calls `context.on_step` as each of `STEPS` begins."""
     if (people := len({annotation.person for annotation in annotations})) < MIN_PEOPLE:
         raise DataError(f"Training needs at least {MIN_PEOPLE} people; these photos show {people}.")
-    shop.on_step("Reading photos")
-    studio = open_studio(shop, scheme, completed(annotations), backgrounds, load)
-    detector, fitter = train_search(shop, studio)
-    shop.on_step("Learning identity")
-    album = identity.make_album(shop, studio, fitter)
-    cues = identity.train_cues(album)
-    shop.on_step("Learning the grey model")
-    coder = Coder(studio.shape, identity.train_grey_model(album))
+    context.on_step("Reading photos")
+    augmenter = make_augmenter(context, scheme, completed(annotations), faceless, load)
+    detector, fitter = train_search(context, augmenter)
+    context.on_step("Learning identity")
+    fitted = identity.fit_samples(context, augmenter, fitter)
+    cues = identity.train_cues(fitted)
+    context.on_step("Learning the grey model")
+    coder = Coder(augmenter.shape, identity.train_grey_model(fitted))
     return assemble_flexible(card, coder, detector, fitter, cues, APPEARANCE)
 
 
-def open_studio(
-    shop: TrainingContext,
+def make_augmenter(
+    context: TrainingContext,
     scheme: Scheme,
     annotations: list[Annotation],
-    backgrounds: list[Path],
+    faceless: list[Path],
     load: Callable[[Path], Picture],
-) -> Studio:
+) -> Augmenter:
     shape = ShapeModel.fit(scheme, np.array([annotation.landmarks for annotation in annotations]))
-    sittings = shop.each(
-        lambda a, _: sitting(shape, a.person, load(a.photo), a.landmarks), annotations
+    originals = context.each(
+        lambda a, _: crop_face(shape, a.person, load(a.photo), a.landmarks), annotations
     )
-    scenery = shop.each(lambda path, _: _scene(load(path)), backgrounds)
-    scenery += shop.each(lambda _, rng: clutter(rng), range(max(20, shop.many(100))))
-    return Studio(shape, sittings, scenery)
+    backgrounds = context.each(lambda path, _: _background(load(path)), faceless)
+    backgrounds += context.each(lambda _, rng: clutter(rng), range(max(20, context.many(100))))
+    return Augmenter(shape, originals, backgrounds)
 
 
-def train_search(shop: TrainingContext, studio: Studio) -> tuple[SpringDetector, CascadeFitter]:
-    def portraits(count: int, covered: float) -> list[Portrait]:
-        return shop.each(
-            lambda _, rng: studio.anybody(rng, covered), range(max(600, shop.many(count)))
+def train_search(
+    context: TrainingContext, augmenter: Augmenter
+) -> tuple[SpringDetector, CascadeFitter]:
+    def samples(count: int, covered: float) -> list[Sample]:
+        return context.each(
+            lambda _, rng: augmenter.new_face(rng, covered), range(max(600, context.many(count)))
         )
 
-    shape, scenery = studio.shape, studio.scenery
-    shop.on_step("Drawing new photos")
-    lessons, exams = portraits(30_000, 0.35), portraits(12_000, 0.55)
-    shop.on_step("Learning the global template")
-    template = train_global_template(shop, shape, lessons[: len(lessons) * 2 // 3], scenery)
-    shop.on_step("Learning to fit the shape")
-    stages = train_cascade(shop, shape, lessons)
-    shop.on_step("Learning to judge a fit")
-    classifier = train_fit_classifier(shop, shape, template, stages, exams, scenery)
-    return SpringDetector(template), CascadeFitter(shape, stages, classifier)
+    shape, backgrounds = augmenter.shape, augmenter.backgrounds
+    context.on_step("Drawing new photos")
+    training, validation = samples(30_000, 0.35), samples(12_000, 0.55)
+    context.on_step("Learning the global template")
+    global_template = train_global_template(
+        context, shape, training[: len(training) * 2 // 3], backgrounds
+    )
+    context.on_step("Learning to fit the shape")
+    stages = train_cascade(context, shape, training)
+    context.on_step("Learning to judge a fit")
+    classifier = train_fit_classifier(
+        context, shape, global_template, stages, validation, backgrounds
+    )
+    return SpringDetector(global_template), CascadeFitter(shape, stages, classifier)
 
 
-def _scene(picture: Picture) -> Pixels:
+def _background(picture: Picture) -> Pixels:
     zoom = min(1, 1024 / max(picture.width, picture.height))
     return cv2.resize(picture.grey, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)

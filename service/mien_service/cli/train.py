@@ -56,11 +56,11 @@ def train(
         ]
         scenes = photos_among([backgrounds]) if backgrounds else []
         task = bar.add_task("", total=trainer.STEPS, completed=-1)
-        shop = TrainingContext(
+        context = TrainingContext(
             seed, effort, lambda step: bar.update(task, advance=1, description=step)
         )
         card = Card("flexible", REVISION, trainer.CUES, licence, credits, notes)
-        model = trainer.train(shop, file.scheme, annotations, scenes, load_picture, card)
+        model = trainer.train(context, file.scheme, annotations, scenes, load_picture, card)
         write_arrays(output, pack(model))
         bar.advance(task)
     count = len({annotation.person for annotation in annotations})

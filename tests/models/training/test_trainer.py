@@ -49,7 +49,7 @@ def test_too_few_people_are_refused(model, tmp_path):
 
 @pytest.mark.parametrize(("seed", "same"), [(0, True), (1, False)])
 def test_threads_draw_what_the_seed_says(seed, same):
-    def draws(shop):
-        return shop.each(lambda _, rng: rng.random(), range(200))
+    def draws(context):
+        return context.each(lambda _, rng: rng.random(), range(200))
 
     assert (draws(TrainingContext(0)) == draws(TrainingContext(seed))) == same

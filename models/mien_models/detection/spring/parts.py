@@ -88,8 +88,8 @@ def _part_fitness(cells: Array, starts: Indices, offsets: Indices, joined: Trees
     fitness, trees = np.empty(starts.shape, np.float32), len(offsets) // len(starts)
     for part in range(len(starts)):
         own = slice(part * trees, (part + 1) * trees)
-        forest = joined[0][own], joined[1][own], joined[2][own]
-        for shift, score in enumerate(scan(cells, starts[part], offsets[own], forest)):
+        ensemble = joined[0][own], joined[1][own], joined[2][own]
+        for shift, score in enumerate(scan(cells, starts[part], offsets[own], ensemble)):
             fitness[part, shift] = max(score, HIDDEN_FITNESS)
     return fitness
 

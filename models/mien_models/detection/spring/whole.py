@@ -62,7 +62,7 @@ def coarse_levels(
 
 
 @kernel
-def sweep(bands: Array, features: Indices, forest: Trees) -> Floats:
+def sweep(bands: Array, features: Indices, ensemble: Trees) -> Floats:
     """The coarse part's fitness at every corner in (CHANNELS, bands, rows, columns) cells."""
     _, count, rows, columns = bands.shape
     starts = np.empty((count, rows - COARSE_CELLS + 1, columns - COARSE_CELLS + 1), np.uint32)
@@ -71,7 +71,7 @@ def sweep(bands: Array, features: Indices, forest: Trees) -> Floats:
     window, offsets = window_offsets(count * rows, columns, COARSE_CELLS), np.empty_like(features)
     for tree, node in np.ndindex(features.shape):
         offsets[tree, node] = window[features[tree, node]]
-    return scan(bands.ravel(), starts.ravel(), offsets, forest).reshape(starts.shape)
+    return scan(bands.ravel(), starts.ravel(), offsets, ensemble).reshape(starts.shape)
 
 
 @kernel
