@@ -1,4 +1,4 @@
-"""The eye's deformable template: an iris between two parabolic lids, with a white on either side."""
+"""The eye's deformable template: an iris between two parabolic lids, and two whites."""
 
 from collections.abc import Iterator
 
