@@ -13,8 +13,8 @@ from fastapi import FastAPI
 
 from mien_service import console
 from mien_service.api import compreface
-from mien_service.api.access import Gate
-from mien_service.api.connections import ImpatientProtocol
+from mien_service.api.access import Access
+from mien_service.api.connections import BoundedProtocol
 from mien_service.api.observing import Metrics, Observer
 from mien_service.api.openapi import complete_document
 from mien_service.api.problems import handle_errors
@@ -34,12 +34,12 @@ DRAIN_SECONDS = 30
 
 
 def create_app(service: Service) -> FastAPI:
-    gate = Gate(service)
+    access = Access(service)
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        # The rooms do the limiting: whoever is let in must find a thread.
-        threads = (len(gate.rooms) + 1) * service.settings.max_requests
+        # Admission does the limiting, so every admitted request must find a thread.
+        threads = (len(access.limits) + 1) * service.settings.max_requests
         current_default_thread_limiter().total_tokens = threads
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(threads))
         settle_in()
@@ -55,7 +55,7 @@ def create_app(service: Service) -> FastAPI:
         separate_input_output_schemas=False,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
-    app.state.gate, app.state.metrics = gate, Metrics(gate)
+    app.state.access, app.state.metrics = access, Metrics(access)
     for routes in (recognition, identifications, subjects, collections, models, keys, health):
         app.include_router(routes.router)
     app.include_router(compreface.router)
@@ -67,10 +67,10 @@ def create_app(service: Service) -> FastAPI:
 
 
 def run(service: Service, listener: socket.socket) -> None:
-    """Serve until SIGTERM or SIGINT, finish the requests in hand, then pass the signal on."""
+    """Serve until SIGTERM or SIGINT, finish the requests in progress, then pass the signal on."""
     config = uvicorn.Config(
         create_app(service),
-        http=ImpatientProtocol,
+        http=BoundedProtocol,
         ws="none",
         ssl_certfile=service.settings.tls_cert,
         ssl_keyfile=service.settings.tls_key,

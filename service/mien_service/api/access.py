@@ -7,18 +7,21 @@ from typing import Annotated, get_args
 from fastapi import Depends, Request
 from starlette.concurrency import run_in_threadpool
 
-from mien_service.api.admission import Room
-from mien_service.errors import Unauthenticated
+from mien_service.api.admission import ScopeLimits
+from mien_service.api.bodies import MAX_FIELDS
+from mien_service.errors import Invalid, Unauthenticated
 from mien_service.operations.call import Call, unstored_admin
 from mien_service.schemas.admin import Key, Scope
 from mien_service.service import Service
 from mien_service.storage.keys import digest
 
 
-class Gate:
+class Access:
+    """Who may call, and how many requests of each scope at once."""
+
     def __init__(self, service: Service) -> None:
         self.service = service
-        self.rooms = {scope: Room(service.settings) for scope in get_args(Scope)}
+        self.limits = {scope: ScopeLimits(service.settings) for scope in get_args(Scope)}
         given = service.settings.api_key
         self._given = (
             {digest(given.get_secret_value().strip()): unstored_admin("environment")}
@@ -26,7 +29,7 @@ class Gate:
             else {}
         )
 
-    async def recognise(self, secret: str) -> Key:
+    async def authenticate(self, secret: str) -> Key:
         if not secret:
             detail = "Send a key in the X-API-Key header, or as Authorization: Bearer."
             raise Unauthenticated("missing_key", detail)
@@ -47,13 +50,15 @@ class Needs:
     everywhere: bool = False
 
     async def __call__(self, request: Request) -> AsyncIterator[Call]:
-        gate: Gate = request.app.state.gate
-        key = await gate.recognise(_secret_of(request))
+        access: Access = request.app.state.access
+        key = await access.authenticate(_secret_of(request))
         request.state.key_id = key.id
-        call = Call(gate.service, key, request.state.id)
+        call = Call(access.service, key, request.state.id)
         if self.scope is not None:
             call.require(self.scope, everywhere=self.everywhere)
-        with gate.rooms[self.scope or "metrics"].admit() as request.state.ticket:
+        if request.scope["query_string"].count(b"&") >= MAX_FIELDS:  # FastAPI takes their square.
+            raise Invalid("invalid_request", f"The query has more than {MAX_FIELDS} fields.")
+        with access.limits[self.scope or "metrics"].admit() as request.state.admission:
             yield call
 
 

@@ -1,8 +1,8 @@
-"""How much work is let in. Each scope has its own room, so an import never crowds out a door."""
+"""Concurrency limits. Each scope has its own, so an import never crowds out identification."""
 
 import asyncio
 from collections.abc import AsyncGenerator, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 
 from starlette.requests import ClientDisconnect, Request
 
@@ -10,47 +10,51 @@ from mien_service.errors import Invalid
 from mien_service.runtime.limits import Limit
 from mien_service.settings import MAX_REQUEST_BYTES, Settings
 
-ROOM_BYTES = 5 * MAX_REQUEST_BYTES // 2
+SCOPE_BYTES = 5 * MAX_REQUEST_BYTES // 2
 SLOWEST_UPLOAD = 10_000
 """Bytes a second, on average, below which an upload counts as stalled."""
 
 
-class Room:
+class ScopeLimits:
     def __init__(self, settings: Settings) -> None:
         self.requests = Limit(settings.max_requests, "requests")
-        self.bytes = Limit(ROOM_BYTES, "uploads")
+        self.bytes = Limit(SCOPE_BYTES, "uploads")
         self.timeout = settings.upload_timeout
 
     @contextmanager
-    def admit(self) -> Iterator["Ticket"]:
-        with self.requests.spend(1), ExitStack() as held:
-            yield Ticket(self, held)
+    def admit(self) -> Iterator["Admission"]:
+        with self.requests.spend(1):
+            admission = Admission(self)
+            try:
+                yield admission
+            finally:
+                self.bytes.release(admission.received)
 
 
-class Ticket:
-    """One request's place in a room, and the bytes that it has brought in."""
+class Admission:
+    """A request that was let in, and the bytes of its body that have come."""
 
-    def __init__(self, room: Room, held: ExitStack) -> None:
-        self._room = room
-        self._held = held
+    def __init__(self, limits: ScopeLimits) -> None:
+        self.received = 0
+        self._limits = limits
 
     async def upload(self, request: Request, limit: int) -> AsyncGenerator[bytes, None]:
-        """The body, charged to the room as it comes: a mere promise of bytes costs nothing."""
+        """The body, charged to the scope as it comes: a stated length alone costs nothing."""
         _refuse_over(limit, int(request.headers.get("content-length", 0)))
-        clock, patience = asyncio.get_running_loop().time, self._room.timeout
-        chunks, started, received = request.stream(), clock(), 0
+        clock, chunks = asyncio.get_running_loop().time, request.stream()
+        started = clock()
         while True:
-            deadline = patience + min(clock(), started + received / SLOWEST_UPLOAD)
+            due = min(clock(), started + self.received / SLOWEST_UPLOAD)
             try:
-                async with asyncio.timeout_at(deadline):
+                async with asyncio.timeout_at(due + self._limits.timeout):
                     chunk = await anext(chunks, b"")
             except (TimeoutError, ClientDisconnect):
                 raise Invalid("upload_timeout", "The upload stalled before its end.") from None
             if not chunk:
                 return
-            received += len(chunk)
-            _refuse_over(limit, received)
-            self._held.enter_context(self._room.bytes.spend(len(chunk)))
+            _refuse_over(limit, self.received + len(chunk))
+            self._limits.bytes.acquire(len(chunk))
+            self.received += len(chunk)
             yield chunk
 
 

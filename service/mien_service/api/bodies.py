@@ -1,40 +1,78 @@
-"""One request model from a form or from JSON, read in memory and within the limits."""
+"""One request model from a form, JSON or a bare photo, read in memory and within the limits."""
 
-from collections.abc import AsyncGenerator
+import io
+import re
+from asyncio import to_thread
+from collections.abc import AsyncGenerator, Callable, Iterator
 from dataclasses import dataclass
-from typing import Any
-from urllib.parse import parse_qsl
+from functools import cached_property, partial
+from typing import Any, TypeAlias
 
 from fastapi import Depends, Request
 from multipart import MultipartError, MultipartSegment, PushMultipartParser, parse_options_header
 from pydantic import BaseModel, ValidationError
-from pydantic_core import from_json
 from starlette.datastructures import ImmutableMultiDict
 
-from mien_service.api.admission import Ticket
+from mien_service.api.admission import Admission
 from mien_service.api.problems import invalid_fields
 from mien_service.errors import Invalid
+from mien_service.schemas.encodings import TooMuchJson, blocks_of, parse_json, unescaped
 from mien_service.settings import MAX_REQUEST_BYTES
 
-MAX_PARTS = 200
-MAX_JSON_VALUES = 100_000
+Fields: TypeAlias = dict[str, Any]
+
+PHOTO_FIELDS = ("image", "images", "file", "other_image")
+MAX_FIELDS = 200
+MAX_TEXT_BYTES = 2**20
+"""For a body that can hold no photo, and for the fields of a form that are not photos."""
+MAX_CONTENT_TYPE = 1000
+INLINE_BYTES = 2**16
+"""A larger body is decoded in a thread."""
+
+# Every photo format but PNM has a NUL or a high byte this early, and base64 has none.
+_BINARY = re.compile(rb"P[1-6]\s|.{0,30}[\0\x80-\xff]", re.DOTALL)
 
 
 @dataclass(frozen=True)
 class Body:
     model: type[BaseModel]
 
+    @cached_property
+    def photo_field(self) -> str | None:
+        """The field that a bare photo fills."""
+        return next((name for name in PHOTO_FIELDS if name in self.model.model_fields), None)
+
     async def __call__(self, request: Request) -> BaseModel:
-        fields = await _read_fields(request)
-        if request.scope["query_string"]:
-            query = request.query_params
-            fields = {
-                name: query[name] for name in self.model.model_fields if name in query
-            } | fields
+        content_type = request.headers.get("content-type", "")[:MAX_CONTENT_TYPE]
+        kind, options = parse_options_header(content_type)
+        chunks = _upload(request, MAX_REQUEST_BYTES if self.photo_field else MAX_TEXT_BYTES)
+        if kind == "multipart/form-data":
+            decode = partial(_from_parts, await _read_parts(chunks, options.get("boundary", "")))
+        else:
+            decode = partial(self._from_bytes, await _joined(chunks), kind)
+        query = request.query_params if request.scope["query_string"] else {}
+        given = {name: query[name] for name in self.model.model_fields if name in query}
+        if request.state.admission.received > INLINE_BYTES:
+            return await to_thread(self._validated, given, decode)
+        return self._validated(given, decode)
+
+    def _validated(self, query: Fields, decode: Callable[[], Fields]) -> BaseModel:
         try:
-            return self.model.model_validate(fields)
+            return self.model.model_validate(query | decode())
         except ValidationError as error:
-            raise invalid_fields(error.errors(include_input=False)) from None
+            raise invalid_fields(error.errors(include_input=False, include_url=False)) from None
+
+    def _from_bytes(self, body: bytes, kind: str) -> Fields:
+        is_file = kind == "application/octet-stream" and _BINARY.match(body)
+        if self.photo_field and (is_file or kind.startswith("image/")):
+            return {self.photo_field: body}
+        # `curl -d` calls everything a form.
+        if kind == "application/x-www-form-urlencoded" and not body.startswith(b"{"):
+            try:
+                return _gathered(list(_urlencoded(body)))
+            except UnicodeError:
+                raise _malformed("Send files as multipart/form-data, as `curl -F` does.") from None
+        return _from_json(body) if body else {}
 
 
 def parsed(model: type[BaseModel]) -> Any:
@@ -43,76 +81,104 @@ def parsed(model: type[BaseModel]) -> Any:
 
 
 async def read_bytes(request: Request) -> bytes:
-    return b"".join([chunk async for chunk in _upload(request)])
+    """A body that holds no photo."""
+    return await _joined(_upload(request, MAX_TEXT_BYTES))
 
 
-def _upload(request: Request) -> AsyncGenerator[bytes, None]:
-    ticket: Ticket = request.state.ticket
-    return ticket.upload(request, MAX_REQUEST_BYTES)
+def _upload(request: Request, limit: int) -> AsyncGenerator[bytes, None]:
+    admission: Admission = request.state.admission
+    return admission.upload(request, limit)
 
 
-async def _read_fields(request: Request) -> dict[str, Any]:
-    kind = request.headers.get("content-type", "").lower()
-    if kind.startswith("multipart/form-data"):
-        return await _read_form(request)
-    body = await read_bytes(request)
-    # `curl -d` calls everything a form.
-    if kind.startswith("application/x-www-form-urlencoded") and not body.startswith(b"{"):
-        try:
-            return _gathered(
-                parse_qsl(body.decode(), True, errors="strict", max_num_fields=MAX_PARTS)
-            )
-        except ValueError:
-            raise _malformed("Send files as multipart/form-data, as `curl -F` does.") from None
-    fields = _from_json(body) if body else {}
-    if not isinstance(fields, dict):
-        raise _malformed("The JSON body must be an object.")
-    return fields
+async def _joined(chunks: AsyncGenerator[bytes, None]) -> bytes:
+    body = io.BytesIO()
+    async for chunk in chunks:
+        body.write(chunk)
+    return body.getvalue()
 
 
-async def _read_form(request: Request) -> dict[str, Any]:
+async def _read_parts(
+    chunks: AsyncGenerator[bytes, None], boundary: str
+) -> list[tuple[MultipartSegment, bytes]]:
     """In memory, so that no upload touches the temp folder."""
-    boundary = parse_options_header(request.headers["content-type"])[1].get("boundary", "")
-    parts: list[tuple[MultipartSegment, list[bytes]]] = []
+    parts: list[tuple[MultipartSegment, io.BytesIO]] = []
     try:
         # A file's name is never used, so it may be in any encoding.
         with PushMultipartParser(
-            boundary, max_segment_count=MAX_PARTS, header_charset="latin-1"
+            boundary, max_segment_count=MAX_FIELDS, header_charset="latin-1"
         ) as parser:
-            async for chunk in _upload(request):
+            async for chunk in chunks:
                 for event in parser.parse(chunk):
                     if isinstance(event, MultipartSegment):
-                        parts.append((event, []))
+                        parts.append((event, io.BytesIO()))
                     elif event:
-                        parts[-1][1].append(event)
+                        parts[-1][1].write(event)
     except MultipartError as error:
         raise _malformed(f"The form cannot be read. {error}.") from None
     # Browsers send a file input that was left empty.
-    filled = [(part, b"".join(data)) for part, data in parts if data or part.filename != ""]
-    return _gathered([(part.name or "", _value(part, data)) for part, data in filled])
+    return [(part, data.getvalue()) for part, data in parts if data.tell() or part.filename != ""]
+
+
+def _from_parts(parts: list[tuple[MultipartSegment, bytes]]) -> Fields:
+    texts = (
+        data for part, data in parts if part.filename is None and part.name not in PHOTO_FIELDS
+    )
+    _check_text(sum(map(len, texts)))
+    return _gathered([(part.name or "", _value(part, data)) for part, data in parts])
 
 
 def _value(part: MultipartSegment, data: bytes) -> bytes | str:
+    if part.filename is not None:
+        return data
+    if part.name in PHOTO_FIELDS:
+        return data if _BINARY.match(data) else data.decode("latin-1")
     try:
-        return data if part.filename is not None else data.decode(part.charset or "utf-8")
+        return data.decode(part.charset or "utf-8")
     except (LookupError, ValueError):
-        raise _malformed("Send text as UTF-8, and a photo with a file name.") from None
+        raise _malformed("Send text as UTF-8, or declare its part's charset.") from None
 
 
-def _gathered(parts: list[tuple[str, Any]]) -> dict[str, Any]:
+def _urlencoded(body: bytes) -> Iterator[tuple[str, str]]:
+    def decoded(raw: memoryview, encoding: str) -> str:
+        spaced = (block.replace(b"+", b" ") for block in blocks_of(raw))
+        return b"".join(unescaped(spaced)).decode(encoding)
+
+    pairs, text_bytes = body.split(b"&", MAX_FIELDS), 0
+    if len(pairs) > MAX_FIELDS:
+        raise _malformed(
+            f"The form has more than {MAX_FIELDS} fields. Send files as `curl -F` does."
+        )
+    for pair in filter(None, pairs):
+        equals = pair.index(b"=") if b"=" in pair else len(pair)
+        _check_text(text_bytes := text_bytes + equals)
+        name, value = decoded(memoryview(pair)[:equals], "utf-8"), memoryview(pair)[equals + 1 :]
+        if name not in PHOTO_FIELDS:
+            _check_text(text_bytes := text_bytes + len(value))
+        yield name, decoded(value, "ascii" if name in PHOTO_FIELDS else "utf-8")
+
+
+def _check_text(size: int) -> None:
+    if size > MAX_TEXT_BYTES:
+        detail = f"The form has more than {MAX_TEXT_BYTES // 2**20} MiB of text besides its photos."
+        raise Invalid("too_large", detail)
+
+
+def _gathered(parts: list[tuple[str, Any]]) -> Fields:
     """A field that comes several times is a list."""
     form = ImmutableMultiDict(parts)
     return {name: values if len(values := form.getlist(name)) > 1 else form[name] for name in form}
 
 
-def _from_json(body: bytes) -> Any:
-    # Tiny values take far more memory than their text.
-    if len(body) > MAX_JSON_VALUES and body.count(b",") > MAX_JSON_VALUES:
-        raise Invalid("too_large", f"The body holds more than {MAX_JSON_VALUES:,} values.")
+def _from_json(body: bytes) -> Fields:
     try:
-        return from_json(body.removeprefix(b"\xef\xbb\xbf"), cache_strings=False)
+        fields = parse_json(body.removeprefix(b"\xef\xbb\xbf"))
+    except TooMuchJson as error:
+        raise Invalid("too_large", f"The body is too large: {error}.") from None
     except ValueError as error:
         raise _malformed(f"The body is neither multipart/form-data nor JSON ({error}).") from None
+    if not isinstance(fields, dict):
+        raise _malformed("The JSON body must be an object.")
+    return fields
 
 
 def _malformed(detail: str) -> Invalid:

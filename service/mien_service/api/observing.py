@@ -12,7 +12,7 @@ from prometheus_client.registry import Collector
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from mien_service.api.access import Gate
+from mien_service.api.access import Access
 from mien_service.api.problems import problem
 from mien_service.runtime.logs import facts, log
 
@@ -22,8 +22,8 @@ _PROBES = ("/healthz", "/readyz", "/metrics")
 
 
 class Metrics(Collector):
-    def __init__(self, gate: Gate) -> None:
-        self._gate = gate
+    def __init__(self, access: Access) -> None:
+        self._access = access
         self.registry = CollectorRegistry()
         self.seconds = Histogram(
             "mien_request_seconds",
@@ -38,14 +38,14 @@ class Metrics(Collector):
     def collect(self) -> Iterator[Metric]:
         ready = GaugeMetricFamily("mien_worker_ready", "1 if it takes jobs.", labels=["model"])
         restarts = CounterMetricFamily("mien_worker_restarts", "Replacements.", labels=["model"])
-        for worker in self._gate.service.workers.running():
+        for worker in self._access.service.workers.running():
             ready.add_metric([worker.version.name], worker.ready)
             restarts.add_metric([worker.version.name], worker.restarts)
         requests = GaugeMetricFamily("mien_requests_in_hand", "In progress.", labels=["scope"])
         uploads = GaugeMetricFamily("mien_upload_bytes_in_hand", "In memory.", labels=["scope"])
-        for scope, room in self._gate.rooms.items():
-            requests.add_metric([scope], room.requests.used)
-            uploads.add_metric([scope], room.bytes.used)
+        for scope, limits in self._access.limits.items():
+            requests.add_metric([scope], limits.requests.used)
+            uploads.add_metric([scope], limits.bytes.used)
         yield from (ready, restarts, requests, uploads)
 
 

@@ -19,6 +19,9 @@ _REFUSED = {
     "description": "A refusal: `code` is stable, and `detail` says what to fix.",
     "content": {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}},
 }
+_BARE_PHOTO = (
+    "Or send one photo as the whole body, as `image/*`, with the other fields in the query."
+)
 
 
 class _Route(APIRoute):
@@ -61,7 +64,8 @@ def complete_document(app: FastAPI) -> None:
 def _request_body(body: Body) -> dict[str, Any]:
     schema = body.model.model_json_schema(ref_template="#/components/schemas/{model}")
     schema.pop("$defs", None)  # Replies use the same models, so the document has them.
-    kinds = ["application/json"]
-    if {"image", "images"} & set(body.model.model_fields):
-        kinds.insert(0, "multipart/form-data")
-    return {"required": True, "content": {kind: {"schema": schema} for kind in kinds}}
+    content = {"application/json": {"schema": schema}}
+    if body.photo_field:
+        content = {"multipart/form-data": {"schema": schema}, **content}
+    note = {"description": _BARE_PHOTO} if body.photo_field else {}
+    return {"required": True, "content": content, **note}

@@ -51,7 +51,7 @@ def invalid_fields(faults: Sequence[Any]) -> Invalid:
     sentences, codes = [], []
     for fault in faults[:5]:
         path = [part for part in fault["loc"] if part not in ("query", "path")]
-        place = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in path)
+        place = "".join(f"[{part}]" if isinstance(part, int) else f".{part[:60]}" for part in path)
         message = fault["msg"].removeprefix("Value error, ")
         sentences.append(f"{place[1:60]}: {message}." if place else f"{message}.")
         if fault["type"] in ("bad_hint", "bad_image"):

@@ -1,11 +1,9 @@
 """The kinds of field that requests and replies are made of."""
 
-import base64
-import binascii
 import unicodedata
 from datetime import UTC, datetime
+from itertools import groupby
 from typing import Annotated, Any, Generic, TypeAlias, TypeVar
-from urllib.parse import unquote
 
 from pydantic import (
     AfterValidator,
@@ -18,30 +16,48 @@ from pydantic import (
     WithJsonSchema,
     model_validator,
 )
-from pydantic_core import PydanticCustomError, from_json
+from pydantic_core import PydanticCustomError
+
+from mien_service.schemas.encodings import blocks_of, from_base64, parse_json, unescaped
 
 DEFAULT_COLLECTION = "default"
+MAX_TEXT = 10_000
+"""Characters, before a text is trimmed and composed and its own limit applies."""
+MAX_MARKS = 200
+"""Combining marks in a row. Normalising takes the square of their number."""
+MAX_JSON_TEXT = 100_000
 
 Item = TypeVar("Item")
 
 
 def _tidy(text: Any) -> Any:
     """One spelling for each text, however its accents were typed."""
-    text = text.decode() if isinstance(text, bytes) else text
-    if not isinstance(text, str):
+    if not isinstance(text, str | bytes):
         return text
+    _check_length(text, MAX_TEXT)
+    text = text.decode() if isinstance(text, bytes) else text
     if "\0" in text:
         raise ValueError("text cannot hold a NUL character")
+    if not text.isascii():
+        runs = groupby(text, lambda character: unicodedata.category(character)[0] == "M")
+        if any(are_marks and len(list(run)) > MAX_MARKS for are_marks, run in runs):
+            raise ValueError(f"text cannot hold more than {MAX_MARKS} combining marks in a row")
     return unicodedata.normalize("NFC", text).strip()
+
+
+def _check_length(text: str | bytes, limit: int) -> None:
+    if len(text) > limit:
+        raise ValueError("it is too long")
 
 
 def _from_base64(image: Any) -> Any:
     if not isinstance(image, str):
         return image
-    encoded = unquote(image.partition(",")[2]) if image.startswith("data:") else image
     try:
-        return base64.b64decode("".join(encoded.split()), validate=True)
-    except (binascii.Error, ValueError):
+        if image.startswith("data:"):
+            return from_base64(unescaped(blocks_of(image, image.index(",") + 1)))
+        return from_base64(blocks_of(image))
+    except ValueError:
         raise PydanticCustomError(
             "bad_image", "must be a file upload, base64 or a data: URL"
         ) from None
@@ -56,14 +72,14 @@ def _in_utc(moment: datetime) -> datetime:
 def _from_json(value: Any) -> Any:
     if not isinstance(value, str | bytes):
         return value
-    if len(value) > 100_000:
-        raise ValueError("it is too long")
-    return from_json(value)
+    _check_length(value, MAX_JSON_TEXT)
+    return parse_json(value.encode() if isinstance(value, str) else value)
 
 
 def _split(value: Any) -> Any:
     if not isinstance(value, str):
         return value
+    _check_length(value, MAX_TEXT)
     return [part.strip() for part in value.split(",", 100) if part.strip()]
 
 
@@ -100,7 +116,8 @@ class Request(BaseModel):
             return given
         fields = dict(given)
         for name, value in given.items():
-            blank = value is None or (isinstance(value, str) and (not value or value.isspace()))
+            is_text = isinstance(value, str) and len(value) <= MAX_TEXT
+            blank = value is None or (is_text and not value.strip())
             if blank and name in cls.model_fields:
                 if cls.model_fields[name].default is None:
                     fields[name] = None
@@ -123,6 +140,16 @@ class PageQuery(Request):
     limit: int = Field(default=100, ge=1, le=1000)
     after: Note | None = None
     """The `next` of the page before."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_filters(cls, given: Any) -> Any:
+        """A misspelt filter would list every row. Clients send `collection` to every route."""
+        for name in given if isinstance(given, dict) else ():
+            if name not in cls.model_fields and name != "collection":
+                known = ", ".join(cls.model_fields)
+                raise ValueError(f"There is no filter {name[:60]!r}. This list takes {known}")
+        return given
 
 
 class Page(Reply, Generic[Item]):

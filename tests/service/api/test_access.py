@@ -6,7 +6,7 @@ from tests.support.api import ok, refusal
 from tests.support.faces import photo
 
 KEYLESS = {"/healthz", "/readyz"}
-FOR_DOORS = {
+FOR_IDENTIFY_SCOPE = {
     *("/identify", "/verify", "/analyse", "/reconstruct", "/identifications/{id}", "/keys/self")
 }
 
@@ -34,28 +34,28 @@ def test_every_route_needs_a_key(server):
     assert ok(server.api(key="").get("/keys/self", headers=bearer))["scopes"] == ["admin"]
 
 
-def test_a_door_can_only_ask(api, with_key, collection):
+def test_an_identify_key_can_only_ask(api, with_key, collection):
     ok(api.enrol("Ada", photo(0)))
-    door = with_key(collection=collection)
-    for method, path in every_route(door):
-        if path not in KEYLESS | FOR_DOORS:
-            assert refusal(door.request(method, path.replace("{name}", "x")))[0] == 403, path
-    answer = ok(door.identify(photo(0)))
+    kiosk = with_key(collection=collection)
+    for method, path in every_route(kiosk):
+        if path not in KEYLESS | FOR_IDENTIFY_SCOPE:
+            assert refusal(kiosk.request(method, path.replace("{name}", "x")))[0] == 403, path
+    answer = ok(kiosk.identify(photo(0)))
     assert answer["subject"] == "Ada"
-    assert refusal(door.identify(photo(0), model=answer["model"])) == (403, "missing_scope")
-    assert ok(door.get("/models/active"))["progress"] is None
+    assert refusal(kiosk.identify(photo(0), model=answer["model"])) == (403, "missing_scope")
+    assert ok(kiosk.get("/models/active"))["progress"] is None
     path = f"/identifications/{answer['id']}"
-    assert ok(door.get(path)) == ok(api.get(path)) == answer
+    assert ok(kiosk.get(path)) == ok(api.get(path)) == answer
     assert with_key(collection=collection).get(path).status_code == 404
 
 
 def test_a_decision_only_key_sees_no_score(api, with_key, collection):
     ok(api.enrol("Ada", photo(0)))
     ok(api.enrol("Grace", photo(1)))
-    door = with_key(collection=collection, decision_only=True)
-    answer = door.identify(photo(0), all_faces=True)
-    stored = door.get(f"/identifications/{ok(answer)['id']}")
-    for reply in (answer, stored, door.verify(photo(0), subject="Ada")):
+    kiosk = with_key(collection=collection, decision_only=True)
+    answer = kiosk.identify(photo(0), all_faces=True)
+    stored = kiosk.get(f"/identifications/{ok(answer)['id']}")
+    for reply in (answer, stored, kiosk.verify(photo(0), subject="Ada")):
         assert ok(reply)["subject"] == "Ada"
         assert not [word for word in ("score", "matches", "cues", "Grace") if word in reply.text]
 
@@ -92,11 +92,11 @@ def test_collections_do_not_leak(api, with_key, collection):
 
 
 def test_a_revoked_key_stops_at_once_and_the_audit_log_knows(api, with_key):
-    door = with_key()
-    key_id = ok(door.get("/keys/self"))["id"]
+    kiosk = with_key()
+    key_id = ok(kiosk.get("/keys/self"))["id"]
     for _ in range(2):
         ok(api.delete(f"/keys/{key_id}", headers={"X-Request-ID": "request-7"}))
-    assert refusal(door.identify(photo(0))) == (401, "unknown_key")
+    assert refusal(kiosk.identify(photo(0))) == (401, "unknown_key")
     revoked, issued = ok(api.get("/audit", params={"target": key_id}))["items"]
     assert (revoked["action"], revoked["request_id"]) == ("key.revoke", "request-7")
     assert (issued["action"], issued["key_id"]) == ("key.issue", "environment")

@@ -38,20 +38,20 @@ def test_a_body_of_no_stated_length_is_bounded_too(server):
     assert refusal(server.api().post("/enrol", content=chunks)) == (413, "too_large")
 
 
-def test_a_flood_of_enrolments_gets_503_and_leaves_the_door_open(server):
+def test_a_flood_of_enrolments_gets_503_and_does_not_stop_identification(server):
     api = server.api()
 
-    def in_hand(count):
+    def in_progress(count):
         return f'mien_requests_in_hand{{scope="enrol"}} {count}.0' in api.get("/metrics").text
 
     with ExitStack() as stalled:
         for _ in range(64):
             stalled.enter_context(promised(server, "/enrol", MAX_REQUEST_BYTES))
-        eventually(lambda: in_hand(64))
+        eventually(lambda: in_progress(64))
         reply = api.enrol("Ada", photo(0))
         assert (refusal(reply), reply.headers["Retry-After"]) == ((503, "overloaded"), "1")
         ok(api.identify(photo(0)))
-    eventually(lambda: in_hand(0))
+    eventually(lambda: in_progress(0))
 
 
 def test_a_stalled_upload_times_out(tmp_path):

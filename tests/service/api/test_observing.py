@@ -30,3 +30,12 @@ def test_the_document_describes_bodies_keys_and_problems(server):
 def test_the_http_process_loads_no_model_library(server):
     libraries = " ".join(region.path for region in server.process.memory_maps())
     assert [name for name in ("llvmlite", "cv2", "onnxruntime") if name in libraries] == []
+
+
+def test_compreface_routes_have_their_own_series(server):
+    api = server.api()
+    paths = ["/subjects", "/api/v1/recognition/subjects"]
+    for path in paths:
+        ok(api.get(path))
+    metrics = api.get("/metrics").text
+    assert [path for path in paths if f'route="{path}",status="200"' in metrics] == paths

@@ -1,9 +1,10 @@
 """CompreFace's recognition routes, translated to and from Mien's operations."""
 
-from mien_service.api.compreface import faces, recognition, subjects
-from mien_service.api.compreface.routing import Router
+from fastapi import APIRouter
 
-router = Router(prefix="/api/v1/recognition", include_in_schema=False)
+from mien_service.api.compreface import faces, recognition, subjects
+
+router = APIRouter(include_in_schema=False)
 router.include_router(recognition.router)
 router.include_router(faces.router)
 router.include_router(subjects.router)

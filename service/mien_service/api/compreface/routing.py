@@ -11,6 +11,7 @@ from fastapi.routing import APIRoute
 from mien_service.api.problems import invalid_fields
 from mien_service.errors import MienError, Unavailable
 
+PREFIX = "/api/v1/recognition"
 ERRORS = {
     "no_face": (400, 28),
     "several_faces": (400, 31),
@@ -50,8 +51,10 @@ def _refusal(error: MienError) -> Response:
 
 
 class Router(APIRouter):
-    def __init__(self, **options: Any) -> None:
-        super().__init__(route_class=Route, **options)
+    """Its routes hold their whole path, which names them in the log and in metrics."""
+
+    def __init__(self, prefix: str = "") -> None:
+        super().__init__(prefix=PREFIX + prefix, route_class=Route)
 
     def add_api_route(self, path: str, endpoint: Callable[..., Any], **options: Any) -> None:
         super().add_api_route(path, endpoint, **options)

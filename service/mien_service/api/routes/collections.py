@@ -4,6 +4,7 @@ from typing import Annotated
 
 from mien_service.api.access import Admin
 from mien_service.api.bodies import parsed
+from mien_service.api.filters import NoFilters
 from mien_service.api.openapi import documented_router
 from mien_service.operations import collections
 from mien_service.schemas.admin import Collection, CollectionSettings
@@ -13,7 +14,7 @@ router = documented_router("Collections")
 
 
 @router.get("/collections")
-def list_collections(call: Admin) -> Page[Collection]:
+def list_collections(call: Admin, _: NoFilters) -> Page[Collection]:
     return collections.list_collections(call)
 
 

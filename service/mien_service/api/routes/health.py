@@ -19,7 +19,7 @@ async def health() -> dict[str, str]:
 @router.get("/readyz")
 def readiness(request: Request) -> dict[str, str]:
     """200 only when a request would be answered at normal speed."""
-    return {"status": "ready", "model": ready_version(request.app.state.gate.service)}
+    return {"status": "ready", "model": ready_version(request.app.state.access.service)}
 
 
 @router.get("/metrics", response_class=Response, responses=also_as("text/plain"))

@@ -6,6 +6,7 @@ from fastapi import Query
 
 from mien_service.api.access import AnyKey, ServerAdmin
 from mien_service.api.bodies import parsed
+from mien_service.api.filters import NoFilters
 from mien_service.api.openapi import documented_router
 from mien_service.operations import keys
 from mien_service.schemas.admin import AuditEntry, AuditQuery, IssuedKey, Key, NewKey
@@ -15,7 +16,7 @@ router = documented_router("Keys")
 
 
 @router.get("/keys")
-def list_keys(call: ServerAdmin) -> Page[Key]:
+def list_keys(call: ServerAdmin, _: NoFilters) -> Page[Key]:
     return keys.list_keys(call)
 
 

@@ -6,6 +6,7 @@ from fastapi import Query, Response
 
 from mien_service.api.access import AnyKey, ServerAdmin
 from mien_service.api.bodies import parsed
+from mien_service.api.filters import NoFilters
 from mien_service.api.openapi import documented_router
 from mien_service.operations import models
 from mien_service.operations.call import Call
@@ -21,7 +22,7 @@ _OR_LATER: dict[int | str, dict[str, Any]] = {
 
 
 @router.get("/models")
-def list_models(call: ServerAdmin) -> Page[Version]:
+def list_models(call: ServerAdmin, _: NoFilters) -> Page[Version]:
     return models.list_versions(call)
 
 
