@@ -173,3 +173,18 @@ def test_the_data_folders_key_is_used_for_this_machine_only(mien, server):
     write({"mien-data/admin.key": server.key + "\n"})
     assert mien("subjects", "--json", MIEN_API_KEY=None) == []
     assert remote.local_key("https://mien.example") is None
+
+
+def test_a_skipped_file_that_looks_like_a_photo_is_named(mien):
+    named = ["p/Ada/.2.jpg", "p/Ada/3.CR3", "p/Ada/.old/4.png", "p/Bo/1.jxl"]
+    write(dict.fromkeys([*named, "p/Ada/._1.jpg", "p/Ada/notes.txt"], b"\0\5\26"))
+    write({"p/Ada/1.pgm": photo(0)})
+    lines = mien("enrol", "p").splitlines()
+    assert {line.split()[1][:-1] for line in lines if line.startswith("Skipped")} == set(named)
+    assert "Skipped p/Bo/1.jxl" in mien("enrol", "--subject", "Bo", "p/Bo", exits=2)
+
+
+def test_min_face_reaches_the_service(mien):
+    write({"ada.pgm": photo(0)})
+    for command in (["identify", "ada.pgm"], ["verify", "ada.pgm", "ada.pgm"]):
+        assert "no_face" in mien(*command, "--min-face", "2000", exits=2)

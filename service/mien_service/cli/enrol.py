@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Literal
 
 import click
 
-from mien_service.cli.folders import is_photo, loose_photos, photos_among
+from mien_service.cli.folders import is_photo, loose_photos, photos_among, skipped_photos
 from mien_service.cli.manifest import Person, people_in_folder, people_in_table
-from mien_service.cli.output import json_option, print_json, print_table, progress_bar
+from mien_service.cli.output import json_option, print_json, print_table, printable, progress_bar
 from mien_service.cli.paths import FILE_OR_FOLDER
 from mien_service.cli.remote import Exit, about_the_photo, calls_service
 
@@ -50,6 +50,9 @@ def enrol(
 
     To resume, run it again: a photo is only ever stored once. Exits with 1 if any was rejected.
     """
+    for folder in filter(Path.is_dir, sources):
+        for file, reason in skipped_photos(folder):
+            click.echo(f"Skipped {printable(file)}: {reason}.", err=True)
     people: list[Person] = []
     verdicts: list[Verdict] = []
     if subject is not None:

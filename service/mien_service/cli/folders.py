@@ -1,13 +1,19 @@
 """Finding photos among the stray files of real folders."""
 
+import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from mien_models.errors import DataError
 
 PHOTO_SUFFIX = re.compile(r"\.(jpe?g|jfif|mpo|png|webp|avif|hei[cf]|tiff?|bmp|gif|p[gp]m)", re.I)
-SYSTEM_PREFIXES = (".", "__MACOSX", "@eaDir", "$RECYCLE")
+UNSUPPORTED_SUFFIX = re.compile(
+    r"\.(dng|raw|cr[23w]|nef|nrw|arw|sr[2fw]|raf|orf|rw2|pef|x3f|3fr|iiq"
+    r"|jxl|jxr|jp2|j2[ck]|jpx|psd|xcf|tga|pcx|exr|hdr|wsq)",
+    re.I,
+)
+SYSTEM_PREFIXES = ("._", "__MACOSX", "@eaDir", "$RECYCLE")
 
 
 def photos_by_person(folder: Path) -> dict[str, list[Path]]:
@@ -40,6 +46,21 @@ def photos_among(paths: Iterable[Path]) -> list[Path]:
     return photos
 
 
+def skipped_photos(folder: Path, hidden: bool = False) -> Iterator[tuple[Path, str]]:
+    """The files that look like photos and that `photos_in` leaves out, each with the reason."""
+    for entry in sorted(folder.iterdir()):
+        if entry.name.startswith(SYSTEM_PREFIXES):
+            continue
+        is_hidden = hidden or entry.name.startswith(".")
+        if entry.is_dir():
+            if os.access(entry, os.R_OK | os.X_OK):
+                yield from skipped_photos(entry, is_hidden)
+        elif is_hidden and PHOTO_SUFFIX.fullmatch(entry.suffix):
+            yield entry, "it is hidden, or in a hidden folder"
+        elif UNSUPPORTED_SUFFIX.fullmatch(entry.suffix) and (is_hidden or not is_photo(entry)):
+            yield entry, "Mien does not read this format, so save it as JPEG"
+
+
 def is_photo(file: Path) -> bool:
     """By its extension, so that a damaged photo is reported, or else by its first bytes."""
     if PHOTO_SUFFIX.fullmatch(file.suffix):
@@ -53,4 +74,5 @@ def is_photo(file: Path) -> bool:
 
 
 def _entries(folder: Path) -> list[Path]:
-    return sorted(entry for entry in folder.iterdir() if not entry.name.startswith(SYSTEM_PREFIXES))
+    unwanted = (".", *SYSTEM_PREFIXES)
+    return sorted(entry for entry in folder.iterdir() if not entry.name.startswith(unwanted))

@@ -15,6 +15,9 @@ if TYPE_CHECKING:
     from mien_service.client import Client
     from mien_service.schemas.identifications import Identification
 
+min_face_option = click.option(
+    "--min-face", type=float, metavar="PIXELS", help="The narrowest face to look for."
+)
 cues_option = click.option("--cues", help="Such as shape,grey. Default: all.")
 max_fpir_option = click.option(
     "--max-fpir", type=float, help="The share of strangers that may be named, if lower than usual."
@@ -24,6 +27,7 @@ max_fpir_option = click.option(
 @click.command()
 @click.argument("photos", nargs=-1, required=True, type=FILE_OR_FOLDER)
 @nose_option
+@min_face_option
 @click.option("--top", type=click.IntRange(1, 10), default=3, help="Candidates to list.")
 @click.option("--all-faces", is_flag=True, help="Answer for every face, not only the largest.")
 @cues_option
@@ -73,6 +77,7 @@ def _rows(file: Path, result: "Identification") -> Iterator[list[object]]:
 @click.argument("other_photo", type=FILE, required=False)
 @click.option("--subject", help="In place of OTHER_PHOTO: an enrolled person.")
 @nose_option
+@min_face_option
 @cues_option
 @max_fpir_option
 @json_option

@@ -88,9 +88,10 @@ def local_key(url: str) -> str | None:
     """The key that the first start wrote. It is never sent to another machine."""
     from httpx import URL
 
+    from mien_service.client.connection import LOOPBACK
     from mien_service.settings import Settings
 
-    if URL(url).host not in ("127.0.0.1", "localhost", "::1"):
+    if URL(url).host not in LOOPBACK:
         return None
     key_file = Settings().key_file
     return key_file.read_text() if key_file.exists() else None

@@ -12,7 +12,7 @@ from pydantic_core import to_jsonable_python
 
 from mien_models.matching.decision import Decision
 from mien_service.client.batches import ImageSource, enrol_in_batches, read
-from mien_service.client.connection import DEFAULT_URL, Connection, ServiceError, given
+from mien_service.client.connection import DEFAULT_URL, Connection, ServiceError, given, open_http
 from mien_service.schemas.admin import Version
 from mien_service.schemas.faces import Analysis, Mode, Parameters, Reconstruction
 from mien_service.schemas.fields import Page, Point
@@ -66,15 +66,7 @@ class Client:
         key = (key or os.environ.get("MIEN_API_KEY", "")).strip()
         if not key.isprintable():  # httpx would quote the key in its error.
             raise ServiceError("unknown_key", "The key holds a line break or a control character.")
-        http = httpx.Client(
-            base_url=address,
-            headers={b"X-API-Key": key.encode()} if key else None,
-            timeout=httpx.Timeout(timeout, connect=min(timeout, 10)),
-            # Loading the authorities takes a tenth of a second, and plain HTTP has no use for them.
-            verify=tls or address.scheme == "https",
-            mounts={f"all://{host}": None for host in ("127.0.0.1", "localhost")},  # No proxy.
-        )
-        self._connection = Connection(http, patience)
+        self._connection = Connection(open_http(address, key, timeout, tls), patience)
 
     def __enter__(self) -> Self:
         return self
@@ -165,7 +157,7 @@ class Client:
         return self._connection.pages(Page[Subject], "/subjects", search=search, **self._scope)
 
     def subject(self, name: str) -> SubjectWithFaces:
-        """The subject with this key. The methods below take its `subject_id`."""
+        """The subject with this name. The methods below take its `subject_id`."""
         named = self._connection.pages(Page[Subject], "/subjects", subject=name, **self._scope)
         # The service ignores a blank filter, and would list everybody.
         if not name.strip() or (found := next(named, None)) is None:

@@ -1,5 +1,6 @@
 """Requests to one service: the key, waiting out overload, and problems as exceptions."""
 
+import ssl
 import time
 from collections.abc import Iterator, Mapping
 from typing import Any, TypeVar
@@ -12,6 +13,7 @@ from mien_service.errors import MienError
 from mien_service.schemas.fields import Page, Problem
 
 DEFAULT_URL = "http://127.0.0.1:8000"
+LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -24,14 +26,36 @@ class ServiceError(MienError):
         self.status = status
 
 
+def open_http(
+    address: httpx.URL, key: str, timeout: float, tls: ssl.SSLContext | None
+) -> httpx.Client:
+    """Through the environment's proxy, unless the service is on this machine."""
+    # Loading the authorities takes a tenth of a second, and plain HTTP has no use for them.
+    verify = tls or address.scheme == "https"
+    try:
+        return httpx.Client(
+            base_url=address,
+            headers={b"X-API-Key": key.encode()} if key else None,
+            timeout=httpx.Timeout(timeout, connect=min(timeout, 10)),
+            verify=verify,
+            transport=httpx.HTTPTransport(verify) if address.host in LOOPBACK else None,
+        )
+    except (ValueError, httpx.InvalidURL):  # Its text may quote the proxy's password.
+        detail = (
+            "HTTP_PROXY, HTTPS_PROXY, ALL_PROXY or NO_PROXY cannot be used. "
+            "A proxy's address starts with http://, https:// or socks5://."
+        )
+        raise ServiceError("unreachable", detail) from None
+
+
 class Connection:
-    def __init__(self, http: httpx.Client, patience: float) -> None:
+    def __init__(self, http: httpx.Client, retry_seconds: float) -> None:
         self.http = http
-        self._patience = patience
+        self._retry_seconds = retry_seconds
 
     def send(self, method: str, path: str, **options: Any) -> httpx.Response:
-        """A successful response. A 503 is tried again when it says to, while patience lasts."""
-        deadline = time.monotonic() + self._patience
+        """A successful response. A 503 is tried again when it says to, for `retry_seconds`."""
+        deadline = time.monotonic() + self._retry_seconds
         while True:
             try:
                 response = self.http.request(method, path, **options)
