@@ -6,6 +6,7 @@ from typing import Self
 
 import sqlalchemy as sa
 
+from mien_service.errors import Unavailable
 from mien_service.settings import Settings
 from mien_service.storage.database import Database
 from mien_service.storage.result_queue import ResultQueue
@@ -35,8 +36,11 @@ class Service:
         self.database.close()
 
     @contextmanager
-    def write(self) -> Iterator[sa.Connection]:
+    def write(self, *, use_reserve: bool = False) -> Iterator[sa.Connection]:
         """A transaction whose changes every later request to this replica sees."""
-        with self.database.write() as connection:
+        with self.database.write(use_reserve=use_reserve) as connection:
             yield connection
-        self.cache.refresh()
+        try:
+            self.cache.refresh()
+        except Unavailable:  # The write stands, so its reply must not be a refusal.
+            self.cache.invalidate()

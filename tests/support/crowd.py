@@ -14,7 +14,7 @@ def add_crowd(database, version, matcher, made, collection="default"):
         for pair, template in zip(ids, map(bytes, made), strict=True)
     ]
     with database.write() as connection:
-        if not database.shared:
+        if connection.dialect.name == "sqlite":
             connection.exec_driver_sql("PRAGMA cache_size = -2000000")
         connection.execute(tables.subjects.insert(), people)
         connection.execute(tables.faces.insert(), photos)

@@ -9,9 +9,9 @@ from starlette.concurrency import run_in_threadpool
 
 from mien_service.api.admission import ScopeLimits
 from mien_service.api.bodies import MAX_FIELDS
+from mien_service.domain.keys import KeyRecord, Scope
 from mien_service.errors import Invalid, Unauthenticated
 from mien_service.operations.call import Call, unstored_admin
-from mien_service.schemas.admin import Key, Scope
 from mien_service.service import Service
 from mien_service.storage.keys import digest
 
@@ -29,7 +29,7 @@ class Access:
             else {}
         )
 
-    async def authenticate(self, secret: str) -> Key:
+    async def authenticate(self, secret: str) -> KeyRecord:
         if not secret:
             detail = "Send a key in the X-API-Key header, or as Authorization: Bearer."
             raise Unauthenticated("missing_key", detail)

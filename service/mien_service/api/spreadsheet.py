@@ -5,9 +5,7 @@ import io
 from collections.abc import Iterator
 
 from mien_service.schemas.fields import Page
-from mien_service.schemas.identifications import (
-    IdentificationEntry,
-)
+from mien_service.schemas.identifications import IdentificationEntry
 
 
 def as_csv(pages: Iterator[Page[IdentificationEntry]]) -> Iterator[str]:

@@ -6,7 +6,7 @@ import click
 
 from mien_service.cli.listing import ListingGroup
 from mien_service.cli.local import on_database
-from mien_service.cli.output import json_option, print_json, print_table
+from mien_service.cli.output import json_option, print_json, print_table, printable
 
 if TYPE_CHECKING:
     from mien_service.operations.call import Call
@@ -37,6 +37,8 @@ def create(call: "Call", as_json: bool, **fields: Any) -> None:
     from mien_service.schemas.admin import NewKey
 
     key = issue_key(call, NewKey(**fields))
+    if key.collection and key.collection not in call.service.cache.current().collections:
+        click.echo(f"Note: nobody is enrolled in {printable(key.collection)} yet.", err=True)
     if as_json:
         print_json(key)
     else:

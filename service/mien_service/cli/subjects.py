@@ -22,7 +22,7 @@ def subjects() -> None:
 
 
 @subjects.command("list")
-@click.option("--search", help="Only those whose key or label holds this text.")
+@click.option("--search", help="Only those whose name or label holds this text.")
 @json_option
 @calls_service
 def list_subjects(client: "Client", search: str | None, as_json: bool) -> None:
@@ -51,7 +51,7 @@ def show(client: "Client", name: str, as_json: bool) -> None:
 
 @subjects.command()
 @click.argument("name")
-@click.option("--rename", "subject", metavar="NAME", help="A new unique key.")
+@click.option("--rename", "subject", metavar="NAME", help="A new unique name.")
 @click.option("--label", help='A display name; "" clears it.')
 @click.option("--consent", help='How and when the person agreed; "" clears it.')
 @click.option("--expires-at", metavar="DATE", help='When to erase them, in UTC; "" clears it.')

@@ -1,39 +1,61 @@
-"""Backing up while serving, and restoring without undoing an erasure."""
+"""Backing up while serving, and restoring without giving anybody their access back."""
 
-import os
-import tempfile
 from pathlib import Path
 
-from mien_service.errors import Conflict
+import sqlalchemy as sa
+
+from mien_service.errors import Conflict, Unavailable
 from mien_service.operations.call import Call
-from mien_service.storage import archive, changes, faces, subjects, tombstones
+from mien_service.operations.erase import scrub_now
+from mien_service.operations.replies import reply
+from mien_service.runtime.files import written_whole
+from mien_service.runtime.logs import log
+from mien_service.schemas.admin import CollectionSettings, Key
+from mien_service.storage import changes, collections, faces, keys, subjects, tombstones, versions
+from mien_service.storage.archive import writing
 
 
 def back_up(call: Call, file: Path) -> dict[str, int]:
     """Returns the rows in each table. An older `file` stays until the new one is whole."""
-    handle, draft = tempfile.mkstemp(dir=file.parent, prefix=f".{file.name}.")
+    with written_whole(file) as stream:
+        rows = writing.write(call.service.database, stream)
     try:
-        with os.fdopen(handle, "wb") as stream:
-            rows = archive.write(call.service.database, stream)
-            stream.flush()
-            os.fsync(handle)
-        Path(draft).replace(file)
-    finally:
-        Path(draft).unlink(missing_ok=True)
-    with call.service.database.write() as connection:
-        call.record(connection, "backup.write", ["all"])
+        with call.service.database.write(use_reserve=True) as connection:
+            call.record(connection, "backup.write", ["all"])
+    except Unavailable as error:
+        log.warning(f"The backup is whole, but the audit log does not mention it. {error}")
     return rows
 
 
 def restore(call: Call, file: Path, *, replace: bool) -> int:
     """One transaction: a damaged backup changes nothing. Returns how many photos there are."""
-    with call.service.write() as connection:
-        if not replace and subjects.anybody(connection):
-            raise Conflict("not_empty", "The database has subjects. To discard them: --replace.")
-        archive.load(connection, file)
-        tombstones.reapply(connection)
+    from mien_service.storage.archive import loading  # Alembic is slow to import.
+
+    with call.service.database.read() as connection:
+        _refuse_overwriting(connection, replace)
+    with loading.staged(file) as staging, call.service.write() as connection:
+        _refuse_overwriting(connection, replace)
+        restrictions = subjects.restrictions(connection)
+        with loading.refusing_damage(file):
+            loading.copy(staging, connection)
+            _check_settings(connection)
+        tombstones.reapply(connection, restrictions)
         changes.note_everything(connection)
         call.record(connection, "backup.restore", ["all"])
         photos = faces.count(connection)
-    call.service.database.scrub()
+    scrub_now(call.service)
     return photos
+
+
+def _refuse_overwriting(connection: sa.Connection, replace: bool) -> None:
+    if not replace and subjects.anybody(connection):
+        raise Conflict("not_empty", "The database has subjects. To discard them: --replace.")
+
+
+def _check_settings(connection: sa.Connection) -> None:
+    """Every replica reads these at its start."""
+    versions.every(connection)
+    for key in keys.every(connection).values():
+        reply(Key, key)
+    for collection in collections.every(connection).values():
+        CollectionSettings.model_validate(collection, from_attributes=True)

@@ -7,8 +7,9 @@ from typing import Self
 
 import sqlalchemy as sa
 
+from mien_service.domain.audit import Actor
+from mien_service.domain.keys import KeyRecord, Scope
 from mien_service.errors import Forbidden
-from mien_service.schemas.admin import Key, Scope
 from mien_service.schemas.fields import DEFAULT_COLLECTION
 from mien_service.service import Service
 from mien_service.storage import audit, registry
@@ -16,28 +17,24 @@ from mien_service.storage.tables import now
 from mien_service.workers.worker import Worker
 
 
-def unstored_admin(name: str) -> Key:
-    return Key(
-        id=name,
-        name=name,
-        scopes=["admin"],
-        collection=None,
-        decision_only=False,
-        created_at=now(),
-        revoked_at=None,
-    )
+def unstored_admin(name: str) -> KeyRecord:
+    return KeyRecord(id=name, name=name, scopes=["admin"], created_at=now())
 
 
 @dataclass(frozen=True)
 class Call:
     service: Service
-    key: Key
+    key: KeyRecord
     request_id: str | None = None
 
     @classmethod
     def local(cls, service: Service) -> Self:
         """For the server's own shell, and for the service's own work."""
         return cls(service, unstored_admin("local"))
+
+    @property
+    def actor(self) -> Actor:
+        return Actor(self.key.id, self.request_id)
 
     def may(self, scope: Scope) -> bool:
         return scope in self.key.scopes or "admin" in self.key.scopes
@@ -66,4 +63,4 @@ class Call:
         return self.service.workers.using(registry.find_served(snapshot.versions, model))
 
     def record(self, connection: sa.Connection, action: str, targets: Iterable[str]) -> None:
-        audit.record(connection, self.key.id, self.request_id, action, targets)
+        audit.record(connection, self.actor, action, targets)

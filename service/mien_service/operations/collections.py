@@ -1,21 +1,33 @@
 """Collections and their settings."""
 
-from datetime import timedelta
-
 import sqlalchemy as sa
 
+from mien_service.domain.collections import CollectionRecord
 from mien_service.errors import Conflict, NotFound
+from mien_service.operations import erase
 from mien_service.operations.call import Call
-from mien_service.operations.erase import erase_everybody
+from mien_service.operations.replies import reply
 from mien_service.schemas.admin import Collection, CollectionSettings
 from mien_service.schemas.fields import DEFAULT_COLLECTION, Page
-from mien_service.storage import collections, identifications
+from mien_service.storage import collections, erasures
+from mien_service.storage.tables import now
+
+
+def known_collections(connection: sa.Connection) -> dict[str, CollectionRecord]:
+    return {DEFAULT_COLLECTION: CollectionRecord(DEFAULT_COLLECTION)} | collections.every(
+        connection
+    )
 
 
 def list_collections(call: Call) -> Page[Collection]:
     with call.service.database.read() as connection:
-        names = [name for name in _known(connection) if call.reach() in (None, name)]
-        return Page(items=[_described(connection, name) for name in names], next=None)
+        known, sizes = known_collections(connection), collections.sizes(connection)
+    items = [
+        reply(Collection, record, subjects=sizes.get(name, 0))
+        for name, record in known.items()
+        if call.reach() in (None, name)
+    ]
+    return Page(items=items, next=None)
 
 
 def read_collection(call: Call, name: str) -> Collection:
@@ -24,35 +36,40 @@ def read_collection(call: Call, name: str) -> Collection:
 
 
 def set_collection(call: Call, name: str, settings: CollectionSettings) -> Collection:
+    name = call.collection(name)
     call.service.results.flush()
     with call.service.write() as connection:
-        collections.change(connection, call.collection(name), settings)
-        if "keep_results_hours" in settings.model_fields_set:
-            lifetime = timedelta(hours=settings.keep_results_hours)
-            identifications.set_lifetime(connection, name, lifetime)
+        # A longer retention must not bring back the results that have expired.
+        retention = collections.settings_of(connection, name).retention
+        collections.change(connection, name, **settings.model_dump(exclude_unset=True))
+        changed = collections.settings_of(connection, name).retention
+        if changed != retention:
+            erasures.add(connection, "results", name, now() - min(retention, changed))
         call.record(connection, "collection.change", [name])
         return _described(connection, name)
 
 
-def erase_collection(call: Call, name: str) -> None:
-    """Its subjects, its results and its settings."""
-    read_collection(call, name)
-    erase_everybody(call, name)
-    call.service.results.flush()
-    with call.service.write() as connection:
-        if collections.size(connection, name):
-            raise Conflict("collection_in_use", "Somebody was enrolled meanwhile. Try again.")
-        identifications.set_lifetime(connection, name, timedelta(0))
-        collections.remove(connection, name)
+def erase_collection(call: Call, name: str) -> bool:
+    """Its subjects, its results and its settings. Says whether they are gone from the files yet."""
+    name = call.collection(name)
+    call.service.results.flush_unless_full()
+    with call.service.write(use_reserve=True) as connection:
+        _described(connection, name)
+        erasures.add(connection, "results", name)
+        task = erase.plan_for_members(call, connection, "collection", name)
         call.record(connection, "collection.erase", [name])
-
-
-def _known(connection: sa.Connection) -> dict[str, CollectionSettings]:
-    return {DEFAULT_COLLECTION: CollectionSettings()} | collections.every(connection)
+    call.service.results.discard(name)
+    if not erase.finish(call.service, task):
+        return False
+    with call.service.database.read() as connection:
+        if collections.size(connection, name):
+            detail = "Its subjects were erased, but somebody was enrolled meanwhile. Try again."
+            raise Conflict("collection_in_use", detail)
+    return True
 
 
 def _described(connection: sa.Connection, name: str) -> Collection:
-    settings = _known(connection).get(name)
-    if settings is None:
+    if name != DEFAULT_COLLECTION and collections.by_name(connection, name) is None:
         raise NotFound("unknown_collection", "No collection has this name.")
-    return Collection(name=name, subjects=collections.size(connection, name), **dict(settings))
+    record = collections.settings_of(connection, name)
+    return reply(Collection, record, subjects=collections.size(connection, name))

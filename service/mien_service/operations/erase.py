@@ -1,63 +1,160 @@
-"""Erasure. Each operation returns only when the data is gone from matching and from the files."""
+"""Erasure.
 
-from collections.abc import Callable, Collection
+Its first transaction stores whatever is left to do, so an erasure either did not happen or is
+finished by any serving replica. Each operation says whether the data is gone from the files yet.
+"""
+
+import time
+from collections.abc import Collection
 
 import sqlalchemy as sa
 
+from mien_service.domain.audit import Actor
+from mien_service.domain.erasures import ErasureKind, ErasureTask
+from mien_service.domain.subjects import FaceRecord
+from mien_service.errors import Unavailable
 from mien_service.operations.call import Call
 from mien_service.operations.subjects import existing
-from mien_service.schemas.subjects import StoredFace
-from mien_service.storage import faces, subjects, tombstones
+from mien_service.service import Service
+from mien_service.storage import (
+    audit,
+    collections,
+    erasures,
+    faces,
+    retention,
+    subjects,
+    tombstones,
+)
+from mien_service.storage.database import BATCH_PAUSE
 
-BATCH = 200
+FACE_BATCH = 200
+SCRUB_TIMEOUT = 20
+"""Seconds that a reply waits for a backup, or another long read, to let go of the bytes."""
 
 
-def erase_subject(call: Call, subject_id: str, collection: str | None = None) -> None:
-    with call.service.write() as connection:
+def erase_subject(call: Call, subject_id: str, collection: str | None = None) -> bool:
+    with call.service.write(use_reserve=True) as connection:
         existing(connection, subject_id, call.reach(collection))
         tombstones.erase_subjects(connection, [subject_id])
         call.record(connection, "subject.erase", [subject_id])
-    call.service.database.scrub()
+    return scrub_now(call.service)
+
+
+def merge_subjects(call: Call, source_id: str, target_id: str) -> bool:
+    """The target takes the source's photos, and the rest of the source is erased."""
+    if source_id == target_id:
+        return True
+    with call.service.write() as connection:
+        source = existing(connection, source_id, call.reach())
+        existing(connection, target_id, source.collection)
+        tombstones.merge_subjects(connection, source_id, target_id)
+        call.record(connection, "subject.merge", [source_id, target_id])
+    return scrub_now(call.service)
 
 
 def erase_faces(
     call: Call, face_ids: Collection[str], collection: str | None = None
-) -> list[StoredFace]:
-    """Returns those that there were."""
+) -> tuple[list[FaceRecord], bool]:
+    """Also returns the photos that there were."""
     wanted, erased = list(face_ids), []
-    with call.service.write() as connection:
-        for start in range(0, len(wanted), BATCH):
-            choice = faces.chosen(call.reach(collection), ids=wanted[start : start + BATCH])
+    with call.service.write(use_reserve=True) as connection:
+        for start in range(0, len(wanted), FACE_BATCH):
+            choice = faces.chosen(call.reach(collection), ids=wanted[start : start + FACE_BATCH])
             found = faces.read(connection, choice)
             tombstones.erase_faces(connection, [face.face_id for face in found])
             erased += found
         call.record(connection, "face.erase", [face.face_id for face in erased])
-    call.service.database.scrub()
-    return erased
+    return erased, scrub_now(call.service)
 
 
 def erase_everybody(call: Call, collection: str | None) -> int:
+    """Returns how many they are. The collection's results and settings stay."""
     call.require("admin")
     name = call.collection(collection)
-    count = _erase_all(call, "subject.erase", lambda db: subjects.some_of(db, name, BATCH))
-    call.service.database.scrub()
+    with call.service.write(use_reserve=True) as connection:
+        count = collections.size(connection, name)
+        task = plan_for_members(call, connection, "members", name)
+    finish(call.service, task)
     return count
 
 
-def erase_expired(call: Call) -> int:
-    """The caller scrubs: that may wait for a backup, and the next expiry must not."""
-    return _erase_all(call, "subject.expire", lambda db: subjects.expired(db, BATCH))
+def plan_for_members(
+    call: Call, connection: sa.Connection, kind: ErasureKind, collection: str
+) -> ErasureTask:
+    until = subjects.last_enrolment(connection, collection)
+    return erasures.add(connection, kind, collection, until, call.actor)
 
 
-def _erase_all(call: Call, action: str, next_batch: Callable[[sa.Connection], list[str]]) -> int:
-    """In batches, so that other writers get their turns."""
+def finish(service: Service, task: ErasureTask) -> bool:
+    """False if the rest must be left to the background."""
+    try:
+        while _advance(service, task):
+            time.sleep(BATCH_PAUSE)
+    except Unavailable:
+        return False
+    return scrub_now(service)
+
+
+def scrub_now(service: Service) -> bool:
+    """False if the bytes must be left to the background."""
+    try:
+        return service.database.scrub(SCRUB_TIMEOUT)
+    except Unavailable:
+        return False
+
+
+def erase_expired(call: Call) -> bool:
+    """One batch. True if there may be more."""
     with call.service.database.read() as connection:
-        batch = next_batch(connection)
-    count = 0
-    while batch:
-        with call.service.write() as connection:
-            batch = next_batch(connection)
-            tombstones.erase_subjects(connection, batch)
-            call.record(connection, action, batch)
-        count += len(batch)
-    return count
+        if not subjects.batch_of_expired(connection):
+            return False
+    with call.service.write(use_reserve=True) as connection:
+        _erase(connection, subjects.batch_of_expired(connection), call.actor, "subject.expire")
+    return True
+
+
+def continue_erasures(service: Service) -> bool:
+    """One batch of what erasures have left to do, people first. True if there may be more."""
+    with service.database.read() as connection:
+        task = erasures.first(connection, "collection", "members", "mentions", "results")
+    if task is not None:
+        _advance(service, task)
+    return task is not None
+
+
+def continue_scrubbing(service: Service) -> None:
+    with service.database.read() as connection:
+        task = erasures.first(connection, "bytes")
+    if task is not None and service.database.scrub():
+        with service.database.write(use_reserve=True) as connection:
+            erasures.close(connection, task)
+
+
+def _advance(service: Service, task: ErasureTask) -> bool:
+    """One batch. True if there may be more."""
+    with service.write(use_reserve=True) as connection:
+        if not erasures.is_open(connection, task):
+            return False
+        if task.kind == "mentions":
+            more = retention.remove_mentions(connection, [task.target])
+        elif task.kind == "results":
+            more = retention.remove_results(connection, task.target, task.until)
+        else:
+            more = _erase_members(connection, task)
+        if not more:
+            erasures.close(connection, task)
+    return more
+
+
+def _erase_members(connection: sa.Connection, task: ErasureTask) -> bool:
+    batch = subjects.batch_of_members(connection, task.target, task.until)
+    _erase(connection, batch, Actor(str(task.key_id), task.request_id), "subject.erase")
+    if not batch and task.kind == "collection" and not collections.size(connection, task.target):
+        collections.remove(connection, task.target)
+    return bool(batch)
+
+
+def _erase(connection: sa.Connection, subject_ids: list[str], actor: Actor, action: str) -> None:
+    if subject_ids:
+        tombstones.erase_subjects(connection, subject_ids)
+        audit.record(connection, actor, action, subject_ids)

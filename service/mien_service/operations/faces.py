@@ -1,8 +1,8 @@
 """Looking at enrolled photos."""
 
+from mien_service.domain.subjects import FaceRecord
 from mien_service.errors import NotFound
 from mien_service.operations.call import Call
-from mien_service.schemas.subjects import StoredFace
 from mien_service.storage import faces
 
 
@@ -12,14 +12,14 @@ def list_faces(
     subject: str | None = None,
     offset: int = 0,
     limit: int | None = None,
-) -> tuple[list[StoredFace], int]:
+) -> tuple[list[FaceRecord], int]:
     """Some of the faces, oldest first, and how many there are in all."""
     choice = faces.chosen(call.collection(collection), subject=subject)
     with call.service.database.read() as connection:
         return faces.read(connection, choice, offset, limit), faces.count(connection, choice)
 
 
-def read_face(call: Call, face_id: str, collection: str | None = None) -> StoredFace:
+def read_face(call: Call, face_id: str, collection: str | None = None) -> FaceRecord:
     with call.service.database.read() as connection:
         for face in faces.read(connection, faces.chosen(call.reach(collection), ids=[face_id])):
             return face

@@ -1,41 +1,73 @@
 """Who came before: the stored results, as each key may see them."""
 
 import time
+from dataclasses import fields, replace
 
+from mien_service.domain.results import CandidateRecord, DecisionRecord, ResultFilter, ResultRecord
 from mien_service.errors import NotFound
 from mien_service.operations.call import Call
+from mien_service.operations.replies import page_of, reply
+from mien_service.schemas.faces import FoundFace
 from mien_service.schemas.fields import Page
 from mien_service.schemas.identifications import (
     Identification,
     IdentificationEntry,
     IdentificationQuery,
+    Sighting,
 )
 from mien_service.storage import identifications, result_queue
+
+REPLICA_DELAY = 5 * result_queue.DELAY
+"""Seconds that a result is waited for, in case another replica is about to write it."""
+
+
+def remember(call: Call, answer: Identification) -> None:
+    """Queue the answer for the database, without its names."""
+    assert answer.threshold is not None
+    faces = [
+        DecisionRecord(
+            seen.decision,
+            seen.subject_id,
+            seen.face.model_dump_json(),
+            [CandidateRecord(m.rank, m.subject_id, m.score, m.cues) for m in seen.matches or []],
+        )
+        for seen in answer.faces or [answer]
+    ]
+    record = ResultRecord(
+        id=answer.id,
+        model=answer.model,
+        collection=answer.collection,
+        created_at=answer.created_at,
+        threshold=answer.threshold,
+        key_id=call.key.id,
+        all_faces=answer.faces is not None,
+        faces=faces,
+    )
+    call.service.results.add(record)
 
 
 def read_identification(call: Call, result_id: str, collection: str | None) -> Identification:
     owner, collection = None if call.may("admin") else call.key.id, call.reach(collection)
-    database = call.service.database
-
-    def look() -> Identification | None:
-        with database.read() as connection:
-            return identifications.read(connection, result_id, collection, owner)
-
-    call.service.results.flush()
-    answer = look()
-    if answer is None and database.shared:  # Another replica may be about to write it.
-        time.sleep(3 * result_queue.DELAY)
-        answer = look()
-    if answer is None:
-        raise NotFound("unknown_identification", "This key has no such result, or it has expired.")
-    return as_shown_to(call, answer)
+    call.service.results.flush_unless_full()
+    deadline = time.monotonic() + REPLICA_DELAY
+    while True:
+        with call.service.database.read() as connection:
+            if record := identifications.read(connection, result_id, collection, owner):
+                return as_shown_to(call, _answer(record))
+        if time.monotonic() > deadline:
+            break
+        time.sleep(result_queue.DELAY / 2)
+    call.service.results.flush()  # On a full disk the result may exist, unwritten.
+    raise NotFound("unknown_identification", "This key has no such result, or it has expired.")
 
 
 def list_identifications(call: Call, query: IdentificationQuery) -> Page[IdentificationEntry]:
-    query = query.model_copy(update={"collection": call.reach(query.collection)})
-    call.service.results.flush()
+    given = {field.name: getattr(query, field.name) for field in fields(ResultFilter)}
+    wanted = replace(ResultFilter(**given), collection=call.reach(query.collection))
+    call.service.results.flush_unless_full()
     with call.service.database.read() as connection:
-        return identifications.page(connection, query)
+        records = identifications.page(connection, wanted, query.after, query.limit)
+    return page_of(IdentificationEntry, records)
 
 
 def as_shown_to(call: Call, answer: Identification) -> Identification:
@@ -43,3 +75,13 @@ def as_shown_to(call: Call, answer: Identification) -> Identification:
         return answer
     faces = answer.faces and [seen.model_copy(update={"matches": None}) for seen in answer.faces]
     return answer.model_copy(update={"matches": None, "threshold": None, "faces": faces})
+
+
+def _answer(record: ResultRecord) -> Identification:
+    faces = [
+        reply(Sighting, seen, face=FoundFace.model_validate_json(seen.face))
+        for seen in record.faces
+    ]
+    return reply(
+        Identification, record, **dict(faces[0]), faces=faces if record.all_faces else None
+    )

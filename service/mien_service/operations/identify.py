@@ -1,13 +1,11 @@
 """Who is this?"""
 
-from datetime import timedelta
-
 from mien_models.matching.decision import threshold
 from mien_models.matching.search import Search
 from mien_service.inference.jobs import Identify
 from mien_service.inference.results import IdentifiedFace
 from mien_service.operations.call import Call
-from mien_service.operations.identifications import as_shown_to
+from mien_service.operations.identifications import as_shown_to, remember
 from mien_service.operations.probes import cues_of, max_fpir_of, upload_of
 from mien_service.schemas.faces import FoundFace
 from mien_service.schemas.identifications import (
@@ -16,7 +14,6 @@ from mien_service.schemas.identifications import (
     IdentifyRequest,
     Sighting,
 )
-from mien_service.storage.identifications import Result
 from mien_service.storage.tables import new_id, now
 
 
@@ -40,8 +37,8 @@ def identify(call: Call, request: IdentifyRequest) -> Identification:
         threshold=threshold(max_fpir),
         faces=sightings if request.all_faces else None,
     )
-    lifetime = timedelta(hours=settings.keep_results_hours)
-    call.service.results.add(Result(answer, call.key.id, lifetime))
+    if settings.retention:
+        remember(call, answer)
     return as_shown_to(call, answer)
 
 

@@ -2,28 +2,34 @@
 
 import sys
 
-from mien_service.errors import NotFound
+import sqlalchemy as sa
+
+from mien_service.domain.keys import KeyRecord
+from mien_service.errors import Invalid, NotFound
 from mien_service.operations.call import Call
+from mien_service.operations.collections import known_collections
+from mien_service.operations.replies import page_of, reply
 from mien_service.runtime.logs import log
 from mien_service.schemas.admin import AuditEntry, AuditQuery, IssuedKey, Key, NewKey
 from mien_service.schemas.fields import Page
 from mien_service.storage import audit, keys, tombstones
+from mien_service.storage.tables import new_id, now
 
 
 def list_keys(call: Call) -> Page[Key]:
     with call.service.database.read() as connection:
-        return Page(items=list(keys.every(connection).values()), next=None)
+        return Page(items=[reply(Key, key) for key in keys.every(connection).values()], next=None)
 
 
 def issue_key(call: Call, request: NewKey) -> IssuedKey:
     with call.service.write() as connection:
-        key = keys.issue(connection, request)
-        call.record(connection, "key.issue", [key.id])
-    return key
+        if request.collection is not None:
+            _refuse_misspelling(connection, request.collection)
+        return _issue(call, connection, request)
 
 
 def revoke_key(call: Call, key_id: str) -> None:
-    with call.service.write() as connection:
+    with call.service.write(use_reserve=True) as connection:
         key = next((key for key in keys.every(connection).values() if key.id == key_id), None)
         if key is None:
             raise NotFound("unknown_key_id", "No stored key has this id.")
@@ -34,7 +40,8 @@ def revoke_key(call: Call, key_id: str) -> None:
 
 def read_audit(call: Call, query: AuditQuery) -> Page[AuditEntry]:
     with call.service.database.read() as connection:
-        return audit.page(connection, query)
+        filters = query.model_dump(include={"key_id", "action", "target"})
+        return page_of(AuditEntry, audit.page(connection, query.after, query.limit, **filters))
 
 
 def ensure_admin_key(call: Call) -> None:
@@ -45,8 +52,7 @@ def ensure_admin_key(call: Call) -> None:
         live = [key for key in keys.every(connection).values() if key.revoked_at is None]
         if any("admin" in key.scopes and key.collection is None for key in live):
             return
-        key = keys.issue(connection, NewKey(name="First administrator", scopes=["admin"]))
-        call.record(connection, "key.issue", [key.id])
+        key = _issue(call, connection, NewKey(name="First administrator", scopes=["admin"]))
         # Before the commit, or a kill could leave a key that nobody knows.
         settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
         settings.key_file.unlink(missing_ok=True)
@@ -55,3 +61,22 @@ def ensure_admin_key(call: Call) -> None:
     log.info(f"An administrator's key was written to {settings.key_file.absolute()}")
     if sys.stderr.isatty():
         print(f"\n    export MIEN_API_KEY={key.key}\n", file=sys.stderr)
+
+
+def _issue(call: Call, connection: sa.Connection, request: NewKey) -> IssuedKey:
+    key = KeyRecord(id=new_id(), created_at=now(), **dict(request))
+    secret = keys.add(connection, key)
+    call.record(connection, "key.issue", [key.id])
+    return reply(IssuedKey, key, key=secret)
+
+
+def _refuse_misspelling(connection: sa.Connection, collection: str) -> None:
+    """A key may be for a collection that is yet to be made, but not for `Gym` beside `gym`."""
+    known = known_collections(connection)
+    alike = [name for name in known if name.casefold() == collection.casefold()]
+    if alike and collection not in known:
+        raise Invalid(
+            "invalid_request",
+            f"collection: There is no {collection}, but there is {alike[0]}, and case matters. "
+            f"If you mean a second collection, make it first with PUT /collections/{collection}.",
+        )

@@ -1,44 +1,37 @@
 """What a serving replica does in the background."""
 
-import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from mien_service.errors import Unavailable
+from mien_service.operations import erase
 from mien_service.operations.call import Call
-from mien_service.operations.erase import erase_expired
 from mien_service.operations.upgrade import Upgrader
 from mien_service.runtime.periodic import PeriodicTasks
 from mien_service.service import Service
-from mien_service.storage import changes, identifications, result_queue, templates
+from mien_service.storage import changes, collections, result_queue, retention, templates
+from mien_service.storage.database import BATCH_PAUSE
+from mien_service.storage.tables import now
 
 BATCH = 500
 
 
 @contextmanager
 def maintenance(service: Service) -> Iterator[None]:
-    call, tasks = Call.local(service), PeriodicTasks()
-    unscrubbed = threading.Event()
-    unscrubbed.set()  # A kill may have come between an erasure and its scrub.
+    call, tasks = Call.local(service), PeriodicTasks(pause=BATCH_PAUSE)
 
     def follow() -> None:
         service.workers.keep(service.cache.refresh().served)
 
-    def expire() -> None:
-        if erase_expired(call):
-            unscrubbed.set()
-
-    def scrub() -> None:
-        if unscrubbed.is_set():
-            unscrubbed.clear()
-            service.database.scrub()
-
     tasks.repeat("follow", follow, every=0.1)
     tasks.repeat("results", service.results.flush, every=result_queue.DELAY)
     tasks.repeat("derive", Upgrader(service).step, every=0.25)
-    tasks.repeat("expire", expire, every=0.5)
+    tasks.repeat("expire", lambda: erase.erase_expired(call), every=0.5)
+    tasks.repeat("erase", lambda: erase.continue_erasures(service), every=0.5)
+    tasks.repeat("scrub", lambda: erase.continue_scrubbing(service), every=0.5)
+    tasks.repeat("retention", lambda: _remove_expired_results(service), every=10)
     tasks.repeat("sweep", lambda: _sweep(service), every=10)
-    tasks.repeat("scrub", scrub, every=0.25)
     try:
         yield
     finally:
@@ -47,13 +40,22 @@ def maintenance(service: Service) -> Iterator[None]:
             service.results.flush()
 
 
+def _remove_expired_results(service: Service) -> bool:
+    """A batch for each collection. True if there may be more."""
+    with service.database.read() as connection:
+        names, more = retention.overdue(connection), False
+    for name in names:
+        with service.database.write(use_reserve=True) as connection:
+            cutoff = now() - collections.settings_of(connection, name).retention
+            more |= retention.remove_results(connection, name, cutoff)
+        time.sleep(BATCH_PAUSE)
+    return more
+
+
 def _sweep(service: Service) -> bool:
-    """Remove a batch of what has outlived its use. True if there may be more."""
+    """Trim the change log and the templates of retired versions. True if there may be more."""
     known = service.cache.current().versions.values()
     with service.database.write() as connection:
         changes.trim(connection)
-        removed = identifications.remove_expired(connection, BATCH)
-        for version in known:
-            if version.state == "retired":
-                removed += templates.remove_some(connection, version.name, BATCH)
-    return removed >= BATCH
+        retired = (version.name for version in known if version.state == "retired")
+        return sum(templates.remove_some(connection, name, BATCH) for name in retired) >= BATCH

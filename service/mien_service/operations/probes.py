@@ -1,8 +1,8 @@
 """What the operations on a probe photo share."""
 
+from mien_service.domain.collections import CollectionRecord
 from mien_service.errors import Invalid
 from mien_service.inference.jobs import Upload
-from mien_service.schemas.admin import CollectionSettings
 from mien_service.schemas.faces import FaceRequest
 from mien_service.schemas.identifications import ProbeRequest
 from mien_service.storage.versions import StoredVersion
@@ -21,7 +21,7 @@ def cues_of(request: ProbeRequest, version: StoredVersion) -> list[str] | None:
     return [cue for cue in offered if cue in request.cues]
 
 
-def max_fpir_of(request: ProbeRequest, settings: CollectionSettings) -> float:
+def max_fpir_of(request: ProbeRequest, settings: CollectionRecord) -> float:
     if request.max_fpir is not None and request.max_fpir > settings.max_fpir:
         detail = f"max_fpir: a request may only lower the collection's {settings.max_fpir}."
         raise Invalid("invalid_request", detail)

@@ -1,15 +1,14 @@
-"""Listing, making, changing and exporting subjects."""
+"""Listing, making and changing subjects."""
 
-import io
-import zipfile
 from typing import Any
 
 import sqlalchemy as sa
 
+from mien_service.domain.subjects import SubjectRecord
 from mien_service.errors import Conflict, Invalid, NotFound
 from mien_service.operations.call import Call
+from mien_service.operations.replies import page_of, reply
 from mien_service.schemas.fields import Page
-from mien_service.schemas.identifications import IdentificationQuery
 from mien_service.schemas.subjects import (
     NewSubject,
     Subject,
@@ -18,7 +17,7 @@ from mien_service.schemas.subjects import (
     SubjectQuery,
     SubjectWithFaces,
 )
-from mien_service.storage import faces, identifications, subjects, templates, tombstones, versions
+from mien_service.storage import faces, subjects
 from mien_service.storage.tables import now
 
 
@@ -30,7 +29,7 @@ def details_of(request: SubjectDetails, *, clearing: bool = False) -> dict[str, 
     return request.model_dump(include=fields, exclude_unset=True, exclude_none=not clearing)
 
 
-def existing(connection: sa.Connection, subject_id: str, collection: str | None) -> Subject:
+def existing(connection: sa.Connection, subject_id: str, collection: str | None) -> SubjectRecord:
     if subject := subjects.by_id(connection, subject_id, collection):
         return subject
     raise NotFound("unknown_subject", "No subject has this id.")
@@ -38,10 +37,18 @@ def existing(connection: sa.Connection, subject_id: str, collection: str | None)
 
 def list_subjects(call: Call, query: SubjectQuery) -> Page[Subject]:
     with call.service.database.read() as connection:
-        return subjects.page(connection, call.collection(query.collection), query)
+        records = subjects.page(
+            connection,
+            call.collection(query.collection),
+            name=query.subject,
+            search=query.search,
+            after=query.after,
+            limit=query.limit,
+        )
+    return page_of(Subject, records)
 
 
-def find_subject(call: Call, name: str, collection: str | None = None) -> Subject:
+def find_subject(call: Call, name: str, collection: str | None = None) -> SubjectRecord:
     collection = call.collection(collection)
     with call.service.database.read() as connection:
         if subject := subjects.by_name(connection, name, collection):
@@ -51,7 +58,7 @@ def find_subject(call: Call, name: str, collection: str | None = None) -> Subjec
 
 def read_subject(call: Call, subject_id: str, collection: str | None = None) -> SubjectWithFaces:
     with call.service.database.read() as connection:
-        return _with_faces(connection, subject_id, call.reach(collection))
+        return with_faces(connection, subject_id, call.reach(collection))
 
 
 def create_subject(call: Call, request: NewSubject) -> Subject:
@@ -60,7 +67,7 @@ def create_subject(call: Call, request: NewSubject) -> Subject:
         _refuse_taken(connection, request.subject, collection)
         subject_id = subjects.add(connection, request.subject, collection, **details_of(request))
         call.record(connection, "subject.create", [subject_id])
-        return existing(connection, subject_id, collection)
+        return reply(Subject, existing(connection, subject_id, collection))
 
 
 def change_subject(call: Call, subject_id: str, change: SubjectChange) -> SubjectWithFaces:
@@ -69,56 +76,23 @@ def change_subject(call: Call, subject_id: str, change: SubjectChange) -> Subjec
         values["disabled"] = change.disabled
     if "subject" in change.model_fields_set and change.subject is None:
         raise Invalid("invalid_request", "subject cannot be blank.")
-    with call.service.write() as connection:
+    restricting = bool(change.disabled or change.expires_at)
+    with call.service.write(use_reserve=restricting) as connection:
         subject = existing(connection, subject_id, call.reach(change.collection))
         if change.subject is not None and change.subject != subject.subject:
             _refuse_taken(connection, change.subject, subject.collection)
             values["name"] = change.subject
         subjects.change(connection, subject_id, **values)
         call.record(connection, "subject.change", [subject_id])
-        return _with_faces(connection, subject_id, None)
+        return with_faces(connection, subject_id, None)
 
 
-def merge_subjects(call: Call, source_id: str, target_id: str) -> None:
-    """The target takes the source's photos, and the source is erased."""
-    if source_id == target_id:
-        return
-    with call.service.write() as connection:
-        source = existing(connection, source_id, call.reach())
-        existing(connection, target_id, source.collection)
-        faces.hand_over(connection, source_id, target_id)
-        tombstones.erase_subjects(connection, [source_id])
-        call.record(connection, "subject.merge", [source_id, target_id])
-    call.service.database.scrub()
-
-
-def export_subject(call: Call, subject_id: str, collection: str | None = None) -> bytes:
-    """A zip of all that is kept about a subject."""
-    call.service.results.flush()
-    file = io.BytesIO()
-    with call.service.database.read() as connection, zipfile.ZipFile(file, "w") as archive:
-        subject = _with_faces(connection, subject_id, call.reach(collection))
-        archive.writestr("subject.json", subject.model_dump_json(indent=2))
-        everything = IdentificationQuery.model_construct(subject_id=subject_id, limit=2**30)
-        sightings = identifications.page(connection, everything)
-        archive.writestr("identifications.json", sightings.model_dump_json(indent=2))
-        for face in subject.faces:
-            if crop := faces.crop(connection, face.face_id):
-                archive.writestr(f"faces/{face.face_id}.jpg", crop.jpeg)
-            for model in versions.every(connection):
-                for template in templates.of_face(connection, model, face.face_id):
-                    archive.writestr(f"templates/{model}/{face.face_id}.bin", template)
-    with call.service.database.write() as connection:
-        call.record(connection, "subject.export", [subject_id])
-    return file.getvalue()
-
-
-def _with_faces(
+def with_faces(
     connection: sa.Connection, subject_id: str, collection: str | None
 ) -> SubjectWithFaces:
     subject = existing(connection, subject_id, collection)
     photos = faces.read(connection, faces.chosen(subject_id=subject_id))
-    return SubjectWithFaces(**dict(subject), faces=photos)
+    return reply(SubjectWithFaces, subject, faces=photos)
 
 
 def _refuse_taken(connection: sa.Connection, name: str, collection: str) -> None:

@@ -11,7 +11,6 @@ from mien_service.operations.subjects import find_subject
 from mien_service.schemas.faces import FoundFace
 from mien_service.schemas.identifications import Verification, VerifyRequest
 from mien_service.storage import templates
-from mien_service.storage.tables import now
 
 
 def verify(call: Call, request: VerifyRequest) -> Verification:
@@ -48,7 +47,7 @@ def _claim(
         )
     name = request.subject or read_face(call, str(request.face_id), collection).subject
     subject = find_subject(call, name, collection)
-    if subject.disabled or (subject.expires_at and subject.expires_at <= now()):
+    if subject.disabled:
         return None, []
     with call.service.database.read() as connection:
         if request.face_id is not None:

@@ -8,12 +8,13 @@ from mien_service.runtime.logs import facts, log
 
 
 class PeriodicTasks:
-    def __init__(self) -> None:
+    def __init__(self, pause: float = 0) -> None:
+        self._pause = pause
         self._stopping = threading.Event()
         self._threads: list[threading.Thread] = []
 
     def repeat(self, name: str, step: Callable[[], bool | None], every: float) -> None:
-        """Run `step` in a thread of its own; without a pause while it returns True."""
+        """Run `step` in a thread of its own. While it returns True, only `pause` apart."""
         thread = threading.Thread(None, self._loop, name, (name, step, every), daemon=True)
         self._threads.append(thread)
         thread.start()
@@ -35,5 +36,4 @@ class PeriodicTasks:
                 elif not failing:
                     log.exception("Background work failed.", extra=facts(task=name))
                 failing = True
-            if not more:
-                self._stopping.wait(every)
+            self._stopping.wait(self._pause if more else every)

@@ -1,12 +1,14 @@
 """What administrators manage: collections, keys, model versions and the audit log."""
 
 from datetime import datetime
-from typing import Annotated, Literal, TypeAlias
+from typing import Annotated
 
 from pydantic import Field
 
 from mien_models.bundle.card import Kind
 from mien_models.matching.decision import DEFAULT_MAX_FPIR
+from mien_service.domain.collections import CollectionRecord
+from mien_service.domain.keys import Scope as Scope
 from mien_service.domain.versions import VersionState
 from mien_service.schemas.faces import Parameters
 from mien_service.schemas.fields import (
@@ -20,15 +22,15 @@ from mien_service.schemas.fields import (
     StrictRequest,
 )
 
-Scope: TypeAlias = Literal["identify", "enrol", "metrics", "admin"]
-
 
 class CollectionSettings(StrictRequest):
     """Only the fields given are changed."""
 
     max_fpir: Share = DEFAULT_MAX_FPIR
     """The share of strangers that may be named."""
-    keep_results_hours: float = Field(default=24, ge=0, le=24 * 3660)
+    keep_results_hours: float = Field(
+        default=CollectionRecord.keep_results_hours, ge=0, le=24 * 3660
+    )
     """How long results are kept. With 0 none is stored."""
 
 

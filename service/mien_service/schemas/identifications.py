@@ -1,9 +1,11 @@
 """Naming a face: /identify, /verify and the stored results."""
 
-from datetime import datetime
+import re
+from collections.abc import Callable
+from datetime import date, datetime, timedelta
 from typing import Annotated, Any, Self
 
-from pydantic import Field, FiniteFloat, model_validator
+from pydantic import Field, FiniteFloat, WrapValidator, model_validator
 
 from mien_models.matching.decision import Decision
 from mien_service.schemas.faces import FaceRequest, FoundFace, hint_of
@@ -24,6 +26,13 @@ from mien_service.schemas.fields import (
 def _omissible(**options: Any) -> Any:
     """A field that is left out of the JSON when it is None."""
     return Field(default=None, exclude_if=lambda value: value is None, **options)
+
+
+def _to_end_of_day(given: Any, parse: Callable[[Any], datetime]) -> datetime:
+    is_date = type(given) is date or (
+        isinstance(given, str) and re.fullmatch(r"\d{4}-\d\d-\d\d", given)
+    )
+    return parse(given) + timedelta(days=1 if is_date else 0)
 
 
 class ProbeRequest(FaceRequest):
@@ -112,7 +121,8 @@ class Verification(Reply):
 class IdentificationQuery(PageQuery):
     collection: Slug | None = None
     since: Moment | None = None
-    until: Moment | None = None
+    until: Annotated[Moment, WrapValidator(_to_end_of_day)] | None = None
+    """Only results before this time. A date alone includes that day, in UTC."""
     key_id: Id | None = None
     subject: Name | None = None
     subject_id: Id | None = None

@@ -36,7 +36,7 @@ class SubjectDetails(Request):
 
 class NewSubject(SubjectDetails):
     subject: Name = Field(examples=["Ada"])
-    """Your unique key for the person in the collection, such as a name or a staff number."""
+    """The person's unique name in the collection, such as a real name or a staff number."""
     collection: Slug | None = None
     """Default: the key's collection, or `default`. It is made on first use."""
 
@@ -92,9 +92,9 @@ class SubjectChange(SubjectDetails, StrictRequest):
 class SubjectQuery(PageQuery):
     collection: Slug | None = None
     subject: Name | None = None
-    """Only the subject with exactly this key."""
+    """Only the subject with exactly this name."""
     search: Name | None = None
-    """Only those whose key or label holds this text."""
+    """Only those whose name or label holds this text."""
 
 
 class StoredFace(Reply):

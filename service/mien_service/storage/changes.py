@@ -18,7 +18,7 @@ _FROM = changes.select().where(changes.c.number >= sa.bindparam("seen")).order_b
 
 
 @dataclass(frozen=True)
-class News:
+class Delta:
     head: int
     complete: bool
     """False if the log no longer reaches back far enough: read everything again."""
@@ -30,12 +30,12 @@ def head(connection: sa.Connection) -> int:
     return int(connection.execute(_HEAD).scalar_one())
 
 
-def since(connection: sa.Connection, seen: int | None, version: str | None = None) -> News:
+def since(connection: sa.Connection, seen: int | None, version: str | None = None) -> Delta:
     rows = [] if seen is None else connection.execute(_FROM, {"seen": seen}).all()
     if not rows or rows[0].number != seen:
-        return News(head(connection), False, True, set())
+        return Delta(head(connection), False, True, set())
     named = {row.subject_id for row in rows[1:] if row.version in (None, version)}
-    return News(rows[-1].number, True, None in named, named - {None})
+    return Delta(rows[-1].number, True, None in named, named - {None})
 
 
 def note_subjects(

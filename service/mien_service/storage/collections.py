@@ -1,15 +1,26 @@
 """Collections and their settings. One that has no row has the defaults, and nobody in it."""
 
+from dataclasses import asdict
+
 import sqlalchemy as sa
 
-from mien_service.schemas.admin import CollectionSettings
+from mien_service.domain.collections import CollectionRecord
 from mien_service.storage import changes
 from mien_service.storage.tables import collections, subjects
 
 
-def every(connection: sa.Connection) -> dict[str, CollectionSettings]:
+def every(connection: sa.Connection) -> dict[str, CollectionRecord]:
     rows = connection.execute(collections.select().order_by(collections.c.name))
-    return {row.name: CollectionSettings.model_validate(row, from_attributes=True) for row in rows}
+    return {row.name: CollectionRecord(**row._asdict()) for row in rows}
+
+
+def by_name(connection: sa.Connection, name: str) -> CollectionRecord | None:
+    row = connection.execute(collections.select().where(collections.c.name == name)).first()
+    return None if row is None else CollectionRecord(**row._asdict())
+
+
+def settings_of(connection: sa.Connection, name: str) -> CollectionRecord:
+    return by_name(connection, name) or CollectionRecord(name)
 
 
 def size(connection: sa.Connection, name: str) -> int:
@@ -17,16 +28,22 @@ def size(connection: sa.Connection, name: str) -> int:
     return connection.execute(members).scalar_one()
 
 
+def sizes(connection: sa.Connection) -> dict[str, int]:
+    """Of the collections that have subjects."""
+    members = sa.select(subjects.c.collection, sa.func.count()).group_by(subjects.c.collection)
+    return dict(connection.execute(members).all())
+
+
 def ensure(connection: sa.Connection, name: str) -> None:
-    if not connection.scalar(sa.select(sa.exists().where(collections.c.name == name))):
-        connection.execute(collections.insert(), {"name": name, **dict(CollectionSettings())})
+    if by_name(connection, name) is None:
+        connection.execute(collections.insert(), asdict(CollectionRecord(name)))
         changes.note_settings(connection)
 
 
-def change(connection: sa.Connection, name: str, settings: CollectionSettings) -> None:
+def change(connection: sa.Connection, name: str, **values: float) -> None:
     ensure(connection, name)
-    if given := settings.model_dump(exclude_unset=True):
-        connection.execute(collections.update().where(collections.c.name == name), given)
+    if values:
+        connection.execute(collections.update().where(collections.c.name == name), values)
         changes.note_settings(connection)
 
 

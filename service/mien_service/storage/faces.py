@@ -6,10 +6,10 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from mien_service.schemas.subjects import StoredFace
+from mien_service.domain.subjects import FaceRecord
 from mien_service.storage import changes
 from mien_service.storage.paging import matching
-from mien_service.storage.subjects import called
+from mien_service.storage.subjects import called, unexpired
 from mien_service.storage.tables import faces, new_id, subjects, templates
 
 
@@ -32,16 +32,16 @@ def chosen(
         faces.c.id.label("face_id"),
         subjects.c.name.label("subject"),
         *faces.c["subject_id", "created_at"],
-    ).join_from(faces, subjects)
+    ).join_from(faces, subjects, (subjects.c.id == faces.c.subject_id) & unexpired())
     rows = rows.where(*matching(subjects, collection=collection, id=subject_id), *called(subject))
     return rows if ids is None else rows.where(faces.c.id.in_(ids))
 
 
 def read(
     connection: sa.Connection, choice: sa.Select[Any], offset: int = 0, limit: int | None = None
-) -> list[StoredFace]:
+) -> list[FaceRecord]:
     rows = choice.order_by(*faces.c["created_at", "id"]).offset(offset).limit(limit)
-    return [StoredFace.model_validate(row._asdict()) for row in connection.execute(rows)]
+    return [FaceRecord(**row._asdict()) for row in connection.execute(rows)]
 
 
 def count(connection: sa.Connection, choice: sa.Select[Any] | None = None) -> int:
@@ -69,10 +69,11 @@ def add(connection: sa.Connection, subject_id: str, sha256: str, crop: Crop) -> 
     return face_id
 
 
-def hand_over(connection: sa.Connection, giver: str, taker: str) -> None:
-    """Move one subject's photos to another, but for those that both have."""
-    taken = by_digest(connection, taker)
-    moving = [face for sha256, face in by_digest(connection, giver).items() if sha256 not in taken]
+def move(connection: sa.Connection, source: str, target: str) -> dict[str, str]:
+    """Give one subject's photos to another. Returns the duplicates that stay, with their twins."""
+    own, taken = by_digest(connection, source), by_digest(connection, target)
+    moving = [face for sha256, face in own.items() if sha256 not in taken]
     for column in (faces.c.id, templates.c.face_id):
-        connection.execute(column.table.update().where(column.in_(moving)), {"subject_id": taker})
-    changes.note_subjects(connection, [giver, taker])
+        connection.execute(column.table.update().where(column.in_(moving)), {"subject_id": target})
+    changes.note_subjects(connection, [source, target])
+    return {face: taken[sha256] for sha256, face in own.items() if sha256 in taken}

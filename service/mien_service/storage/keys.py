@@ -2,12 +2,15 @@
 
 import hashlib
 import secrets
+from dataclasses import asdict, fields
 
 import sqlalchemy as sa
 
-from mien_service.schemas.admin import IssuedKey, Key, NewKey
+from mien_service.domain.keys import KeyRecord
 from mien_service.storage import changes
-from mien_service.storage.tables import keys, new_id, now
+from mien_service.storage.tables import keys
+
+_FIELDS = [field.name for field in fields(KeyRecord)]
 
 
 def digest(secret: str) -> str:
@@ -15,15 +18,15 @@ def digest(secret: str) -> str:
     return hashlib.sha256(secret.encode()).hexdigest()
 
 
-def every(connection: sa.Connection) -> dict[str, Key]:
+def every(connection: sa.Connection) -> dict[str, KeyRecord]:
     """By digest, oldest first, the revoked ones too."""
-    rows = connection.execute(keys.select().order_by(keys.c.created_at))
-    return {row.sha256: Key.model_validate(row._asdict()) for row in rows}
+    rows = sa.select(keys.c.sha256, *keys.c[*_FIELDS]).order_by(keys.c.created_at)
+    return {sha256: KeyRecord(*values) for sha256, *values in connection.execute(rows)}
 
 
-def issue(connection: sa.Connection, wanted: NewKey) -> IssuedKey:
+def add(connection: sa.Connection, key: KeyRecord) -> str:
+    """Returns its new secret."""
     secret = f"mien_{secrets.token_urlsafe(32)}"
-    key = Key(id=new_id(), created_at=now(), revoked_at=None, **dict(wanted))
-    connection.execute(keys.insert(), {**dict(key), "sha256": digest(secret)})
+    connection.execute(keys.insert(), {**asdict(key), "sha256": digest(secret)})
     changes.note_settings(connection)
-    return IssuedKey(key=secret, **dict(key))
+    return secret

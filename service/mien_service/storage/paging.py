@@ -1,41 +1,40 @@
 """Pages that stay correct while rows come and go."""
 
-from collections.abc import Sequence
-from typing import Any, TypeVar
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import sqlalchemy as sa
-from pydantic import BaseModel
 
+from mien_service.domain.paging import Record, RecordPage
 from mien_service.errors import Invalid
-from mien_service.schemas.fields import Page, PageQuery
 from mien_service.storage.tables import Instant
-
-Entry = TypeVar("Entry", bound=BaseModel)
 
 
 def read_page(
     connection: sa.Connection,
-    kind: type[Entry],
+    kind: Callable[..., Record],
     rows: sa.Select[Any],
     order: Sequence[sa.Column[Any]],
-    query: PageQuery,
+    after: str | None,
+    limit: int,
     *,
     newest_first: bool = False,
-) -> Page[Entry]:
+) -> RecordPage[Record]:
     """`order` must be unique. The cursor is the last row's place in it."""
     place = [
         sa.type_coerce(column, sa.BigInteger) if isinstance(column.type, Instant) else column
         for column in order
     ]
-    if query.after is not None:
-        here, last = sa.tuple_(*place), _parse(query.after, place)
+    if after is not None:
+        here, last = sa.tuple_(*place), _parse(after, place)
         rows = rows.where(here < last if newest_first else here > last)
+    fields = rows.selected_columns.keys()
     rows = rows.add_columns(*(part.label(None) for part in place))
     rows = rows.order_by(*(column.desc() if newest_first else column for column in order))
-    found = connection.execute(rows.limit(query.limit + 1)).all()
-    shown = found[: query.limit]
+    found = connection.execute(rows.limit(limit + 1)).all()
+    shown = found[:limit]
     cursor = "_".join(map(str, shown[-1][-len(place) :])) if len(found) > len(shown) else None
-    return Page(items=[kind.model_validate(row._asdict()) for row in shown], next=cursor)
+    return RecordPage([kind(**dict(zip(fields, row, strict=False))) for row in shown], cursor)
 
 
 def _parse(cursor: str, place: Sequence[sa.ColumnElement[Any]]) -> sa.Tuple:

@@ -1,4 +1,4 @@
-"""What the HTTP process remembers of the database, and how lately it made sure of it."""
+"""The keys, collections and versions, cached in the HTTP process."""
 
 import math
 import threading
@@ -7,32 +7,31 @@ from dataclasses import dataclass, field, replace
 
 import sqlalchemy as sa
 
+from mien_service.domain.collections import CollectionRecord
+from mien_service.domain.keys import KeyRecord
 from mien_service.errors import Unavailable
-from mien_service.schemas.admin import CollectionSettings, Key
 from mien_service.storage import changes, collections, keys, versions
 from mien_service.storage.database import Database
 from mien_service.storage.versions import StoredVersion
 
 FRESH_FOR = 1.0
-"""Seconds. No answer rests on an older view, so an erasure reaches every replica within this."""
-
-_DEFAULTS = CollectionSettings()
+"""Seconds. No answer uses an older snapshot, so an erasure reaches every replica within this."""
 
 
 @dataclass(frozen=True)
 class Snapshot:
     head: int = -1
     """The newest entry of the change log."""
-    keys: dict[str, Key] = field(default_factory=dict)
-    collections: dict[str, CollectionSettings] = field(default_factory=dict)
+    keys: dict[str, KeyRecord] = field(default_factory=dict)
+    collections: dict[str, CollectionRecord] = field(default_factory=dict)
     versions: dict[str, StoredVersion] = field(default_factory=dict)
 
     @property
     def served(self) -> list[StoredVersion]:
         return [version for version in self.versions.values() if version.served]
 
-    def settings_of(self, collection: str) -> CollectionSettings:
-        return self.collections.get(collection, _DEFAULTS)
+    def settings_of(self, collection: str) -> CollectionRecord:
+        return self.collections.get(collection) or CollectionRecord(collection)
 
 
 class SettingsCache:
@@ -40,11 +39,16 @@ class SettingsCache:
         self._database = database
         self._lock = threading.Lock()
         self._snapshot = Snapshot()
-        self._confirmed_at = -math.inf
+        self._confirmed_at = self._invalidated_at = -math.inf
 
     def if_fresh(self) -> Snapshot | None:
         """Never waits."""
-        return self._snapshot if time.monotonic() - self._confirmed_at < FRESH_FOR else None
+        fresh = self._confirmed_at > max(time.monotonic() - FRESH_FOR, self._invalidated_at)
+        return self._snapshot if fresh else None
+
+    def invalidate(self) -> None:
+        """No snapshot that was begun before this call is used again."""
+        self._invalidated_at = time.monotonic()
 
     def current(self) -> Snapshot:
         return self.if_fresh() or self.refresh()
@@ -66,9 +70,12 @@ class SettingsCache:
 
 
 def _advanced(snapshot: Snapshot, connection: sa.Connection) -> Snapshot:
-    news = changes.since(connection, snapshot.head if snapshot.head >= 0 else None)
-    if not news.settings_changed:
-        return replace(snapshot, head=news.head)
+    delta = changes.since(connection, snapshot.head if snapshot.head >= 0 else None)
+    if not delta.settings_changed:
+        return replace(snapshot, head=delta.head)
     return Snapshot(
-        news.head, keys.every(connection), collections.every(connection), versions.every(connection)
+        delta.head,
+        keys.every(connection),
+        collections.every(connection),
+        versions.every(connection),
     )

@@ -2,25 +2,28 @@
 
 import zlib
 from collections.abc import Collection
+from datetime import datetime
+from itertools import accumulate
 from typing import Any
 
 import sqlalchemy as sa
 
-from mien_service.schemas.fields import Page
-from mien_service.schemas.subjects import Subject, SubjectQuery
+from mien_service.domain.paging import RecordPage
+from mien_service.domain.subjects import Restriction, SubjectRecord
 from mien_service.storage import changes, collections
 from mien_service.storage.paging import matching, read_page
 from mien_service.storage.tables import faces, new_id, now, subjects
 
 NAMING = (subjects.c.name.label("subject"), subjects.c.id.label("subject_id"), subjects.c.label)
 
+BATCH = 64
+"""The most subjects and photos that a transaction erases. They fit into SQLite's reserve."""
+
+_PHOTOS = sa.select(sa.func.count()).where(faces.c.subject_id == subjects.c.id).scalar_subquery()
 _SUBJECTS = sa.select(
     *NAMING,
     *subjects.c["collection", "consent", "expires_at", "disabled", "created_at"],
-    sa.select(sa.func.count())
-    .where(faces.c.subject_id == subjects.c.id)
-    .scalar_subquery()
-    .label("photos"),
+    _PHOTOS.label("photos"),
 )
 
 
@@ -33,25 +36,41 @@ def called(name: str | None) -> list[sa.ColumnElement[bool]]:
     return [] if name is None else matching(subjects, **name_columns(name))
 
 
-def _first(connection: sa.Connection, *conditions: sa.ColumnElement[bool]) -> Subject | None:
-    row = connection.execute(_SUBJECTS.where(*conditions)).first()
-    return None if row is None else Subject.model_validate(row._asdict())
+def unexpired() -> sa.ColumnElement[bool]:
+    """An expired subject counts as erased, even while no write can erase them."""
+    return subjects.c.expires_at.is_(None) | (subjects.c.expires_at > now())
 
 
-def by_id(connection: sa.Connection, subject_id: str, collection: str | None) -> Subject | None:
+def _first(connection: sa.Connection, *conditions: sa.ColumnElement[bool]) -> SubjectRecord | None:
+    row = connection.execute(_SUBJECTS.where(unexpired(), *conditions)).first()
+    return None if row is None else SubjectRecord(**row._asdict())
+
+
+def by_id(
+    connection: sa.Connection, subject_id: str, collection: str | None
+) -> SubjectRecord | None:
     return _first(connection, *matching(subjects, id=subject_id, collection=collection))
 
 
-def by_name(connection: sa.Connection, name: str, collection: str) -> Subject | None:
+def by_name(connection: sa.Connection, name: str, collection: str) -> SubjectRecord | None:
     return _first(connection, *called(name), subjects.c.collection == collection)
 
 
-def page(connection: sa.Connection, collection: str, query: SubjectQuery) -> Page[Subject]:
-    rows = _SUBJECTS.where(subjects.c.collection == collection, *called(query.subject))
-    if query.search is not None:
+def page(
+    connection: sa.Connection,
+    collection: str,
+    *,
+    name: str | None,
+    search: str | None,
+    after: str | None,
+    limit: int,
+) -> RecordPage[SubjectRecord]:
+    rows = _SUBJECTS.where(subjects.c.collection == collection, unexpired(), *called(name))
+    if search is not None:
         texts = subjects.c["name", "label"]
-        rows = rows.where(sa.or_(*(t.icontains(query.search, autoescape=True) for t in texts)))
-    return read_page(connection, Subject, rows, list(subjects.c["created_at", "id"]), query)
+        rows = rows.where(sa.or_(*(text.icontains(search, autoescape=True) for text in texts)))
+    order = list(subjects.c["created_at", "id"])
+    return read_page(connection, SubjectRecord, rows, order, after, limit)
 
 
 def present(connection: sa.Connection, ids: Collection[str]) -> set[str]:
@@ -62,14 +81,43 @@ def anybody(connection: sa.Connection) -> bool:
     return connection.scalar(sa.select(subjects.c.id).limit(1)) is not None
 
 
-def some_of(connection: sa.Connection, collection: str, limit: int) -> list[str]:
-    members = sa.select(subjects.c.id).where(subjects.c.collection == collection)
-    return list(connection.scalars(members.limit(limit)))
+def last_enrolment(connection: sa.Connection, collection: str) -> datetime | None:
+    latest = sa.select(sa.func.max(subjects.c.created_at))
+    found: datetime | None = connection.scalar(latest.where(subjects.c.collection == collection))
+    return found
 
 
-def expired(connection: sa.Connection, limit: int) -> list[str]:
-    overdue = sa.select(subjects.c.id).where(subjects.c.expires_at <= now())
-    return list(connection.scalars(overdue.limit(limit)))
+def batch_of_members(connection: sa.Connection, collection: str, until: datetime) -> list[str]:
+    return _batch(connection, subjects.c.collection == collection, subjects.c.created_at <= until)
+
+
+def batch_of_expired(connection: sa.Connection) -> list[str]:
+    return _batch(connection, subjects.c.expires_at <= now())
+
+
+def _batch(connection: sa.Connection, *conditions: sa.ColumnElement[bool]) -> list[str]:
+    rows = connection.execute(sa.select(subjects.c.id, _PHOTOS).where(*conditions).limit(BATCH))
+    photos = dict(rows.all())
+    totals = zip(photos, accumulate(photos.values()), strict=True)
+    return [subject_id for subject_id, total in totals if total <= BATCH] or list(photos)[:1]
+
+
+def restrictions(connection: sa.Connection) -> dict[str, Restriction]:
+    rows = sa.select(*subjects.c["id", "disabled", "expires_at"])
+    rows = rows.where(subjects.c.disabled | subjects.c.expires_at.is_not(None))
+    return {row.id: Restriction(row.disabled, row.expires_at) for row in connection.execute(rows)}
+
+
+def restrict(connection: sa.Connection, wanted: dict[str, Restriction]) -> None:
+    """Each subject ends with the stricter of their own restriction and the one given."""
+    own = subjects.update().where(subjects.c.id == sa.bindparam("subject_id"))
+    expiry = sa.bindparam("expiry", type_=subjects.c.expires_at.type)
+    later = subjects.c.expires_at.is_(None) | (subjects.c.expires_at > expiry)
+    if rows := [{"subject_id": each} for each, one in wanted.items() if one.disabled]:
+        connection.execute(own.values(disabled=True), rows)
+    expiries = {each: one.expires_at for each, one in wanted.items() if one.expires_at}
+    if timed := [{"subject_id": each, "expiry": at} for each, at in expiries.items()]:
+        connection.execute(own.where(later).values(expires_at=expiry), timed)
 
 
 def add(connection: sa.Connection, name: str, collection: str, **details: Any) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy import Column, ForeignKey, Index, Table, Text
 
-SCHEMA = "0001"
+SCHEMA = "0002"
 """The newest migration."""
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -21,10 +21,14 @@ class Instant(sa.TypeDecorator[datetime]):
     cache_ok = True
 
     def process_bind_param(self, value: datetime | None, dialect: sa.Dialect) -> int | None:
-        return None if value is None else (value - _EPOCH) // MICROSECOND
+        return None if value is None else microseconds(value)
 
     def process_result_value(self, value: int | None, dialect: sa.Dialect) -> datetime | None:
         return None if value is None else _EPOCH + value * MICROSECOND
+
+
+def microseconds(moment: datetime) -> int:
+    return (moment - _EPOCH) // MICROSECOND
 
 
 def now() -> datetime:
@@ -140,6 +144,8 @@ templates = Table(
     Index("templates_by_outcome", "version", "usable", "subject_id"),
 )
 
+# Results have no foreign key to subjects, because its cascade could touch a million rows in one
+# transaction. Reads leave out an id that has no subject, and an erasure clears it in batches.
 identifications = Table(
     "identifications",
     metadata,
@@ -151,13 +157,12 @@ identifications = Table(
     _required("model", Text),
     _required("threshold", sa.Double),
     _required("decision", Text),
-    Column("subject_id", Text, ForeignKey("subjects.id", ondelete="SET NULL")),
+    Column("subject_id", Text),
     _created_at(),
-    _required("expires_at", Instant),
     _required("face", Text),
     Index("identifications_by_age", "created_at", "id", "position"),
-    Index("identifications_by_expiry", "expires_at"),
-    Index("identifications_by_subject", "subject_id"),
+    Index("identifications_by_collection", "collection", "created_at", "id", "position"),
+    Index("identifications_by_subject", "subject_id", "created_at", "id", "position"),
 )
 
 candidates = Table(
@@ -166,7 +171,7 @@ candidates = Table(
     Column("identification_id", Text, primary_key=True),
     Column("position", sa.Integer, primary_key=True),
     Column("rank", sa.Integer, primary_key=True),
-    _owner("subject_id", "subjects.id"),
+    _required("subject_id", Text),
     _required("score", sa.Double),
     _required("cues", sa.JSON),
     sa.ForeignKeyConstraint(
@@ -202,7 +207,19 @@ audit = Table(
     Index("audit_by_age", "created_at", "id"),
 )
 
-tombstones = Table("tombstones", metadata, _id(), _created_at())
+tombstones = Table("tombstones", metadata, _id(), _created_at(), Column("merged_into", Text))
+
+erasures = Table(
+    "erasures",
+    metadata,
+    _id(),
+    _required("kind", Text),
+    _required("target", Text),
+    _required("until", Instant),
+    Column("key_id", Text),
+    Column("request_id", Text),
+    Index("erasures_by_kind", "kind", "target"),
+)
 
 changes = Table(
     "changes",

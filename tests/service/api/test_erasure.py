@@ -77,7 +77,8 @@ def test_expiry_erases(api):
     assert refusal(api.enrol("Ada", photo(0), expires_at="2001-01-01")) == (422, "invalid_request")
     subject_id = ok(api.enrol("Ada", photo(0), expires_at="2999-01-01"))["subject_id"]
     eventually(lambda: api.patch(f"/subjects/{subject_id}", json={"expires_at": soon()}).is_success)
-    eventually(lambda: api.names() == [])
+    eventually(lambda: "subject.expire" in api.get("/audit", params={"target": subject_id}).text)
+    assert api.names() == []
     actions = ok(api.get("/audit", params={"target": subject_id}))["items"]
     assert [one["action"] for one in actions] == [
         "subject.expire",

@@ -43,7 +43,7 @@ def test_a_reader_that_fell_behind_the_log_is_told_to_start_again(database):
     with database.write() as connection:
         changes.note_subjects(connection, ["a", "b"])
         changes.note_subjects(connection, ["c"], "other-1")
-        assert changes.since(connection, 0, "own-1") == changes.News(3, True, False, {"a", "b"})
+        assert changes.since(connection, 0, "own-1") == changes.Delta(3, True, False, {"a", "b"})
         changes.trim(connection, keep=2)
         assert not changes.since(connection, 0).complete
         assert changes.since(connection, 2).complete

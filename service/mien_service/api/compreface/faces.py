@@ -10,11 +10,12 @@ from mien_service.api.access import Admin, Enroller
 from mien_service.api.bodies import parsed, read_bytes
 from mien_service.api.compreface.routing import Router
 from mien_service.api.compreface.subjects import Named
+from mien_service.domain.subjects import FaceRecord
 from mien_service.errors import Invalid
 from mien_service.operations import erase, faces
 from mien_service.operations.enrol import enrol
 from mien_service.schemas.fields import Id, Image, Name, Request
-from mien_service.schemas.subjects import EnrolRequest, StoredFace
+from mien_service.schemas.subjects import EnrolRequest
 
 IDS = TypeAdapter(list[Id])
 
@@ -25,7 +26,7 @@ class Example(Named):
     file: Image
 
 
-class Listing(Request):
+class ExampleQuery(Request):
     page: int = Field(default=0, ge=0, le=10**9)
     size: int = Field(default=20, ge=1, le=10**9)
     subject: Name | None = None
@@ -38,7 +39,7 @@ def add(call: Enroller, example: Annotated[Example, parsed(Example)]) -> dict[st
 
 
 @router.get("")
-def page(call: Enroller, query: Annotated[Listing, parsed(Listing)]) -> dict[str, Any]:
+def page(call: Enroller, query: Annotated[ExampleQuery, parsed(ExampleQuery)]) -> dict[str, Any]:
     found, total = faces.list_faces(call, None, query.subject, query.page * query.size, query.size)
     return {
         "faces": [_summary(face) for face in found],
@@ -57,7 +58,8 @@ def crop(call: Admin, image_id: Id) -> Response:
 @router.delete("")
 def erase_of_subject(call: Enroller, named: Annotated[Named, parsed(Named)]) -> dict[str, int]:
     found, _ = faces.list_faces(call, subject=named.subject)
-    return {"deleted": len(erase.erase_faces(call, [face.face_id for face in found]))}
+    erased, _ = erase.erase_faces(call, [face.face_id for face in found])
+    return {"deleted": len(erased)}
 
 
 @router.delete("/{image_id:path}")
@@ -73,8 +75,9 @@ def erase_some(call: Enroller, body: Annotated[bytes, Depends(read_bytes)]) -> l
         ids = IDS.validate_json(body)
     except ValidationError:
         raise Invalid("invalid_request", "The body must be a JSON list of image ids.") from None
-    return [_summary(face) for face in erase.erase_faces(call, ids, call.collection(None))]
+    erased, _ = erase.erase_faces(call, ids, call.collection(None))
+    return [_summary(face) for face in erased]
 
 
-def _summary(face: StoredFace) -> dict[str, str]:
+def _summary(face: FaceRecord) -> dict[str, str]:
     return {"image_id": face.face_id, "subject": face.subject}

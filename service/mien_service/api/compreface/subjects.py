@@ -7,11 +7,12 @@ from pydantic import ValidationError
 from mien_service.api.access import Admin, Enroller
 from mien_service.api.bodies import parsed
 from mien_service.api.compreface.routing import Router
+from mien_service.domain.subjects import SubjectRecord
 from mien_service.errors import Conflict, NotFound
 from mien_service.operations import erase, subjects
 from mien_service.operations.call import Call
 from mien_service.schemas.fields import Name, Request
-from mien_service.schemas.subjects import NewSubject, Subject, SubjectChange, SubjectQuery
+from mien_service.schemas.subjects import NewSubject, SubjectChange, SubjectQuery
 
 router = Router(prefix="/subjects")
 
@@ -46,7 +47,7 @@ def rename(call: Enroller, name: str, new: Annotated[Named, parsed(Named)]) -> d
     try:
         subjects.change_subject(call, source, SubjectChange(subject=new.subject))
     except Conflict:
-        subjects.merge_subjects(call, source, subjects.find_subject(call, new.subject).subject_id)
+        erase.merge_subjects(call, source, subjects.find_subject(call, new.subject).subject_id)
     return {"updated": True}
 
 
@@ -62,7 +63,7 @@ def erase_one(call: Enroller, name: str) -> dict[str, str]:
     return {"subject": subject.subject}
 
 
-def _subject(call: Call, name: str) -> Subject:
+def _subject(call: Call, name: str) -> SubjectRecord:
     try:
         spelled = Named(subject=name).subject
     except ValidationError:

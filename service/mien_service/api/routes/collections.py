@@ -2,8 +2,11 @@
 
 from typing import Annotated
 
+from fastapi import Response
+
 from mien_service.api.access import Admin
 from mien_service.api.bodies import parsed
+from mien_service.api.erasure import UNFINISHED, erased
 from mien_service.api.filters import NoFilters
 from mien_service.api.openapi import documented_router
 from mien_service.operations import collections
@@ -31,7 +34,7 @@ def set_collection(
     return collections.set_collection(call, name, body)
 
 
-@router.delete("/collections/{name}", status_code=204)
-def erase_collection(call: Admin, name: Slug) -> None:
+@router.delete("/collections/{name}", status_code=204, responses=UNFINISHED)
+def erase_collection(call: Admin, name: Slug) -> Response:
     """Erase everybody in it, its results and its settings."""
-    collections.erase_collection(call, name)
+    return erased(collections.erase_collection(call, name))

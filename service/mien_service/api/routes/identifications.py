@@ -23,14 +23,14 @@ CSV = "text/csv"
 router = documented_router("Results")
 
 
-class Listing(IdentificationQuery):
+class FormattedQuery(IdentificationQuery):
     format: Literal["json", "csv"] | None = None
     """Or send `Accept: text/csv`. A CSV holds every page unless `limit` is given."""
 
 
 @router.get("/identifications", response_model=Page[IdentificationEntry], responses=also_as(CSV))
 def list_identifications(
-    request: Request, call: Admin, query: Annotated[Listing, Query()]
+    request: Request, call: Admin, query: Annotated[FormattedQuery, Query()]
 ) -> Page[IdentificationEntry] | Response:
     """Who came through which door, newest first."""
     page = identifications.list_identifications(call, query)
@@ -49,7 +49,7 @@ def read_identification(call: Identifier, id: Id, collection: Slug | None = None
 
 
 def _pages_from(
-    page: Page[IdentificationEntry], call: Call, query: Listing
+    page: Page[IdentificationEntry], call: Call, query: FormattedQuery
 ) -> Iterator[Page[IdentificationEntry]]:
     yield page
     while page.next:

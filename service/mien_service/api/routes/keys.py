@@ -9,6 +9,7 @@ from mien_service.api.bodies import parsed
 from mien_service.api.filters import NoFilters
 from mien_service.api.openapi import documented_router
 from mien_service.operations import keys
+from mien_service.operations.replies import reply
 from mien_service.schemas.admin import AuditEntry, AuditQuery, IssuedKey, Key, NewKey
 from mien_service.schemas.fields import Id, Page
 
@@ -28,7 +29,7 @@ def issue_key(call: ServerAdmin, body: Annotated[NewKey, parsed(NewKey)]) -> Iss
 
 @router.get("/keys/self")
 def read_own_key(call: AnyKey) -> Key:
-    return call.key
+    return reply(Key, call.key)
 
 
 @router.delete("/keys/{key_id}", status_code=204)

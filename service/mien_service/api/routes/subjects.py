@@ -6,8 +6,9 @@ from fastapi import Query, Response
 
 from mien_service.api.access import Admin, Enroller
 from mien_service.api.bodies import parsed
+from mien_service.api.erasure import UNFINISHED, erased
 from mien_service.api.openapi import also_as, documented_router
-from mien_service.operations import erase, faces, subjects
+from mien_service.operations import erase, export, faces, subjects
 from mien_service.schemas.fields import Id, Page, Slug
 from mien_service.schemas.subjects import (
     NewSubject,
@@ -47,10 +48,10 @@ def change_subject(
     return subjects.change_subject(call, subject_id, body)
 
 
-@router.delete("/subjects/{subject_id}", status_code=204)
-def erase_subject(call: Enroller, subject_id: Id, collection: Slug | None = None) -> None:
+@router.delete("/subjects/{subject_id}", status_code=204, responses=UNFINISHED)
+def erase_subject(call: Enroller, subject_id: Id, collection: Slug | None = None) -> Response:
     """Erase the name, the crops, the templates and every mention in stored results."""
-    erase.erase_subject(call, subject_id, collection)
+    return erased(erase.erase_subject(call, subject_id, collection))
 
 
 @router.get(
@@ -58,7 +59,7 @@ def erase_subject(call: Enroller, subject_id: Id, collection: Slug | None = None
 )
 def export_subject(call: Admin, subject_id: Id, collection: Slug | None = None) -> Response:
     """A zip of everything that is kept about the subject."""
-    archive = subjects.export_subject(call, subject_id, collection)
+    archive = export.export_subject(call, subject_id, collection)
     saving = {"Content-Disposition": f'attachment; filename="{subject_id}.zip"'}
     return Response(archive, headers=saving, media_type="application/zip")
 
@@ -68,8 +69,9 @@ def read_crop(call: Admin, face_id: Id, collection: Slug | None = None) -> Respo
     return Response(faces.read_crop(call, face_id, collection), media_type="image/jpeg")
 
 
-@router.delete("/faces/{face_id}", status_code=204)
-def erase_face(call: Enroller, face_id: Id, collection: Slug | None = None) -> None:
+@router.delete("/faces/{face_id}", status_code=204, responses=UNFINISHED)
+def erase_face(call: Enroller, face_id: Id, collection: Slug | None = None) -> Response:
     """Erase one photo. The subject stays."""
     faces.read_face(call, face_id, collection)
-    erase.erase_faces(call, [face_id], collection)
+    _, finished = erase.erase_faces(call, [face_id], collection)
+    return erased(finished)

@@ -1,0 +1,68 @@
+"""Stored results. Names and labels are never stored: they are looked up when a result is read."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from mien_models.matching.decision import Decision
+
+
+@dataclass(frozen=True)
+class CandidateRecord:
+    rank: int
+    subject_id: str
+    score: float
+    cues: dict[str, float]
+    subject: str | None = None
+    label: str | None = None
+
+
+@dataclass(frozen=True)
+class DecisionRecord:
+    """The answer for one face."""
+
+    decision: Decision
+    subject_id: str | None
+    face: str
+    """Its geometry, as JSON."""
+    matches: list[CandidateRecord]
+    subject: str | None = None
+    label: str | None = None
+
+
+@dataclass(frozen=True)
+class ResultRecord:
+    id: str
+    model: str
+    collection: str
+    created_at: datetime
+    threshold: float
+    key_id: str
+    all_faces: bool
+    faces: list[DecisionRecord]
+
+
+@dataclass(frozen=True)
+class ResultSummary:
+    """One face of one result, in a list."""
+
+    id: str
+    created_at: datetime
+    collection: str
+    key_id: str
+    key_name: str | None
+    model: str
+    decision: Decision
+    subject: str | None
+    subject_id: str | None
+    label: str | None
+
+
+@dataclass(frozen=True)
+class ResultFilter:
+    collection: str | None = None
+    since: datetime | None = None
+    until: datetime | None = None
+    key_id: str | None = None
+    subject: str | None = None
+    subject_id: str | None = None
+    decision: Decision | None = None

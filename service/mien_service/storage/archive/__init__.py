@@ -1,0 +1,1 @@
+"""Backups: their format, writing one from a snapshot, and loading one of any earlier schema."""

@@ -1,0 +1,173 @@
+"""Loading a backup.
+
+Its rows go into a temporary SQLite database of the backup's own schema. The ordinary migrations
+bring that up to date, and its rows are then copied. So a change of schema needs no code here.
+"""
+
+import lzma
+import sqlite3
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+from alembic.util import CommandError
+from pydantic import ValidationError
+
+from mien_service.errors import Conflict, Invalid, Unavailable
+from mien_service.storage import schema, tables, tombstones
+from mien_service.storage.archive.format import (
+    MANIFEST,
+    TABLES,
+    Manifest,
+    Member,
+    member_of,
+    row_type,
+    saved_columns,
+)
+
+MAX_VALUE_BYTES = 2**30
+BATCH_BYTES = 4 * 2**20
+BATCH_ROWS = 1000
+
+_Row = dict[str, Any]
+
+_KEPT = (tables.audit, tables.tombstones, tables.erasures)
+"""A restore adds to these, and replaces the others."""
+_UNSAVED = ("alembic_version", tables.changes.name)
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    lzma.LZMAError,
+    sa.exc.StatementError,
+    CommandError,
+    EOFError,
+    KeyError,
+    OSError,
+    OverflowError,
+    RuntimeError,
+    ValueError,
+)
+
+
+@contextmanager
+def refusing_damage(file: Path) -> Iterator[None]:
+    try:
+        yield
+    except sa.exc.OperationalError:
+        raise
+    except _DAMAGE as error:
+        cause = error.errors()[0]["msg"] if isinstance(error, ValidationError) else error
+        detail = f"{file} is not a whole Mien backup ({str(cause).splitlines()[:1]})."
+        raise Invalid("bad_backup", f"{detail} Nothing was changed.") from None
+
+
+@contextmanager
+def staged(file: Path) -> Iterator[sa.Connection]:
+    """The backup, as a database of today's schema."""
+    engine = sa.create_engine(
+        "sqlite://", creator=_temporary_database, poolclass=sa.NullPool, hide_parameters=True
+    )
+    with engine.connect() as staging:
+        try:
+            with refusing_damage(file), zipfile.ZipFile(file) as archive:
+                _stage(archive, staging)
+        except sa.exc.OperationalError as error:
+            raise Unavailable(
+                "disk_full",
+                f"The backup cannot be unpacked in the temporary folder ({error.orig}). "
+                "Point TMPDIR at a folder with room for a copy of the database.",
+            ) from error
+        except Conflict as error:
+            raise Invalid("bad_backup", f"{file} cannot be restored. {error}") from error
+        yield staging
+
+
+def copy(staging: sa.Connection, connection: sa.Connection) -> None:
+    for table in reversed(TABLES):
+        if table not in _KEPT:
+            connection.execute(table.delete())
+    for table in TABLES:
+        rows = staging.execute(sa.select(*saved_columns(table)))
+        for batch in _batches(row._asdict() for row in rows):
+            if table is tables.tombstones:
+                tombstones.adopt(connection, batch)
+                continue
+            if table in _KEPT:
+                connection.execute(table.delete().where(table.c.id.in_([r["id"] for r in batch])))
+            connection.execute(table.insert(), batch)
+
+
+def _temporary_database() -> sqlite3.Connection:
+    """Its file has no name, so not even a kill leaves it behind. Foreign keys are off in it.
+
+    A cached statement would keep a copy of its last values, which may be a large matrix.
+    """
+    connection = sqlite3.connect("", cached_statements=0)
+    connection.executescript(
+        "PRAGMA temp_store = FILE; PRAGMA journal_mode = OFF; PRAGMA cache_size = -32768"
+    )
+    return connection
+
+
+def _stage(archive: zipfile.ZipFile, staging: sa.Connection) -> None:
+    with archive.open(MANIFEST) as member:
+        manifest = Manifest.model_validate_json(member.read(2**16))
+    if manifest.schema_revision > tables.SCHEMA:
+        raise Invalid(
+            "bad_backup",
+            f"The backup is from a newer release of Mien (schema {manifest.schema_revision}; "
+            f"this one knows {tables.SCHEMA}). Upgrade Mien.",
+        )
+    schema.upgrade(staging, manifest.schema_revision)
+    old = sa.MetaData()
+    old.reflect(staging, only=lambda name, _: name not in _UNSAVED)
+    for table in old.sorted_tables:
+        count = 0
+        for batch in _batches(_rows(archive, table)):
+            staging.execute(table.insert(), batch)
+            count += len(batch)
+        if count != manifest.rows[table.name]:
+            raise ValueError(f"rows of {table.name} are missing")
+    schema.upgrade(staging, tables.SCHEMA)
+
+
+def _rows(archive: zipfile.ZipFile, table: sa.Table) -> Iterator[_Row]:
+    kind = row_type(table.name, saved_columns(table))
+    with archive.open(member_of(table)) as lines:
+        # No variable holds the line, which in the first format may be a whole matrix.
+        for row in map(
+            kind.model_validate_json, iter(lambda: lines.readline(MAX_VALUE_BYTES), b"")
+        ):
+            yield {name: _stored(archive, value) for name, value in row}
+
+
+def _stored(archive: zipfile.ZipFile, value: Any) -> Any:
+    if isinstance(value, datetime):
+        return tables.microseconds(value)
+    if not isinstance(value, Member):
+        return value
+    if archive.getinfo(value.member).file_size > MAX_VALUE_BYTES:
+        raise ValueError("a value is too large")
+    with archive.open(value.member) as member:
+        data = bytearray()
+        while piece := member.read(BATCH_BYTES):
+            data += piece
+    return data
+
+
+def _batches(rows: Iterable[_Row]) -> Iterator[list[_Row]]:
+    batch: list[_Row] = []
+    size = 0
+    for row in rows:
+        batch.append(row)
+        size += sum(len(one) for one in row.values() if isinstance(one, str | bytes | bytearray))
+        if size > BATCH_BYTES or len(batch) == BATCH_ROWS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
