@@ -1,7 +1,7 @@
 # Replicas on Postgres behind an HTTPS proxy. docs/operations.md has the steps.
 services:
   proxy:
-    image: caddy:2-alpine
+    image: caddy:2.11-alpine
     restart: unless-stopped
     ports:
       - "${MIEN_HTTPS_PORT:-443}:443"
@@ -10,6 +10,11 @@ services:
     volumes:
       - ./deploy/Caddyfile:/etc/caddy/Caddyfile:ro
       - certificates:/data
+    healthcheck:  # It also takes replicas that are not ready out of use: see the Caddyfile.
+      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:9000"]
+      interval: 1s
+      timeout: 2s
+      retries: 10
     networks: [outside, service]
     depends_on:
       mien:

@@ -16,8 +16,12 @@ import socket
 import ssl
 import subprocess
 import tempfile
-from contextlib import ExitStack, suppress
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from typing import IO
 
 import click
 import httpx
@@ -40,6 +44,7 @@ def check_compose() -> dict[str, str]:
         assert (done.returncode == 0) == (given is SECRETS), f"With {given}: {done.stderr}"
     services = json.loads(done.stdout)["services"]
     assert [name for name, service in services.items() if "ports" in service] == ["proxy"]
+    assert services["proxy"]["healthcheck"]["test"][-1] == "http://127.0.0.1:9000"
     return services["mien"]["environment"]
 
 
@@ -79,18 +84,73 @@ def replay_dockerfile(root: Path, python: str) -> dict:
     return image
 
 
-def proxy_configuration(root: Path, port: int, replicas: list[int]) -> Path:
-    """The Caddyfile, with the replicas' ports in place of the name that Docker would resolve."""
-    command = ["caddy", "adapt", "--config", SOURCE / "deploy/Caddyfile"]
-    environment = os.environ | {"MIEN_DOMAIN": f"localhost:{port}"}
-    configuration = json.loads(subprocess.check_output(command, env=environment))
-    (server,) = configuration["apps"]["http"]["servers"].values()
-    server["listen"] = [f"127.0.0.1:{port}"]
-    proxy = server["routes"][0]["handle"][0]["routes"][0]["handle"][-1]
-    assert proxy.pop("dynamic_upstreams")["name"] == "mien"
-    proxy["upstreams"] = [{"dial": f"127.0.0.1:{each}"} for each in replicas]
-    (root / "caddy.json").write_text(json.dumps(configuration))
-    return root / "caddy.json"
+@contextmanager
+def proxy(root: Path, replicas: list[int], log: IO[str]) -> Iterator[tuple[Api, str]]:
+    """Caddy, finding the replicas by port. Gives a client, and the address of its health check."""
+    port, check = free_port(), f"127.0.0.1:{free_port()}"
+    sources = "".join(f"a localhost {each} {{\nversions ipv4\n}}\n" for each in replicas)
+    caddyfile = (SOURCE / "deploy/Caddyfile").read_text().replace("127.0.0.1:9000", check)
+    caddyfile = caddyfile.replace("admin off", "admin off\ndefault_bind 127.0.0.1")
+    caddyfile, found = re.subn(
+        r"dynamic a mien [^}]*}", f"dynamic multi {{\n{sources}}}", caddyfile
+    )
+    assert found == 1
+    (root / "Caddyfile").write_text(caddyfile)
+    homes = {"XDG_DATA_HOME": str(root), "XDG_CONFIG_HOME": str(root)}
+    environment = os.environ | homes | {"MIEN_DOMAIN": f"localhost:{port}"}
+    with subprocess.Popen(["caddy", "run"], cwd=root, env=environment, stderr=log) as caddy:
+        try:
+            authority = root / "caddy/pki/authorities/local/root.crt"
+            eventually(authority.exists)
+            trust = ssl.create_default_context(cafile=authority)
+            with Api(f"https://localhost:{port}", SECRETS["MIEN_API_KEY"], verify=trust) as api:
+                eventually(lambda: answers(api))
+                yield api, f"http://{check}"
+        finally:
+            caddy.terminate()
+
+
+class StandIn(BaseHTTPRequestHandler):
+    """A replica that answers with the body's size, and with 503 on its server's `failing` paths."""
+
+    def do_GET(self) -> None:
+        size = str(len(self.rfile.read(int(self.headers.get("Content-Length", 0))))).encode()
+        self.send_response(503 if self.path in self.server.failing else 200)
+        self.send_header("X-Replica", self.server.server_port)
+        self.send_header("Content-Length", len(size))
+        self.end_headers()
+        self.wfile.write(size)
+
+    do_POST = do_GET
+
+    def log_message(self, *_) -> None:
+        pass
+
+
+def check_failover(root: Path, log: IO[str]) -> None:
+    """A replica that is not ready gets no requests. One that is only overloaded stays in use."""
+    with ExitStack() as stack:
+        replicas = [ThreadingHTTPServer(("127.0.0.1", 0), StandIn) for _ in range(2)]
+        for replica in replicas:
+            replica.failing = {"/enrol"}
+            threading.Thread(target=stack.enter_context(replica).serve_forever).start()
+            stack.callback(replica.shutdown)
+        ports = [replica.server_port for replica in replicas]
+        api, check = stack.enter_context(proxy(root, ports, log))
+
+        def in_use(path: str, status: int) -> set[int]:
+            for _ in replicas:
+                httpx.get(check, trust_env=False)
+            replies = [api.post(path, content=b"photo") for _ in range(40)]
+            assert {(reply.status_code, reply.text) for reply in replies} == {(status, "5")}
+            return {int(reply.headers["X-Replica"]) for reply in replies}
+
+        assert in_use("/enrol", 503) == in_use("/identify", 200) == set(ports)
+        replicas[0].failing = {"/readyz", "/identify"}
+        assert in_use("/identify", 200) == {ports[1]}
+        replicas[1].failing = {"/readyz", "/identify"}
+        assert in_use("/identify", 503) == set(ports)
+        assert in_use("/subjects", 200) == set(ports)
 
 
 def free_port() -> int:
@@ -118,8 +178,9 @@ def main(python: str) -> None:
         root = Path(scratch)
         root.chmod(0o755)
         log = stack.enter_context((root / "log").open("a"))
+        check_failover(root, log)
         image = replay_dockerfile(root, python)
-        port, *ports = (free_port() for _ in range(3))
+        ports = [free_port() for _ in range(2)]
         replicas = []
         for each in ports:
             inside = {"env": image["ENV"] | settings | {"MIEN_PORT": str(each)}, **image["USER"]}
@@ -127,16 +188,7 @@ def main(python: str) -> None:
             probe = {"args": image["HEALTHCHECK"], "capture_output": True, **inside}
             eventually(lambda probe=probe: subprocess.run(**probe).returncode == 0, START_SECONDS)
 
-        homes = {"XDG_DATA_HOME": scratch, "XDG_CONFIG_HOME": scratch}
-        start(
-            ["caddy", "run", "--config", proxy_configuration(root, port, ports)],
-            env=os.environ | homes,
-        )
-        authority = root / "caddy/pki/authorities/local/root.crt"
-        eventually(authority.exists)
-        trust = ssl.create_default_context(cafile=authority)
-        with Api(f"https://localhost:{port}", SECRETS["MIEN_API_KEY"], verify=trust) as api:
-            eventually(lambda: answers(api))
+        with proxy(root, ports, log) as (api, _):
             ok(api.enrol("Ada", photo(0)))
             replicas[0].terminate()
             assert replicas[0].wait() == 0
