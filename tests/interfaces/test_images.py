@@ -152,3 +152,21 @@ def test_encoded_files_hold_the_pixels_and_no_metadata(mode):
     assert np.array_equal(Photo(encode_png(pixels)).decode()[0], pixels)
     assert np.abs(Photo(encode_jpeg(pixels)).decode()[0] - pixels.astype(float)).mean() < 3
     assert not Image.open(io.BytesIO(encode_jpeg(pixels))).getexif()
+
+
+JPEGS = ["baseline JPEG", "progressive JPEG", "grey JPEG", "CMYK JPEG", "webcam JPEG"]
+
+
+@pytest.mark.parametrize("variant", JPEGS)
+@pytest.mark.parametrize("reduce", [1, 4])
+def test_a_jpeg_needs_no_end_marker(variant, reduce):
+    data = VARIANTS[variant](CLEAN)
+    assert distance(Photo(data[:-2]).decode(reduce)[0], CLEAN.reduce(reduce)) < 4
+    assert refusal(data[:-100])[0] == "bad_image"
+
+
+@pytest.mark.parametrize("variant", ["PNG with alpha", "PNG with a palette", "16-bit PNG", "HEIC"])
+@pytest.mark.parametrize("reduce", [1, 8])
+def test_strips_of_rows_join_up(variant, reduce):
+    large = CLEAN.resize((1000, 808))
+    assert distance(Photo(VARIANTS[variant](large)).decode(reduce)[0], large.reduce(reduce)) < 4

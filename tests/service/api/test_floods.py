@@ -5,12 +5,12 @@ import json
 import socket
 import sys
 from contextlib import suppress
-from pathlib import Path
 
 import pytest
 
 from tests.support.api import ok, refusal
 from tests.support.faces import photo
+from tests.support.memory import peak_memory, reset_peak
 
 MARKS = "a" + "\u0315\u0300" * 2400
 SIZE = 12 * 2**20
@@ -59,19 +59,13 @@ FLOODS = {
 }
 
 
-def peak_memory(process):
-    status = Path(f"/proc/{process.pid}/status").read_text()
-    return int(status.partition("VmHWM:")[2].split()[0]) * 1024
-
-
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 @pytest.mark.parametrize("flood", FLOODS)
 def test_memory_stays_in_proportion(server, flood):
     kind, body, status = FLOODS[flood]
-    Path(f"/proc/{server.process.pid}/clear_refs").write_text("5")
-    before = peak_memory(server.process)
+    before = reset_peak(server.process.pid)
     reply = server.api().post("/identify", content=body(), headers={"Content-Type": kind})
-    assert peak_memory(server.process) - before < 6 * SIZE
+    assert peak_memory(server.process.pid) - before < 6 * SIZE
     assert refusal(reply)[0] == status
 
 
