@@ -17,7 +17,7 @@ PNG = saved(CLEAN, "PNG")
 
 
 @pytest.fixture(scope="module")
-def door(server):
+def kiosk(server):
     """A collection with the astronaut and two others in it."""
     with server.api("any-photo") as api:
         ok(api.enrol("Eileen", PNG))
@@ -27,8 +27,8 @@ def door(server):
 
 
 @pytest.fixture(scope="module")
-def assert_clean(door):
-    clean = ok(door.identify(PNG))["face"]["points"]
+def assert_clean(kiosk):
+    clean = ok(kiosk.identify(PNG))["face"]["points"]
     pupils = np.linalg.norm(np.subtract(clean["left_pupil"], clean["right_pupil"]))
 
     def check(response, zoom=1, origin=(0, 0), within=0.03):
@@ -42,28 +42,28 @@ def assert_clean(door):
 
 
 @pytest.mark.parametrize("variant", VARIANTS)
-def test_every_format(door, assert_clean, variant):
-    assert_clean(door.identify(VARIANTS[variant](CLEAN)))
+def test_every_format(kiosk, assert_clean, variant):
+    assert_clean(kiosk.identify(VARIANTS[variant](CLEAN)))
 
 
 @pytest.mark.parametrize("orientation", range(1, 9))
-def test_every_orientation_with_an_upright_hint(door, assert_clean, orientation):
-    assert_clean(door.identify(turned(CLEAN, orientation, "JPEG"), nose_x=160, nose_y=125))
+def test_every_orientation_with_an_upright_hint(kiosk, assert_clean, orientation):
+    assert_clean(kiosk.identify(turned(CLEAN, orientation, "JPEG"), nose_x=160, nose_y=125))
 
 
 @pytest.mark.parametrize(("name", "kind"), [("a.jpg", "image/jpeg"), ("a", "text/plain")])
-def test_a_wrong_extension_and_content_type(door, assert_clean, name, kind):
-    assert_clean(door.post("/identify", files={"image": (name, PNG, kind)}))
+def test_a_wrong_extension_and_content_type(kiosk, assert_clean, name, kind):
+    assert_clean(kiosk.post("/identify", files={"image": (name, PNG, kind)}))
 
 
-def test_48_megapixels_from_a_phone_on_its_side(door, assert_clean):
+def test_48_megapixels_from_a_phone_on_its_side(kiosk, assert_clean):
     large = CLEAN.crop((0, 0, 320, 240)).resize((8000, 6000), Image.Resampling.BILINEAR)
-    assert_clean(door.identify(turned(large, 6, "JPEG")), zoom=25, within=0.05)
+    assert_clean(kiosk.identify(turned(large, 6, "JPEG")), zoom=25, within=0.05)
 
 
-def test_a_tight_crop(door, assert_clean):
-    box = ok(door.identify(PNG))["face"]["box"]
-    assert_clean(door.identify(saved(CLEAN.crop(box), "PNG")), origin=box[:2], within=0.05)
+def test_a_tight_crop(kiosk, assert_clean):
+    box = ok(kiosk.identify(PNG))["face"]["box"]
+    assert_clean(kiosk.identify(saved(CLEAN.crop(box), "PNG")), origin=box[:2], within=0.05)
 
 
 @pytest.mark.parametrize(
@@ -75,8 +75,8 @@ def test_a_tight_crop(door, assert_clean):
     ],
     ids=["bare", "wrapped", "data URL"],
 )
-def test_base64(door, assert_clean, text):
-    assert_clean(door.post("/identify", json={"image": text}))
+def test_base64(kiosk, assert_clean, text):
+    assert_clean(kiosk.post("/identify", json={"image": text}))
 
 
 def test_each_unusable_upload_is_named_with_its_own_cause(client):
@@ -91,13 +91,13 @@ def test_each_unusable_upload_is_named_with_its_own_cause(client):
 
 
 @pytest.mark.parametrize("hint", [("160.25", "124.5"), ("", ""), (" ", " ")])
-def test_a_hint_may_be_fractional_or_blank(door, assert_clean, hint):
-    assert_clean(door.identify(PNG, nose_x=hint[0], nose_y=hint[1]))
+def test_a_hint_may_be_fractional_or_blank(kiosk, assert_clean, hint):
+    assert_clean(kiosk.identify(PNG, nose_x=hint[0], nose_y=hint[1]))
 
 
 @pytest.mark.parametrize("hint", [(160, ""), ("", 120), (-3, 120), (160, 300), ("nan", 1)])
-def test_half_a_hint_or_one_outside_is_bad(door, hint):
-    assert refusal(door.identify(PNG, nose_x=hint[0], nose_y=hint[1])) == (422, "bad_hint")
+def test_half_a_hint_or_one_outside_is_bad(kiosk, hint):
+    assert refusal(kiosk.identify(PNG, nose_x=hint[0], nose_y=hint[1])) == (422, "bad_hint")
 
 
 @pytest.mark.parametrize(

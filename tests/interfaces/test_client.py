@@ -88,10 +88,10 @@ def test_requests_shrink_to_what_a_proxy_takes():
     assert [(one.index, one.code) for one in enrolment.rejected] == [(3, "too_large")]
 
 
-def answering(*responses, patience=60):
+def answering(*responses, retry_seconds=60):
     replies = iter(responses)
     transport = httpx.MockTransport(lambda request: next(replies))
-    return Connection(httpx.Client(base_url="http://127.0.0.1", transport=transport), patience)
+    return Connection(httpx.Client(base_url="http://127.0.0.1", transport=transport), retry_seconds)
 
 
 def overloaded(seconds):
@@ -99,7 +99,7 @@ def overloaded(seconds):
     return httpx.Response(503, json=problem, headers={"Retry-After": str(seconds)})
 
 
-def test_overload_is_waited_out_until_patience_ends(monkeypatch):
+def test_overload_is_waited_out_until_retry_seconds_ends(monkeypatch):
     monkeypatch.setattr(connection.time, "sleep", (pauses := []).append)
     assert answering(overloaded(2), overloaded(5), httpx.Response(204)).send("GET", "/").is_success
     with pytest.raises(ServiceError, match="Busy"):

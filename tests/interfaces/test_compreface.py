@@ -65,13 +65,13 @@ def test_a_stranger_is_unknown_and_the_list_never_empty(app, client):
 
 
 def test_a_doors_key_learns_no_more_than_it_would_from_mien(connect, client, staff):
-    door = connect("identify", decision_only=True)
-    (face,) = ok(post(door, "/recognize", photo(0), prediction_count=3))["result"]
+    kiosk = connect("identify", decision_only=True)
+    (face,) = ok(post(kiosk, "/recognize", photo(0), prediction_count=3))["result"]
     assert face["subjects"] == [{"subject": "Ada", "similarity": 1}]
     image_id = client.subject("Ada").faces[0].face_id
-    (face,) = ok(post(door, f"/faces/{image_id}/verify", photo(5)))["result"]
+    (face,) = ok(post(kiosk, f"/faces/{image_id}/verify", photo(5)))["result"]
     assert (face["subject"], face["similarity"]) == ("unknown", 0)
-    assert error(door.get("/subjects")) == error(door.get("/faces")) == (400, 36)
+    assert error(kiosk.get("/subjects")) == error(kiosk.get("/faces")) == (400, 36)
 
 
 def test_examples_from_adding_to_deleting(app, connect):
