@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 import cv2
 import numpy as np
 
-from mien_models.appearance.coding import PAPER, SIDE, Code
+from mien_models.appearance.canvas import PAPER, SIDE
+from mien_models.appearance.coding import Code
 from mien_models.arrays import Floats, Pixels, Points
 from mien_models.deformable import fit_features
 from mien_models.imaging.picture import Picture

@@ -1,34 +1,34 @@
-"""A face coded as 83 numbers, and redrawn from them."""
+"""A face coded as the paper's 83 numbers or as a longer code, and redrawn from them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, TypeAlias
 
-import cv2
 import numpy as np
 
-from mien_models.appearance import shape_free
+from mien_models.appearance import detail
 from mien_models.appearance.aligned_face import AlignedFace
-from mien_models.appearance.shape_free import ShapeFree, outline_mask
-from mien_models.arrays import Floats, Pixels, Points, to_pixels
+from mien_models.appearance.canvas import PLACED as PLACED
+from mien_models.appearance.canvas import Canvas
+from mien_models.appearance.shape_free import ShapeFree
+from mien_models.appearance.texture import TextureMap, evenly_lit
+from mien_models.appearance.visibility import Visibility, mirror_filled
+from mien_models.arrays import Floats, Pixels, Points
 from mien_models.bundle.components import component
 from mien_models.imaging.picture import Picture
 from mien_models.landmarks.face import Face
-from mien_models.landmarks.shape_model import ShapeModel, upright_view
+from mien_models.landmarks.shape_model import ShapeModel
 from mien_models.numerics.discriminant import Discriminant
 from mien_models.numerics.flexible import FlexibleModel
-from mien_models.numerics.procrustes import Similarity
-from mien_models.numerics.spline import mesh, spline_weights, warp
 
 SHAPE_PARAMETERS = 16
 GREY_PARAMETERS = 67
 WILD = 100
 """In standard deviations: beyond this a parameter is a mistake, not a face."""
-
-SIDE = 256
-PLACED = Similarity(180, complex(127.5, 112))
-MEAN_GREY = 150
-PAPER = 238
+MEAN_GREY = 150.0
+LUMA = np.array([0.299, 0.587, 0.114], np.float32)
+PRIOR = 3.0
+"""How firmly the grey parameters are held to the mean face when all of a face is hidden."""
 
 Mode: TypeAlias = Literal["coded", "shape_free", "standardised"]
 
@@ -36,7 +36,12 @@ Mode: TypeAlias = Literal["coded", "shape_free", "standardised"]
 @dataclass(frozen=True)
 class Code:
     shape: Floats
+    """The first 16 shape parameters, or in a long code all of them."""
     grey: Floats
+    tone: Floats = field(default_factory=lambda: np.array([MEAN_GREY]))
+    """The face's mean grey level, or its mean red, green and blue."""
+    detail: Floats = field(default_factory=lambda: np.empty(0))
+    """In a long code, what the grey parameters and the tone leave of the texture."""
 
 
 @component("grey-model", "pca shape_discriminant grey_discriminant front")
@@ -52,7 +57,9 @@ class GreyModel:
     has turned faces in it, is narrower."""
 
     def standard_shape(self, b: Floats) -> Floats:
-        return self.front + self.shape_discriminant.suppress(b - self.front)
+        """Without pose or expression. Parameters past the discriminant's are left as they are."""
+        first, rest = np.split(b, [len(self.front)])
+        return np.append(self.front + self.shape_discriminant.suppress(first - self.front), rest)
 
 
 def grey_levels(free: ShapeFree, aligned: AlignedFace) -> Floats:
@@ -73,73 +80,103 @@ class Coder:
             self.shape.flexible.deviations[:SHAPE_PARAMETERS], self.grey.flexible.deviations
         )
 
-    def encode(self, picture: Picture, face: Face) -> tuple[Code, float]:
+    def encode(self, picture: Picture, face: Face, long: bool = False) -> tuple[Code, float]:
         """The code, and the root mean square of the grey that it loses, over the mean grey."""
-        levels = grey_levels(self._free, AlignedFace(self.shape, picture, face))
-        b = self.shape.project(face.landmarks)[:SHAPE_PARAMETERS]
-        residual = self.grey.flexible.residual(levels) / np.sqrt(len(levels))
-        return Code(b, self.grey.flexible.project(levels)), float(residual)
+        texture, grey, tone = self._read(picture, face)
+        b = self.shape.flexible.constrain(self.shape.project(face.landmarks), WILD)
+        code = Code(b[:SHAPE_PARAMETERS], grey, tone)
+        if long:
+            code = Code(b, grey, tone, detail.encode_detail(texture - self._texture(code)))
+        lost = _luma(self._map.levels(texture - self._texture(code)))
+        return code, float(np.sqrt(np.mean(lost**2)) / (_luma(tone) + 1e-3))
 
     def draw(self, code: Code, mode: Mode = "coded") -> Pixels:
-        b, grey = self._checked(code)
-        if mode == "standardised":
-            b, grey = self.grey.standard_shape(b), self.grey.grey_discriminant.suppress(grey)
-        flat = np.zeros(self._free.inside.shape, np.float32)
-        flat[self._free.inside] = self.grey.flexible.instance(grey) * MEAN_GREY
-        # The spline may reach just past the face, so its edge is smeared outwards.
-        flat = np.where(self._free.inside, flat, _local_mean(flat, self._free.inside, 2))
-        outline = self.outline(self.grey.front if mode == "shape_free" else b)
-        return self._redraw(flat, shape_free.PLACED(self.shape.mean), outline)
+        """Grey or in colour, as the code's tone is."""
+        code = self._checked(code)
+        if mode != "standardised":
+            b = self.grey.front if mode == "shape_free" else code.shape
+            return self._canvas.paint(self._texture(code), self.outline(b))
+        if not len(code.detail):
+            code = Code(code.shape, self.grey.grey_discriminant.suppress(code.grey), code.tone)
+        return self._standardised(self._texture(code), code.shape)
 
     def mean_face(self) -> Pixels:
         return self.draw(Code(self.deviations.shape * 0, self.deviations.grey * 0))
 
     def standardise(self, picture: Picture, face: Face) -> Pixels:
         """The photo's own pixels, on its shape without pose or expression, evenly lit."""
-        pose = self.shape.pose(face.landmarks)
-        view, placed = upright_view(picture, pose, PLACED.scale, 320)
-        code, _ = self.encode(picture, face)
-        outline = self.outline(self.grey.standard_shape(code.shape))
-        warped = self._redraw(view, (placed @ pose.inverse())(face.landmarks), outline)
-        inside = outline_mask(outline, SIDE) == 255
-        even = self.draw(code, "standardised")
-        gain = _local_mean(even, inside, 14) / (_local_mean(warped, inside, 14) + 1e-3)
-        return _framed(warped * np.where(inside, gain, 1), outline)
+        return self._standardised(self._read(picture, face)[0], self.shape.project(face.landmarks))
 
     def outline(self, b: Floats) -> Points:
         """The landmarks of shape parameters, in a drawing's pixels."""
-        return PLACED(self.shape.instance(np.pad(b, (0, len(self.shape.flexible.modes) - len(b)))))
+        return self._canvas.place(self._instance(b))
 
-    def _redraw(self, pixels: Pixels, landmarks: Points, outline: Points) -> Pixels:
-        anchors, grid = self.shape.anchors, PLACED.inverse()(mesh((SIDE, SIDE), 8))
-        knots = PLACED.inverse()(outline[anchors])
-        spline = spline_weights(knots, grid.reshape(-1, 2), shape_free.SMOOTHING)
-        return _framed(warp(pixels, (spline @ landmarks[anchors]).reshape(grid.shape), 8), outline)
+    def _instance(self, b: Floats) -> Points:
+        return self.shape.instance(np.pad(b, (0, len(self.shape.flexible.modes) - len(b))))
 
-    def _checked(self, code: Code) -> tuple[Floats, Floats]:
-        shape, grey, usual = np.asarray(code.shape), np.asarray(code.grey), self.deviations
-        for name, values, deviations in (("shape", shape, usual.shape), ("grey", grey, usual.grey)):
-            if values.shape != deviations.shape:
-                raise ValueError(
-                    f"`{name}` must hold {len(deviations)} numbers, not {len(values)}."
-                )
-            if not (np.abs(values) <= WILD * deviations).all():
-                raise ValueError(f"`{name}` has a value beyond {WILD} standard deviations.")
-        return shape.astype(np.float32), grey.astype(np.float32)
+    def _read(self, picture: Picture, face: Face) -> tuple[Floats, Floats, Floats]:
+        """The texture with nothing hidden, its grey parameters and its tone."""
+        texture = self._map.read(picture, face)
+        texture, known = mirror_filled(texture, self._visibility(picture, face, texture))
+        grey, tone = self._fitted(self._map.levels(texture), self._map.levels(known)[:, 0])
+        drawn = self._texture(Code(np.empty(0), grey, tone))
+        return drawn + known * self._map.mask * (texture - drawn), grey, tone
+
+    def _fitted(self, colours: Floats, known: Floats) -> tuple[Floats, Floats]:
+        """The grey parameters and the tone that fit the known pixels, in least squares."""
+        model, weights = self.grey.flexible, known.clip(1e-4, 1)
+        tone = (weights @ colours / (weights @ model.mean)).clip(0, 255)
+        levels = _luma(colours) / (_luma(tone) + 1e-3) - model.mean
+        weighted = model.modes * weights
+        prior = np.diag(PRIOR * np.mean(1 - weights) / model.variances)
+        grey = np.linalg.solve(weighted @ model.modes.T + prior, weighted @ levels)
+        return model.constrain(grey, WILD), tone
+
+    def _texture(self, code: Code) -> Floats:
+        texture = self._map.from_levels(self.grey.flexible.instance(code.grey)) * code.tone
+        if len(code.detail):
+            texture += detail.draw_detail(code.detail, len(code.tone))
+        return texture
+
+    def _standardised(self, texture: Floats, b: Floats) -> Pixels:
+        outline = self._canvas.place(self._instance(self.grey.standard_shape(b)), frontal=True)
+        return self._canvas.paint(evenly_lit(texture, self._map.mask), outline)
+
+    def _checked(self, code: Code) -> Code:
+        shape, grey = self.shape.flexible.deviations, self.grey.flexible.deviations
+        terms = detail.LENGTH if len(code.tone) == 3 else detail.BRIGHTNESS_TERMS
+        for name, values, lengths in (
+            ("shape", code.shape, {len(self.deviations.shape), len(shape)}),
+            ("grey", code.grey, {len(grey)}),
+            ("tone", code.tone, {1, 3}),
+            ("detail", code.detail, {0, terms}),
+        ):
+            if len(values) not in lengths:
+                wanted = " or ".join(map(str, sorted(lengths)))
+                raise ValueError(f"`{name}` must hold {wanted} numbers, not {len(values)}.")
+        wild = f"beyond {WILD} standard deviations"
+        for name, allowed, fault in (
+            ("shape", abs(code.shape) <= WILD * shape[: len(code.shape)], wild),
+            ("grey", abs(code.grey) <= WILD * grey, wild),
+            ("tone", (code.tone >= 0) & (code.tone <= 255), "outside 0 to 255"),
+            ("detail", abs(code.detail) <= detail.MAX_TERM, f"beyond {detail.MAX_TERM}"),
+        ):
+            if not allowed.all():
+                raise ValueError(f"`{name}` has a value {fault}.")
+        return Code(*(values.astype(np.float32) for values in vars(code).values()))
 
     @cached_property
-    def _free(self) -> ShapeFree:
-        return ShapeFree(self.shape)
+    def _map(self) -> TextureMap:
+        return TextureMap(self.shape)
+
+    @cached_property
+    def _visibility(self) -> Visibility:
+        return Visibility(self._map)
+
+    @cached_property
+    def _canvas(self) -> Canvas:
+        return Canvas(self._map)
 
 
-def _local_mean(values: Floats, where: Floats, radius: int) -> Floats:
-    def blurred(plane: Floats) -> Floats:
-        size = (2 * radius + 1,) * 2
-        return np.asarray(cv2.blur(cv2.blur(plane.astype(np.float32), size), size))
-
-    return blurred(values * where) / (blurred(where) + 1e-6)
-
-
-def _framed(values: Floats, outline: Points) -> Pixels:
-    alpha = outline_mask(outline, SIDE) / np.float32(255)
-    return to_pixels(PAPER + alpha * (values - np.float32(PAPER)))
+def _luma(colours: Floats) -> Floats:
+    return colours @ LUMA if colours.shape[-1] == 3 else colours[..., 0]

@@ -19,6 +19,12 @@ if TYPE_CHECKING:
 @click.argument("source", type=FILE)
 @click.option("--output", "-o", type=NEW_FILE, required=True, help="The PNG file to write.")
 @click.option("--mode", type=click.Choice(["coded", "shape_free", "standardised"]), default="coded")
+@click.option(
+    "--length",
+    type=click.Choice(["short", "long"]),
+    default="short",
+    help="The paper's 83 numbers, or a longer code for a closer likeness.",
+)
 @nose_option
 @json_option
 @calls_service
@@ -37,8 +43,8 @@ def reconstruct(
     if as_json:
         print_json(result.model_dump(exclude={"image"}))
     else:
-        shape, grey = result.parameters.shape, result.parameters.grey
-        click.echo(f"Wrote {printable(output)}: {len(shape)} shape and {len(grey)} grey numbers.")
+        lists = ", ".join(f"{len(values)} {name}" for name, values in result.parameters if values)
+        click.echo(f"Wrote {printable(output)}. Numbers in the code: {lists}.")
 
 
 def _parameters(file: Path) -> "Parameters":

@@ -14,7 +14,7 @@ from mien_models.matching.decision import Decision
 from mien_service.client.batches import ImageSource, enrol_in_batches, read
 from mien_service.client.connection import DEFAULT_URL, Connection, ServiceError, given, open_http
 from mien_service.schemas.admin import Version
-from mien_service.schemas.faces import Analysis, Mode, Parameters, Reconstruction
+from mien_service.schemas.faces import Analysis, Length, Mode, Parameters, Reconstruction
 from mien_service.schemas.fields import Page, Point
 from mien_service.schemas.identifications import Identification, IdentificationEntry, Verification
 from mien_service.schemas.subjects import Enrolment, Subject, SubjectWithFaces
@@ -131,10 +131,15 @@ class Client:
         return self._connection.submit(Analysis, "/analyse", self._fields(image, options))
 
     def reconstruct(
-        self, source: ImageSource | Parameters, mode: Mode = "coded", **options: Unpack[FaceOptions]
+        self,
+        source: ImageSource | Parameters,
+        mode: Mode = "coded",
+        *,
+        length: Length = "short",
+        **options: Unpack[FaceOptions],
     ) -> Reconstruction:
         """Redraw the face in a photo, or the one that earlier parameters describe."""
-        fields = self._fields(source, options) | {"mode": mode}
+        fields = self._fields(source, options) | {"mode": mode, "length": length}
         return self._connection.submit(Reconstruction, "/reconstruct", fields)
 
     def identification(self, result_id: str) -> Identification:

@@ -4,12 +4,15 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 Mode: TypeAlias = Literal["coded", "shape_free", "standardised"]
+Length: TypeAlias = Literal["short", "long"]
 
 
 @dataclass(frozen=True)
 class FaceCode:
     shape: list[float]
     grey: list[float]
+    tone: list[float] | None = None
+    detail: list[float] | None = None
 
 
 @dataclass(frozen=True)

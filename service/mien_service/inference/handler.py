@@ -113,9 +113,10 @@ class JobHandler:
         if isinstance(job.source, FaceCode):
             return redraw_code(coder, job.source, job.mode), None
         with self._open(job, job.source) as photo:
-            found = self._pipeline.detect(photo, _query(job.source))
+            found = self._pipeline.detect(photo, _query(job.source), keep=True)
             face = found.faces[0]
-            return redraw_photo(coder, found.picture, face, job.mode), outline_of(found, face)
+            redrawn = redraw_photo(coder, found.picture, face, job.mode, job.length)
+            return redrawn, outline_of(found, face)
 
     def _read(
         self, job: jobs.Job[Any], upload: jobs.Upload, share: float = 1, probe: bool = True

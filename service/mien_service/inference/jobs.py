@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import ClassVar, Generic, TypeVar
 
 from mien_models.matching.search import Search
-from mien_service.domain.reconstruction import FaceCode, Mode, Redrawn
+from mien_service.domain.reconstruction import FaceCode, Length, Mode, Redrawn
 from mien_service.inference.results import (
     Comparison,
     FaceOutline,
@@ -80,6 +80,7 @@ class Overlay(Job[bytes]):
 class Reconstruct(Job[tuple[Redrawn, FaceOutline | None]]):
     source: Upload | FaceCode
     mode: Mode
+    length: Length = "short"
 
 
 @dataclass(frozen=True)

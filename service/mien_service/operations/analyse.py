@@ -32,7 +32,7 @@ def reconstruct(call: Call, request: ReconstructRequest) -> Reconstruction:
     code = request.parameters and FaceCode(**dict(request.parameters))
     with call.worker(request.model) as worker:
         source = code or upload_of(request, request.image or b"")
-        redrawn, face = worker.run(Reconstruct(source, request.mode))
+        redrawn, face = worker.run(Reconstruct(source, request.mode, request.length))
     return Reconstruction(
         model=worker.version.name,
         mode=request.mode,

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, FiniteFloat, model_validator
 from pydantic_core import PydanticCustomError
 
+from mien_service.domain.reconstruction import Length as Length
 from mien_service.domain.reconstruction import Mode as Mode
 from mien_service.schemas.fields import Image, JsonText, Point, Reply, Request, Slug
 
@@ -72,6 +73,10 @@ class Analysis(Reply):
 class Parameters(Reply):
     shape: list[FiniteFloat] = Field(max_length=1000)
     grey: list[FiniteFloat] = Field(max_length=1000)
+    tone: list[FiniteFloat] | None = Field(default=None, max_length=3)
+    """The face's mean red, green and blue, or its mean grey level. Default: a middle grey."""
+    detail: list[FiniteFloat] | None = Field(default=None, max_length=2000)
+    """In a long code, what `grey` and `tone` leave undrawn."""
 
 
 class ReconstructRequest(FaceRequest):
@@ -79,6 +84,8 @@ class ReconstructRequest(FaceRequest):
     parameters: Annotated[Parameters | None, JsonText] = None
     """In place of `image`: the parameters of an earlier reply."""
     mode: Mode = "coded"
+    length: Length = "short"
+    """How `image` is coded: in the paper's 83 numbers, or in more for a closer likeness."""
 
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:

@@ -156,6 +156,11 @@ def test_reconstructions_and_sliders(page, visit, expect):
     press(page, "Reset")
     expect(drawing).to_have_attribute("src", coded)
     assert mean != coded
+    page.get_by_label("Use the long code").check()
+    expect(page.locator(".editor")).to_contain_text("1200 detail")
+    choose(page, blank())
+    expect(page.get_by_role("alert").filter(has_text="face")).to_be_visible()
+    expect(drawing).to_have_attribute("src", mean)
 
 
 def test_managing_subjects(page, visit, expect, client, staff):

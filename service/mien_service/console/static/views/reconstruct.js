@@ -17,12 +17,21 @@ export function reconstructView(signal) {
   const panels = h("div", { class: "panels" });
   const editor = h("section", { class: "card editor" });
   const geometry = call("GET", "models/active", { signal }).then((version) => version.geometry);
+  const onchange = () => session.photo && show(session.photo);
+  const long = h("input", { type: "checkbox", onchange });
 
+  const showMean = async () => {
+    const { deviations } = await geometry;
+    const mean = { shape: deviations.shape.map(() => 0), grey: deviations.grey.map(() => 0) };
+    fill(editor, modeEditor(mean, deviations, guard));
+  };
   const reconstruct = guard(latest(async (signal, stage) => {
-    const original = figure(stage.element, "Photo", "Click a nose to choose a face");
-    fill(panels, original);
+    fill(panels, figure(stage.element, "Photo", "Click a nose to choose a face"));
+    // If this photo is refused, the person before must not stay in the editor.
+    await showMean();
+    const fields = { ...photoFields(stage.photo), length: long.checked ? "long" : "short" };
     const replies = await Promise.all(Object.keys(MODES).map((mode) =>
-      call("POST", "reconstruct", { form: { ...photoFields(stage.photo), mode }, signal })));
+      call("POST", "reconstruct", { form: { ...fields, mode }, signal })));
     panels.append(...replies.map((reply) => figure(drawing(reply), ...MODES[reply.mode])));
     fill(editor, modeEditor(replies[0].parameters, (await geometry).deviations, guard));
   }));
@@ -31,18 +40,14 @@ export function reconstructView(signal) {
     const stage = new Stage(photo, () => reconstruct(stage));
     reconstruct(stage);
   };
-  const showMean = guard(async () => {
-    const { deviations } = await geometry;
-    const mean = { shape: deviations.shape.map(() => 0), grey: deviations.grey.map(() => 0) };
-    fill(editor, modeEditor(mean, deviations, guard));
-  });
   if (session.photo) show(session.photo);
-  else showMean();
+  else guard(showMean)();
 
   return [
     heading("Reconstruct", "The model codes a face in a few numbers, and redraws it from them."),
     h("section", { class: "card stack" },
-      panels, errors, photoSource(([file]) => show({ file }), { signal })),
+      panels, errors, photoSource(([file]) => show({ file }), { signal }),
+      h("label", { class: "actions" }, long, "Use the long code, for a closer likeness")),
     editor,
   ];
 }
@@ -83,12 +88,14 @@ function modeEditor(start, deviations, guard) {
   };
   reset();
 
-  const numbers = `${start.shape.length} shape and ${start.grey.length} grey numbers`;
+  const lists = Object.entries(start).filter(([, values]) => values);
+  const numbers = new Intl.ListFormat("en-GB").format(
+    lists.map(([kind, values]) => `${values.length} ${kind}`));
   return [
     picture,
     h("div", { class: "stack" },
       h("div", { class: "spread" }, h("h2", {}, "Move along the modes"), button("Reset", reset)),
-      muted(`This face is ${numbers}. The sliders move the first, in standard deviations.`),
+      muted(`This face is ${numbers} numbers. The sliders move the first, in standard deviations.`),
       sliders),
   ];
 }
