@@ -13,12 +13,21 @@ from mien_models.imaging.picture import Picture
 from mien_models.landmarks.shape_model import ShapeModel, upright_view
 from mien_models.numerics.procrustes import Similarity
 from mien_models.numerics.spline import mesh, spline_weights, warp
-from mien_models.training.occluders import Canvas, add_accessories, age_skin, cover, open_mouth
+from mien_models.training.occluders import (
+    Canvas,
+    add_accessories,
+    age_skin,
+    cover,
+    darken_skin,
+    open_mouth,
+)
 from mien_models.training.textures import clouds, patch
 
 SIDE = 176
 WIDTH = 104
 """Of a sample, and of the face in it."""
+DARK_SKIN = 0.25
+"""The share of samples whose skin is darkened."""
 
 
 @dataclass(frozen=True)
@@ -70,7 +79,7 @@ class Augmenter:
     @cached_property
     def _frontal_first(self) -> Floats:
         yaws = np.array([self.shape.turn(source.landmarks)[0] for source in self.originals])
-        weights = 0.17 + np.exp(-((yaws / 0.25) ** 2))
+        weights = 0.26 + np.exp(-((yaws / 0.25) ** 2))
         return np.asarray(weights / weights.sum())
 
     @cached_property
@@ -106,11 +115,13 @@ class Augmenter:
         if gape:
             open_mouth(canvas, gape)
         age_skin(canvas)
+        if dark := rng.random() < DARK_SKIN:
+            darken_skin(canvas, _hull([flat * 0.92]))
         if accessories:
             add_accessories(canvas)
         hidden = cover(canvas) if covered and rng.random() < 0.5 else None
         canvas.pixels *= _shading(rng, shape.depth(on_mean), grid, yaw)
-        if rng.random() < 0.75:
+        if rng.random() < (0.5 if dark else 0.75):
             head = _hull([flat * rng.uniform(1, 1.25), flat * 0.95 - (0, rng.uniform(0.1, 0.4))])
             backdrop = patch(rng, self.backgrounds, SIDE) if rng.random() < 0.6 else canvas.cloth()
             canvas.paint(1 - canvas.stencil([head], blur=rng.uniform(0.6, 3)), backdrop)

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.random import Generator
 
 from mien_models.arrays import Floats, Points
+from mien_models.detection.spring.global_template import GlobalTemplate, Proposal
 from mien_models.landmarks.cascade import Stage, gated, hog_features
 from mien_models.landmarks.shape_model import ShapeModel
 from mien_models.numerics.flexible import FlexibleModel
@@ -19,10 +20,17 @@ RIDGE = 0.25
 
 
 def train_cascade(
-    context: TrainingContext, model: ShapeModel, samples: list[Sample]
+    context: TrainingContext,
+    model: ShapeModel,
+    global_template: GlobalTemplate,
+    samples: list[Sample],
 ) -> tuple[Stage, ...]:
     def start(sample: Sample, rng: Generator) -> Points:
-        spread = 1.7 if rng.random() < 0.25 else 0.9
+        # The detector's errors are not random: on a turned face it follows the features.
+        if rng.random() < 0.4:
+            proposal = Proposal(0, model.pose(sample.landmarks) @ pose_jitter(rng, 0.06, 0.12, 0.1))
+            return global_template.fine(sample.picture, proposal).pose(model.mean)
+        spread = 1.7 if rng.random() < 0.3 else 0.9
         error = pose_jitter(rng, 0.045 * spread, 0.07 * spread, 0.13 * spread)
         return (model.pose(sample.landmarks) @ error)(model.mean)
 

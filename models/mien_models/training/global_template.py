@@ -48,8 +48,11 @@ def pose_jitter(rng: Generator, shift: float, zoom: float, roll: float) -> Simil
 
 
 def varied_background(background: Pixels, rng: Generator) -> Picture:
-    """A faceless picture made new: turned, flipped, and perhaps in negative."""
+    """A faceless picture made new: turned, flipped, and perhaps symmetric or in negative."""
     background = np.rot90(background, int(rng.integers(4)))[:, :: rng.choice([1, -1])]
+    if rng.random() < 0.25:
+        half = background[:, : background.shape[1] // 2 + 1]
+        background = np.hstack([half, half[:, ::-1]])
     return Picture(np.ascontiguousarray(255 - background if rng.random() < 0.3 else background))
 
 

@@ -25,6 +25,12 @@ class Canvas:
     rng: Generator
     backgrounds: list[Pixels]
 
+    @property
+    def skin(self) -> float:
+        """The mean grey of the nose and cheeks."""
+        middle = slice(len(self.pixels) // 2 - 15, len(self.pixels) // 2 + 15)
+        return float(self.pixels[middle, middle].mean())
+
     def stencil(self, outlines: list[Points], stroke: int = 0, blur: float = 0.6) -> Floats:
         """1 inside the outlines, or along them if `stroke` is a width."""
         mask = np.zeros(self.pixels.shape, np.uint8)
@@ -52,8 +58,7 @@ class Canvas:
         kind = rng.random()
         if kind < 0.2:
             return patch(rng, self.backgrounds, side)
-        skin = self.pixels[side // 2 - 15 : side // 2 + 15, side // 2 - 15 : side // 2 + 15].mean()
-        tone = skin * rng.uniform(0.7, 1.3) if kind < 0.5 else rng.uniform(10, 250)
+        tone = self.skin * rng.uniform(0.7, 1.3) if kind < 0.5 else rng.uniform(10, 250)
         weave = self.noise(rng.integers(4, 36)) * rng.uniform(0, 0.16)
         if rng.random() < 0.25:
             y, x = np.ogrid[:side, :side]
@@ -77,6 +82,26 @@ def age_skin(canvas: Canvas) -> None:
         canvas.pixels *= 1 - canvas.stencil(sockets, blur=rng.uniform(1.5, 4)) * rng.uniform(
             0.2, 0.75
         )
+
+
+def darken_skin(canvas: Canvas, outline: Points) -> None:
+    """Few training people have dark skin. On it, brows, lashes and lips have little contrast,
+    while the whites of the eyes, the teeth, reflections and a pale wall behind stay bright."""
+    rng, named, pixels = canvas.rng, canvas.named, canvas.pixels
+    skin = canvas.skin + 1
+    hair, reflectance = skin * rng.uniform(0.08, 0.3), rng.uniform(0.06, 0.5)
+    dark = np.minimum(pixels, hair + (pixels - hair) * reflectance)
+    gloss = np.clip(pixels / skin - rng.uniform(0.92, 1.1) + 0.04 * canvas.noise(12), 0, 0.4)
+    dark += gloss * skin * rng.uniform(0, 0.8)
+    eyes = [
+        canvas.oval(named[f"{side}_pupil"], np.array([0.085, 0.026])) for side in ("left", "right")
+    ]
+    gap = (named["lower_lip"] - named["upper_lip"])[1]
+    lips = (named["upper_lip"] + named["lower_lip"]) / 2
+    mouth = canvas.oval(lips, np.array([0.15, max(gap - 0.09, 0.005) / 2]))
+    bright = canvas.stencil([*eyes, mouth], blur=0.8) * rng.uniform(0.15, 0.8)
+    wall = (1 - canvas.stencil([outline], blur=2)) * np.clip((pixels / skin - 1.05) * 8, 0, 1)
+    canvas.paint(1 - np.maximum(bright, wall), dark)
 
 
 def open_mouth(canvas: Canvas, gape: float) -> None:
@@ -155,7 +180,7 @@ def _lenses(canvas: Canvas) -> tuple[Floats, Floats]:
     frame.append(np.array([lenses[0][-2], lenses[1][16]]))
     frame.append(np.array([lenses[0][16], (-0.52, left[1] + rng.normal(0, 0.02))]))
     frame.append(np.array([lenses[1][-2], (0.52, right[1] + rng.normal(0, 0.02))]))
-    return canvas.stencil(lenses), canvas.stencil(frame, int(rng.choice([1, 1, 1, 2, 3])))
+    return canvas.stencil(lenses), canvas.stencil(frame, int(rng.choice([1, 1, 1, 2, 2, 3, 4])))
 
 
 def _spectacles(canvas: Canvas) -> None:

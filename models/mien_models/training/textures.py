@@ -37,6 +37,36 @@ def clutter(rng: Generator, side: int = 512) -> Pixels:
     return to_pixels(soft * rng.uniform(0.3, 1) + grain + 20)
 
 
+def emblems(rng: Generator, side: int = 512) -> Pixels:
+    """Rings, letters and symmetric figures on a plain ground, as on signs, logos and lamps."""
+    canvas = np.full((side, side), rng.integers(256), np.uint8)
+    tile = side // int(rng.choice([2, 4]))
+    for top, left in np.ndindex(side // tile, side // tile):
+        figure = canvas[top * tile : (top + 1) * tile, left * tile : (left + 1) * tile]
+        tones = rng.integers(256, size=3)
+        for size in np.sort(rng.uniform(0.04, 0.45, rng.integers(2, 9)))[::-1] * tile:
+            centre = (tile / 2 + rng.normal(0, 0.5, 2) * (0.45 * tile - size)).tolist()
+            tone, stroke = int(rng.choice(tones)), int(rng.integers(2, 3 + size // 3))
+            if (kind := rng.random()) < 0.35:
+                letter, at = chr(rng.integers(48, 123)), np.add(centre, (-size, size)).astype(int)
+                font = int(rng.integers(5))
+                cv2.putText(figure, letter, at.tolist(), font, size / 11, tone, stroke, cv2.LINE_AA)
+                continue
+            box = (
+                centre,
+                (2 * size, 2 * size * min(1, rng.uniform(0.1, 1.6))),
+                90.0 * (kind < 0.7),
+            )
+            if rng.random() < 0.3:
+                cv2.fillConvexPoly(figure, cv2.boxPoints(box).astype(np.int32), tone, cv2.LINE_AA)
+            else:
+                cv2.ellipse(figure, box, tone, stroke if rng.random() < 0.5 else -1, cv2.LINE_AA)
+        if rng.random() < 0.6:
+            figure[:, tile // 2 :] = figure[:, tile // 2 - 1 :: -1]
+    soft = cv2.GaussianBlur(canvas, (0, 0), rng.uniform(0.4, 2.5))
+    return to_pixels(soft + clouds(rng, side, 12) * rng.uniform(0, 14))
+
+
 def patch(rng: Generator, pictures: list[Pixels], side: int) -> Floats:
     """A square from one of the pictures, at any scale."""
     picture = pictures[rng.integers(len(pictures))]

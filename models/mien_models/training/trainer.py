@@ -24,7 +24,7 @@ from mien_models.training.cascade import train_cascade
 from mien_models.training.context import TrainingContext
 from mien_models.training.fit_classifier import train_fit_classifier
 from mien_models.training.global_template import train_global_template
-from mien_models.training.textures import clutter
+from mien_models.training.textures import clutter, emblems
 from mien_models.versions.flexible import assemble_flexible
 
 MIN_PEOPLE = 12
@@ -67,6 +67,7 @@ def make_augmenter(
     )
     backgrounds = context.each(lambda path, _: _background(load(path)), faceless)
     backgrounds += context.each(lambda _, rng: clutter(rng), range(max(20, context.many(100))))
+    backgrounds += context.each(lambda _, rng: emblems(rng), range(max(10, context.many(60))))
     return Augmenter(shape, originals, backgrounds)
 
 
@@ -86,7 +87,7 @@ def train_search(
         context, shape, training[: len(training) * 2 // 3], backgrounds
     )
     context.on_step("Learning to fit the shape")
-    stages = train_cascade(context, shape, training)
+    stages = train_cascade(context, shape, global_template, training)
     context.on_step("Learning to judge a fit")
     classifier = train_fit_classifier(
         context, shape, global_template, stages, validation, backgrounds
