@@ -94,6 +94,10 @@ class BlockCue(ABC):
         blocks, k = self.metric.layout
         return blocks * k
 
+    @property
+    def subject_size(self) -> int:
+        return self.size
+
     def describe(self, aligned: AlignedFace) -> Array:
         return self.metric.encode(*self.measure(aligned))
 

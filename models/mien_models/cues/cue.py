@@ -7,7 +7,8 @@ from mien_models.arrays import Array, Floats
 
 
 class Cue(Protocol):
-    """A descriptor is `size` int8 values, whether of a photo or of a subject."""
+    """A photo's descriptor is `size` int8 values. A subject's is `subject_size`, and its first
+    `size` values can stand as a probe."""
 
     @property
     def name(self) -> str: ...
@@ -16,12 +17,15 @@ class Cue(Protocol):
     def size(self) -> int: ...
 
     @property
+    def subject_size(self) -> int: ...
+
+    @property
     def needs_colour(self) -> bool: ...
 
     def describe(self, aligned: AlignedFace) -> Array: ...
 
     def merge(self, descriptors: Array) -> Array:
-        """One descriptor of a subject, from those of two or more photos."""
+        """One descriptor of a subject, from those of one or more photos."""
 
     def compare(self, probe: Array, subjects: Array) -> Floats:
         """The evidence for each row of `subjects`: a z-score among typical strangers."""

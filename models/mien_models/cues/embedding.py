@@ -49,6 +49,10 @@ class EmbeddingCue:
     def size(self) -> int:
         return _VECTORS + len(Occlusion) * len(self.space.centre)
 
+    @property
+    def subject_size(self) -> int:
+        return self.size
+
     def describe(self, aligned: AlignedFace) -> Array:
         """A probe is read only whole and in the view that suits it."""
 

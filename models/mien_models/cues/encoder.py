@@ -1,10 +1,10 @@
 """The stage that turns a fitted face into a template."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate, pairwise
 from typing import Protocol
-
-import numpy as np
 
 from mien_models.appearance.aligned_face import AlignedFace
 from mien_models.bundle.components import component
@@ -37,5 +37,13 @@ class CueEncoder:
     @cached_property
     def spans(self) -> list[tuple[Cue, slice]]:
         """Each cue, and where its descriptor lies in a template."""
-        ends = np.cumsum([cue.size for cue in self.cues]).tolist()
-        return [(cue, slice(end - cue.size, end)) for cue, end in zip(self.cues, ends, strict=True)]
+        return list(zip(self.cues, _slices(cue.size for cue in self.cues), strict=True))
+
+    @cached_property
+    def subject_spans(self) -> list[slice]:
+        """Where each cue's descriptor lies in a subject's."""
+        return _slices(cue.subject_size for cue in self.cues)
+
+
+def _slices(sizes: Iterable[int]) -> list[slice]:
+    return [slice(start, end) for start, end in pairwise(accumulate(sizes, initial=0))]

@@ -37,8 +37,6 @@ class FusionMatcher:
     photos give each other. The calibration bounds that bar."""
 
     def subject(self, templates: Sequence[bytes]) -> Array:
-        if len(templates) == 1:
-            return np.frombuffer(templates[0], np.int8)
         rows = np.frombuffer(b"".join(templates), np.int8).reshape(len(templates), -1)
         return np.concatenate([cue.merge(rows[:, span]) for cue, span in self.encoder.spans])
 
@@ -57,8 +55,9 @@ class FusionMatcher:
         return FusionGallery(self, np.array(subjects), population)
 
     def outsiders(self, new: Sequence[bytes], known: Sequence[bytes]) -> list[int]:
-        photos = [self.subject([photo]) for photo in (*new, *known[-RECENT:])]
-        rows, weights = np.array(photos), [self.weights(photo) for photo in photos]
+        photos = [np.frombuffer(photo, np.int8) for photo in (*new, *known[-RECENT:])]
+        rows = np.array([self.subject([photo.tobytes()]) for photo in photos])
+        weights = [self.weights(photo) for photo in photos]
         parts = (self.evidence(p, rows, w) for p, w in zip(photos, weights, strict=True))
         likeness = np.array([reduce(np.add, each.values()) for each in parts])
         np.fill_diagonal(likeness, -np.inf)
@@ -83,9 +82,10 @@ class FusionMatcher:
 
     def evidence(self, probe: Array, subjects: Array, weights: Floats) -> dict[str, Floats]:
         """Each cue's weighted evidence for each row of `subjects`."""
+        spans = zip(self.encoder.spans, self.encoder.subject_spans, weights, strict=True)
         return {
-            cue.name: weight * cue.compare(probe[span], subjects[:, span])
-            for (cue, span), weight in zip(self.encoder.spans, weights, strict=True)
+            cue.name: weight * cue.compare(probe[span], subjects[:, subject_span])
+            for (cue, span), subject_span, weight in spans
             if weight
         }
 
