@@ -13,13 +13,16 @@ from mien_models.pipeline import Pipeline
 REGISTERED = (
     "detection.spring.detector",
     "detection.fallback",
+    "landmarks.active_shape",
     "landmarks.cascade_fitter",
     "checks.quality_check",
     "cues.shape",
     "cues.grey",
     "cues.profiles",
     "cues.embedding",
+    "cues.paper",
     "matching.fusion",
+    "matching.mahalanobis",
 )
 """The modules whose components a model file may name as a stage or a cue."""
 

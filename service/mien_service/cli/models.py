@@ -27,7 +27,7 @@ def models() -> None:
 
 
 @models.command()
-@click.argument("kind", type=click.Choice(["hybrid", "flexible"]))
+@click.argument("kind", type=click.Choice(["hybrid", "flexible", "paper"]))
 @click.argument("people", required=False, type=FOLDER)
 @click.option("--weights", type=FOLDER, help="Take dlib's weights from here: download nothing.")
 @click.option("--embedder", type=FILE, help="An ONNX face embedder, to use in place of dlib's.")
@@ -41,7 +41,7 @@ def add(
     embedder: Path | None,
     then_activate: bool,
 ) -> None:
-    """Add the hybrid model, or the flexible one that this release ships.
+    """Add the hybrid model, or the flexible or paper one that this release ships.
 
     An --embedder is calibrated on PEOPLE, a folder with a folder of photos for each person.
     """
@@ -49,9 +49,9 @@ def add(
 
     if (embedder is None) != (people is None) or (embedder and weights):
         raise click.UsageError("--embedder goes with a PEOPLE folder, and without --weights.")
-    if kind == "flexible" and (weights or embedder):
-        raise click.UsageError("The flexible model takes no --weights or --embedder.")
-    if kind == "flexible":
+    if kind != "hybrid" and (weights or embedder):
+        raise click.UsageError(f"The {kind} model takes no --weights or --embedder.")
+    if kind != "hybrid":
         arrays = read_shipped(kind)
     else:
         arrays = build_hybrid(call, weights, embedder, people)

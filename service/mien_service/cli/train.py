@@ -2,18 +2,21 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Literal
 
 import click
 
 from mien_service.cli.folders import photos_among, photos_in
 from mien_service.cli.local import explained
 from mien_service.cli.output import progress_bar
-from mien_service.cli.paths import FOLDER, NEW_FILE
+from mien_service.cli.paths import FILE, FOLDER, NEW_FILE
 
 
 @click.command()
 @click.argument("folders", nargs=-1, required=True, type=FOLDER)
-@click.option("--output", type=NEW_FILE, default="flexible.npz")
+@click.option("--kind", type=click.Choice(["flexible", "paper"]), default="flexible")
+@click.option("--base", type=FILE, help="The flexible model whose detector a paper model takes.")
+@click.option("--output", type=NEW_FILE, help="Default: KIND.npz.")
 @click.option("--scheme", default="webmorph", help="webmorph, muct or a scheme file.")
 @click.option("--people", default="prefix", help="prefix, folder, or a CSV with image,person.")
 @click.option("--backgrounds", type=FOLDER, help="Faceless photos, beside the generated ones.")
@@ -24,7 +27,9 @@ from mien_service.cli.paths import FOLDER, NEW_FILE
 @click.option("--notes", default="", help="For the model's card.")
 def train(
     folders: tuple[Path, ...],
-    output: Path,
+    kind: Literal["flexible", "paper"],
+    base: Path | None,
+    output: Path | None,
     scheme: str,
     people: str,
     backgrounds: Path | None,
@@ -34,19 +39,23 @@ def train(
     credits: tuple[str, ...],
     notes: str,
 ) -> None:
-    """Train a flexible model on annotated photos.
+    """Train a flexible or a paper model on annotated photos.
 
     A photo's points are in a .tem or .pts file beside it, or in MUCT's CSV file. People in
     different FOLDERS are different people. Serve the result with `mien models import`.
     """
-    from mien_models.bundle.archive import write_arrays
+    from mien_models.bundle.archive import read_arrays, read_shipped, write_arrays
     from mien_models.bundle.card import REVISION, Card
     from mien_models.bundle.components import pack
-    from mien_models.training import trainer
+    from mien_models.training import paper, trainer
     from mien_models.training.annotations import SchemeFile, read_annotations
     from mien_models.training.context import TrainingContext
+    from mien_models.versions.upgrading import upgraded
     from mien_service.cli.pictures import load_picture
 
+    if base and kind != "paper":
+        raise click.UsageError("--base goes with --kind paper.")
+    output = output or Path(f"{kind}.npz")
     with explained(), progress_bar() as bar:
         file = SchemeFile.read(scheme)
         annotations = [
@@ -55,12 +64,17 @@ def train(
             for annotation in read_annotations(folder, photos_in(folder), file, people)
         ]
         scenes = photos_among([backgrounds]) if backgrounds else []
-        task = bar.add_task("", total=trainer.STEPS, completed=-1)
+        task = bar.add_task("", total=(paper if kind == "paper" else trainer).STEPS, completed=-1)
         context = TrainingContext(
             seed, effort, lambda step: bar.update(task, advance=1, description=step)
         )
-        card = Card("flexible", REVISION, trainer.CUES, licence, credits, notes)
-        model = trainer.train(context, file.scheme, annotations, scenes, load_picture, card)
+        card = Card(kind, REVISION, trainer.CUES, licence, credits, notes)
+        inputs = context, file.scheme, annotations, scenes, load_picture, card
+        if kind == "paper":
+            flexible = upgraded(read_arrays(base) if base else read_shipped("flexible"))
+            model = paper.train(*inputs, flexible)
+        else:
+            model = trainer.train(*inputs)
         write_arrays(output, pack(model))
         bar.advance(task)
     count = len({annotation.person for annotation in annotations})
