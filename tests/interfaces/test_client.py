@@ -99,7 +99,7 @@ def overloaded(seconds):
     return httpx.Response(503, json=problem, headers={"Retry-After": str(seconds)})
 
 
-def test_overload_is_waited_out_until_retry_seconds_ends(monkeypatch):
+def test_overload_is_waited_out_for_a_bounded_time(monkeypatch):
     monkeypatch.setattr(connection.time, "sleep", (pauses := []).append)
     assert answering(overloaded(2), overloaded(5), httpx.Response(204)).send("GET", "/").is_success
     with pytest.raises(ServiceError, match="Busy"):
