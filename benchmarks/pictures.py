@@ -1,6 +1,7 @@
 """Draw the docs' pictures with the shipped model:  python -m benchmarks.pictures docs/images
 
-Every face in them is the model's own drawing. The console's picture needs Chromium.
+Every face in them is the model's own drawing, or NASA's public-domain portrait of an astronaut.
+The console's picture needs Chromium.
 """
 
 import shutil
@@ -13,6 +14,7 @@ from PIL import Image
 from playwright.sync_api import sync_playwright
 
 from benchmarks.targets import load_model
+from mien_models.appearance.canvas import PLACED, SIDE
 from mien_models.appearance.coding import Code
 from mien_models.drawing import mode_sheets, overlay
 from mien_models.imaging.picture import Picture
@@ -20,7 +22,7 @@ from mien_models.pipeline import Pipeline
 from mien_service.cli.paths import FOLDER
 from tests.support.api import ok
 from tests.support.faces import saved
-from tests.support.pictures import locate
+from tests.support.pictures import ASTRONAUT_NOSE, astronaut, locate
 from tests.support.server import Server
 
 DRAWINGS = 8
@@ -32,14 +34,15 @@ def drawing(model: Pipeline, seed: int) -> Image.Image:
     return Image.fromarray(model.coder.draw(Code(shape, rng.normal(0, 0.7 * usual.grey))))
 
 
-def reconstructions(model: Pipeline, portrait: Image.Image) -> Image.Image:
-    picture = Picture(np.asarray(portrait))
-    face = locate(model, picture)
-    code, _ = model.coder.encode(picture, face)
-    drawn = [model.coder.draw(code), model.coder.draw(code, "shape_free")]
-    drawn.append(model.coder.standardise(picture, face))
-    fit = Image.fromarray(overlay(model, picture, [face])).reduce(2)
-    return Image.fromarray(np.hstack([fit, *(np.dstack([grey] * 3) for grey in drawn)]))
+def reconstructions(model: Pipeline) -> Image.Image:
+    """A fit, then the face from its short code and its long one, and standardised."""
+    picture, coder = astronaut(), model.coder
+    face = locate(model, picture, ASTRONAUT_NOSE)
+    drawn = [coder.draw(coder.encode(picture, face, long)[0]) for long in (False, True)]
+    frame = model.shape.pose(face.landmarks) @ PLACED.inverse()
+    upright = Picture(picture.sample(frame, (SIDE, SIDE), colour=True))
+    fit = overlay(model, upright, [locate(model, upright)])
+    return Image.fromarray(np.hstack([fit, *drawn, coder.standardise(picture, face)]))
 
 
 def photograph_console(enrolled: list[Image.Image], probe: Image.Image, file: Path) -> None:
@@ -71,7 +74,7 @@ def main(folder: Path) -> None:
     faces = [drawing(model, seed) for seed in range(DRAWINGS)]
     turned = faces[0].rotate(6, Image.BICUBIC, fillcolor=faces[0].getpixel((0, 0)))
     probe = turned.resize((2 * turned.width,) * 2)
-    reconstructions(model, probe).save(folder / "reconstruction.png", optimize=True)
+    reconstructions(model).save(folder / "reconstruction.png", optimize=True)
     photograph_console(faces, probe, folder / "console.png")
 
 

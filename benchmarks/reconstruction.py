@@ -88,7 +88,7 @@ def ranked_first(
 @click.argument("data", type=FOLDER)
 @click.argument("embedder", type=FILE)
 @click.option(
-    "--every", type=click.IntRange(1), default=3, help="Draw the codes of every nth photo."
+    "--every", type=click.IntRange(1), default=5, help="Draw the codes of every nth photo."
 )
 def main(data: Path, embedder: Path, every: int) -> None:
     cv2.setNumThreads(1)

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Sequence
 import cv2
 import numpy as np
 
-from mien_models.appearance.canvas import PAPER, SIDE
 from mien_models.appearance.coding import Code
 from mien_models.arrays import Floats, Pixels, Points
 from mien_models.deformable import fit_features
@@ -13,7 +12,7 @@ from mien_models.imaging.picture import Picture
 from mien_models.landmarks.face import Face
 from mien_models.pipeline import Pipeline
 
-SEEN, HIDDEN, TEMPLATE, INK = (70, 220, 150), (255, 80, 70), (255, 205, 50), (40, 40, 40)
+SEEN, HIDDEN, TEMPLATE = (70, 220, 150), (255, 80, 70), (255, 205, 50)
 SHOWN_MODES = 4
 SHOWN_DEVIATIONS = (-2, -1, 0, 1, 2)
 
@@ -39,10 +38,8 @@ def mode_sheets(model: Pipeline) -> dict[str, Pixels]:
     coder, usual = model.coder, model.coder.deviations
     discriminant = model.coder.grey.shape_discriminant
 
-    def outline(b: Floats) -> Pixels:
-        canvas = np.full((SIDE, SIDE, 3), PAPER, np.uint8)
-        _lines(canvas, _contours(model, coder.outline(model.coder.grey.front + b)), INK, 1)
-        return canvas
+    def shaped(b: Floats) -> Pixels:
+        return np.dstack([coder.draw(Code(coder.grey.front + b, usual.grey * 0))] * 3)
 
     def shape_free(b: Floats) -> Pixels:
         return np.dstack([coder.draw(Code(usual.shape * 0, b), "shape_free")] * 3)
@@ -53,8 +50,8 @@ def mode_sheets(model: Pipeline) -> dict[str, Pixels]:
 
     between = np.linalg.pinv(discriminant.functions) * np.sqrt(discriminant.separations)
     return {
-        "shape-modes": sheet(outline, np.diag(usual.shape)),
-        "discriminant-modes": sheet(outline, between.T),
+        "shape-modes": sheet(shaped, np.diag(usual.shape)),
+        "discriminant-modes": sheet(shaped, between.T),
         "grey-modes": sheet(shape_free, np.diag(usual.grey)),
     }
 
