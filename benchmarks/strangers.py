@@ -1,38 +1,45 @@
 """How many strangers are named, by the size of the collection and in hard conditions.
 
-    python -m benchmarks.strangers DATA [--weights FOLDER]
+    python -m benchmarks.strangers DATA [--weights FOLDER [--embedder FILE]]
 
-A smaller collection is drawn at random, many times over. Everybody outside it is a stranger.
-The calibration's constants were fitted on the people whose name has an even CRC-32; the last table
-gives both halves.
+A smaller collection is a random group, to which everybody else is a stranger. The scalars that
+were set on these photos were set on the people whose name has an even CRC-32; the last rows give
+both halves.
 """
 
 import zlib
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import click
 import cv2
 import numpy as np
+from threadpoolctl import threadpool_limits
 
-from benchmarks.targets import Targets, load_model, weights_option
+from benchmarks.targets import Targets, embedder_option, load_model, weights_option
 from mien_models.arrays import to_pixels
 from mien_models.evaluation import runner
 from mien_models.evaluation.figures import Figures, Outcome, percent
 from mien_models.evaluation.protocol import Trial, read_protocol
-from mien_models.imaging.picture import Picture
-from mien_models.matching.fusion import Matcher
+from mien_models.imaging.photo import DecodedPhoto
+from mien_models.matching.decision import DEFAULT_MAX_FPIR
+from mien_models.matching.index import SubjectIndex
+from mien_models.matching.search import Search
 from mien_models.pipeline import Pipeline
 from mien_models.tables import read_table
 from mien_service.cli.output import print_table
 from mien_service.cli.paths import FOLDER
-from mien_service.cli.pictures import load_picture
+from mien_service.cli.pictures import PhotoFile
 
-PROTOCOLS = ("orl", "muct", "muct-covered", "lfw")
+POOLED = ("orl", "muct", "muct-covered", "lfw", "cfp-one")
 SIZES = (1, 3, 30, None)
+GROUPS_WITH_STRANGERS = 10
+ROW_BOUND = 0.003
 MUCT_FACE = 190
-SPOILERS: dict[str, tuple[float, Callable[[np.ndarray], np.ndarray]]] = {
+DEGRADATIONS: dict[str, tuple[float, Callable[[np.ndarray], np.ndarray]]] = {
     "small": (80 / MUCT_FACE, lambda pixels: pixels),
     "tiny": (42 / MUCT_FACE, lambda pixels: pixels),
     "dark": (
@@ -43,36 +50,65 @@ SPOILERS: dict[str, tuple[float, Callable[[np.ndarray], np.ndarray]]] = {
 }
 
 
-def read_all(model: Pipeline, trials: list[Trial], spoiler: str = "") -> list[runner.Reading]:
-    def read(trial: Trial) -> runner.Reading:
-        picture = load_picture(trial.image, model.encoder.needs_colour)
-        if spoiler:
-            zoom, spoil = SPOILERS[spoiler]
-            small = cv2.resize(picture.pixels, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
-            picture = Picture(spoil(small))
-            trial = replace(trial, nose=(trial.nose[0] * zoom, trial.nose[1] * zoom))
-        return runner.read(model, trial, picture)
+def read_rows(model: Pipeline, data: Path) -> dict[str, list[runner.Reading]]:
+    @cache
+    def read(trial: Trial, degradation: str) -> runner.Reading:
+        photo = PhotoFile(trial.image)
+        if not degradation:
+            return runner.read(model, trial, photo)
+        zoom, degrade = DEGRADATIONS[degradation]
+        pixels, _ = photo.decode(colour=model.encoder.needs_colour)
+        small = cv2.resize(pixels, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
+        moved = replace(trial, nose=(trial.nose[0] * zoom, trial.nose[1] * zoom))
+        return runner.read(model, moved, DecodedPhoto(degrade(small)))
 
-    return [read(trial) for trial in trials]
+    def read_all(trials: list[Trial], degradation: str = "") -> list[runner.Reading]:
+        def one(trial: Trial) -> runner.Reading:
+            role = "enrol" if trial.role == "enrol" else "probe"
+            return replace(read(replace(trial, role=role), degradation), trial=trial)
+
+        with threadpool_limits(1), ThreadPoolExecutor(2) as pool:
+            return list(pool.map(one, trials))
+
+    trials = {name: read_protocol(data / "protocols" / f"{name}.csv") for name in POOLED}
+    rows = {name: read_all(own) for name, own in trials.items()}
+    for name in ("muct", "lfw"):
+        rows[f"{name}, one photo each"] = first_photos(rows[name])
+    for degradation in ("tiny", "dark", "blurred"):
+        rows[f"muct, all {degradation}"] = read_all(trials["muct"], degradation)
+    albums = [trial for trial in swapped(trials["muct"]) if trial.role == "enrol"]
+    rows["muct, fifty photos each"] = [
+        *(reading for each in ("", *DEGRADATIONS) for reading in read_all(albums, each)),
+        *read_all(swapped([trial for trial in trials["muct"] if trial.role == "probe"])),
+    ]
+    rows["lfw, its strangers enrolled"] = read_all(swapped(trials["lfw"]))
+    for cover in ("mask", "sunglasses"):
+        rows[f"muct, all in one {cover}"] = read_all(same_cover(data, cover))
+    return rows
 
 
 def answer(
-    matcher: Matcher,
-    gallery: dict[str, np.ndarray],
+    model: Pipeline,
+    subjects: dict[str, list[bytes]],
     readings: list[runner.Reading],
     size: int | None,
     cues: list[str] | None = None,
 ) -> list[Outcome]:
-    """Against everybody, or against each of up to ten disjoint groups of `size`."""
-    names = np.random.default_rng(0).permutation(list(gallery)).tolist()
+    """Against everybody, or against each disjoint group of `size`. Strangers try the first ten."""
+    names = np.random.default_rng(0).permutation(list(subjects)).tolist()
     size = min(size or len(names), len(names))
     outcomes = []
-    for start in range(0, len(names) - size + 1, size)[:10]:
-        group = {name: gallery[name] for name in names[start : start + size]}
-        outcomes += [
-            o if o.trial.subject in group else replace(o, trial=replace(o.trial, role="stranger"))
-            for o in runner.identify(matcher, group, readings, cues)
+    for number, start in enumerate(range(0, len(names) - size + 1, size)):
+        group = {name: subjects[name] for name in names[start : start + size]}
+        visitors = [
+            r if r.trial.subject in group else replace(r, trial=replace(r.trial, role="stranger"))
+            for r in readings
+            if r.trial.role != "enrol"
+            and (number < GROUPS_WITH_STRANGERS or r.trial.subject in group)
         ]
+        if visitors:
+            index = SubjectIndex.of(model.matcher, group)
+            outcomes += runner.identify(model, index, visitors, Search(cues=cues))
     return outcomes
 
 
@@ -95,59 +131,51 @@ def same_cover(data: Path, cover: str) -> list[Trial]:
     return [replace(t, role="enrol" if int(t.subject) % 2 else "stranger") for t in trials]
 
 
-def cell(outcomes: list[Outcome]) -> str:
-    figures = Figures.of(outcomes)
-    missed = percent(figures.missed) if figures.probes else "-"
-    return f"{percent(figures.strangers_named, 2)} / {missed}"
-
-
-@click.command()
-@click.argument("data", type=FOLDER)
-@weights_option
-def main(data: Path, weights: Path | None) -> None:
-    model = load_model(weights)
-    trials = {name: read_protocol(data / "protocols" / f"{name}.csv") for name in PROTOCOLS}
-    readings = {name: read_all(model, trials[name]) for name in PROTOCOLS}
-    muct = readings["muct"]
-    readings["muct, one photo each"] = first_photos(muct)
-    for spoiler in ("tiny", "dark", "blurred"):
-        readings[f"muct, all {spoiler}"] = read_all(model, trials["muct"], spoiler)
-    albums = [trial for trial in swapped(trials["muct"]) if trial.role == "enrol"]
-    readings["muct, fifty photos each"] = [
-        *(reading for spoiler in ("", *SPOILERS) for reading in read_all(model, albums, spoiler)),
-        *(
-            replace(r, trial=replace(r.trial, role="stranger"))
-            for r in muct
-            if r.trial.role == "probe"
-        ),
-    ]
-    readings["lfw, its strangers enrolled"] = read_all(model, swapped(trials["lfw"]))
-    for cover in ("mask", "sunglasses"):
-        readings[f"muct, all in one {cover}"] = read_all(model, same_cover(data, cover))
-
+def report(model: Pipeline, rows: dict[str, list[runner.Reading]]) -> None:
     def by_size(own: list[runner.Reading], cues: list[str] | None = None) -> list[list[Outcome]]:
-        gallery, _ = runner.enrol(model.matcher, own)
-        return [answer(model.matcher, gallery, own, size, cues) for size in SIZES]
+        subjects = runner.enrol(model, own)
+        return [answer(model, subjects, own, size, cues) for size in SIZES]
 
-    table = {name: by_size(own) for name, own in readings.items()}
-    table |= {f"muct, {cue} alone": by_size(muct, [cue]) for cue in model.card.cues}
-    pooled = [[o for name in PROTOCOLS for o in table[name][i]] for i in range(len(SIZES))]
+    table = {name: by_size(own) for name, own in rows.items()}
+    table |= {f"muct, {cue} alone": by_size(rows["muct"], [cue]) for cue in model.card.cues}
+    pooled = [[o for name in POOLED for o in table[name][i]] for i in range(len(SIZES))]
     table["pooled"] = pooled
     for parity, half in enumerate(("pooled, calibrating half", "pooled, other half")):
         table[half] = [
             [o for o in outcomes if zlib.crc32(o.trial.subject.encode()) % 2 == parity]
             for outcomes in pooled
         ]
+    figures = {name: list(map(Figures.of, row)) for name, row in table.items()}
 
     sizes = [f"{size or 'All'} enrolled" for size in SIZES]
-    rows = ([name, *map(cell, row)] for name, row in table.items())
-    print_table(["% strangers named / % missed", *sizes], rows)
-    print("Strangers' trials, pooled:", *(Figures.of(outcomes).strangers for outcomes in pooled))
+    print_table(
+        ["% strangers named", *sizes, *(f"% missed, {size or 'all'}" for size in SIZES)],
+        (
+            [
+                name,
+                *(percent(each.strangers_named, 2) for each in row),
+                *(percent(each.missed) if each.probes else "" for each in row),
+            ]
+            for name, row in figures.items()
+        ),
+    )
+    print("Strangers' trials, pooled:", *(each.strangers for each in figures["pooled"]))
     with Targets() as targets:
-        for name, row in table.items():
-            for size, outcomes in zip(sizes, row, strict=True):
-                bound = 0.003 if name == "pooled" else 0.01
-                targets.at_most(f"{name}, {size}", Figures.of(outcomes).strangers_named, bound)
+        for name, row in figures.items():
+            for size, each in zip(sizes, row, strict=True):
+                bound = DEFAULT_MAX_FPIR if name == "pooled" else max(ROW_BOUND, 1 / each.strangers)
+                targets.at_most(f"{name}, {size}", each.strangers_named, bound)
+        alone, *_, everybody = figures["pooled"]
+        targets.at_most("pooled, missed with one enrolled", alone.missed, everybody.missed)
+
+
+@click.command()
+@click.argument("data", type=FOLDER)
+@weights_option
+@embedder_option
+def main(data: Path, weights: Path | None, embedder: Path | None) -> None:
+    model = load_model(weights, embedder)
+    report(model, read_rows(model, data))
 
 
 if __name__ == "__main__":

@@ -5,11 +5,15 @@ from pathlib import Path
 
 import click
 
+from mien_models.networks.weights import best_network
 from mien_models.pipeline import Pipeline
-from mien_models.versions.loading import load_pipeline, load_shipped
-from mien_service.cli.paths import FOLDER
+from mien_models.versions.building import build_hybrid
+from mien_models.versions.loading import load_shipped
+from mien_models.versions.recipe import HybridRecipe
+from mien_service.cli.paths import FILE, FOLDER
 
-weights_option = click.option("--weights", type=FOLDER, help="dlib's weights: measure hybrid.")
+weights_option = click.option("--weights", type=FOLDER, help="Measure hybrid on these networks.")
+embedder_option = click.option("--embedder", type=FILE, help="With this embedder in their place.")
 
 
 class Targets:
@@ -34,9 +38,9 @@ class Targets:
             self.missed.append(f"{what}: {figure:.4g}, below {bound:.4g}")
 
 
-def load_model(weights: Path | None = None) -> Pipeline:
-    if weights is None:
-        return load_shipped()
-    from mien_models.versions.hybrid import with_dlib
+def recipe_of(weights: Path, embedder: Path | None) -> HybridRecipe:
+    return HybridRecipe(weights, embedder or best_network(weights))
 
-    return load_pipeline(with_dlib(weights))
+
+def load_model(weights: Path | None = None, embedder: Path | None = None) -> Pipeline:
+    return build_hybrid(recipe_of(weights, embedder)) if weights else load_shipped()

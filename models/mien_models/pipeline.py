@@ -24,7 +24,7 @@ from mien_models.imaging.picture import Picture
 from mien_models.landmarks.face import Face
 from mien_models.landmarks.fitter import LandmarkFitter
 from mien_models.landmarks.shape_model import VIEW_WIDTH, ShapeModel
-from mien_models.matching.decision import DecisionRule
+from mien_models.matching.decision_rule import DecisionRule
 from mien_models.matching.index import SubjectIndex
 from mien_models.matching.matcher import Matcher
 from mien_models.matching.search import RankedSubject, Search, Verdict

@@ -26,6 +26,8 @@ class Service:
         self.cache = SettingsCache(self.database)
         self.results = ResultQueue(self.database)
         self.workers = Pool(settings)
+        self.hybrid_failure: str | None = None
+        """Why a first start had to do with the flexible model."""
         migrate(self.database)
 
     def __enter__(self) -> Self:

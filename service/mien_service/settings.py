@@ -22,6 +22,8 @@ class Settings(BaseSettings):
     tls_key: FilePath | None = None
     api_key: SecretStr | None = None
     weights_dir: Path | None = None
+    """Take the networks from here, and fetch nothing."""
+    offline: bool = False
 
     threads: int | None = Field(default=None, ge=1, le=64)
     """Photos that a worker reads at once. Default: one for each core, up to eight."""

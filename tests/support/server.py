@@ -37,7 +37,7 @@ class Server:
         self.temp_dir = self.folder / "temp"
         self.log_file = self.folder / "log"
         self.temp_dir.mkdir(parents=True, exist_ok=True)
-        settings = {"port": 0, "api_key": KEY, "data_dir": self.data_dir, **settings}
+        settings = {"port": 0, "offline": 1, "api_key": KEY, "data_dir": self.data_dir, **settings}
         self.key = settings["api_key"]
         self.database = settings.get("database_url") or f"sqlite:///{self.data_dir}/mien.db"
         self.environment = {

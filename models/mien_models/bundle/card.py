@@ -3,18 +3,17 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal, Self, TypeAlias
+from typing import Self
 
 from pydantic import TypeAdapter
 
 from mien_models.arrays import Array
 from mien_models.bundle.components import MANIFEST, component
+from mien_models.bundle.kinds import Kind
 from mien_models.errors import ModelError
 
 REVISION = 3
 """Of the code that reads faces. It rises when old matrices or templates would be misread."""
-
-Kind: TypeAlias = Literal["flexible", "hybrid", "paper"]
 
 
 @component("card", "kind revision cues licence credits notes")

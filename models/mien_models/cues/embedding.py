@@ -1,4 +1,4 @@
-"""Identity from a pretrained network's vector of the face."""
+"""The `embedding` cue: a pretrained network's vector of the face."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,101 +15,112 @@ from mien_models.networks.chips import Occlusion
 from mien_models.networks.embedder import Embedder, unit
 from mien_models.numerics.linear import blend
 
-# A descriptor holds the view that suits the photo, the percentage of its say that the cue keeps
-# for it, and then a stored vector for each view.
-_SUITED, _TRUST, _VECTORS = range(3)
-
-COVERED_TRUST = 0.65
-PITCH_TRUST = (0.4, 0.6), (1, 0.2)
-"""Radians, and the trust there: embedders learn from heads that are nearly level."""
-SHARPNESS_TRUST = (0.145, 0.17), (0.4, 1)
-"""To an embedder, some strangers look alike once they are blurred."""
-COVER_SHARE = 0.6
-"""Of a covered probe's evidence. The rest is the whole view's, in case the cover was misread."""
-SAME_COVER, SAME_COVER_SHARE = 0.5, 0.7
-"""For a person enrolled under the probe's kind of cover: the evidence that is due to the cover,
-and the share of the rest that counts."""
-PLAINLY_SEEN = 0.6
-SLIGHT_CHANGE = 0.75
-KEY_BITS = 512
+# A descriptor holds the photo's occlusion, the percentage of the fusion weight that its quality
+# leaves, its crowding, and then a stored vector for each occlusion painted on it.
+_OCCLUSION, _QUALITY, _CROWDING, _VECTORS = range(4)
+_CROWDING_STEP = 0.05
 
 
-@component("embedding-cue", "embedder normaliser fusion_weight hyperplanes")
+@component(
+    "embedding-cue",
+    "embedder normaliser hyperplanes fusion_weights shading pitch_range sharpness_range "
+    "least_quality eyes_seen",
+)
 @dataclass(frozen=True)
 class EmbeddingCue:
     name: ClassVar[str] = "embedding"
     needs_colour: ClassVar[bool] = True
     embedder: Embedder
-    space: ScoreNormaliser
-    fusion_weight: float
-    planes: Array
-    """(n, KEY_BITS) int8, random. Like faces lie on the same side of most of them."""
+    normaliser: ScoreNormaliser
+    hyperplanes: Array
+    """(n, bits) int8, random. Like faces lie on the same side of most of them."""
+    fusion_weights: tuple[float, ...]
+    """By the probe's occlusion."""
+    shading: float
+    """Painted lenses move the vector by less than this if the face wears sunglasses already."""
+    pitch_range: tuple[float, float] = (0.4, 0.6)
+    """In radians. Over it the weight falls: embedders learn from heads that are nearly level."""
+    sharpness_range: tuple[float, float] = (0.145, 0.17)
+    """Over it the weight rises: to an embedder, some strangers look alike once blurred."""
+    least_quality: tuple[float, float] = (0.2, 0.4)
+    """The share of the weight that is left at the worst pitch, and at the worst sharpness."""
+    eyes_seen: float = 0.6
+    """With less visibility of the pupils than this, the face may wear sunglasses."""
 
     @property
     def size(self) -> int:
-        return _VECTORS + len(Occlusion) * len(self.space.centre)
+        return _VECTORS + len(Occlusion) * len(self.normaliser.centre)
 
     @property
     def subject_size(self) -> int:
         return self.size
 
     def describe(self, aligned: AlignedFace) -> Array:
-        """A probe is read only whole and in the view that suits it."""
+        """A probe is read only as it is, and with its own occlusion painted on."""
 
         @cache
-        def embed(view: Occlusion) -> Floats:
-            pixels = self.embedder.cut(aligned.picture, aligned.face.points, view)
-            return self.embedder.embed(pixels)
+        def embed(painted: Occlusion) -> Floats:
+            points = aligned.face.alignment_points
+            return self.embedder.embed(self.embedder.cut(aligned.picture, points, painted))
 
-        suited = self._suited(aligned, embed)
+        occlusion = self._occlusion(aligned, embed)
         _, pitch = aligned.shape.turn(aligned.face.landmarks)
-        trust = np.interp(abs(pitch), *PITCH_TRUST) * np.interp(aligned.sharpness, *SHARPNESS_TRUST)
-        trust *= 1 if suited is Occlusion.WHOLE else COVERED_TRUST
-        views = [
-            suited if aligned.probe and view is not Occlusion.WHOLE else view for view in Occlusion
-        ]
-        return self._descriptor(suited, round(100 * trust), np.array(list(map(embed, views))))
+        tipped, blurred = self.least_quality
+        quality = np.interp(abs(pitch), self.pitch_range, (1, tipped))
+        quality *= np.interp(aligned.sharpness, self.sharpness_range, (blurred, 1))
+        wanted = (occlusion if aligned.probe and each else each for each in Occlusion)
+        return self._descriptor(occlusion, round(100 * quality), np.array(list(map(embed, wanted))))
 
     def merge(self, descriptors: Array) -> Array:
-        """Each view's centroid. Photos under another cover count only if there is no other."""
-        suited = descriptors[:, _SUITED, None]
-        fit = (suited == Occlusion.WHOLE) | (suited == np.array(Occlusion))
-        vectors = self.space.restore(self._stored(descriptors))
-        centroids = unit(((fit + 1e-3)[..., None] * vectors).sum(axis=0))
-        return self._descriptor(Occlusion(suited.min()), descriptors[:, _TRUST].max(), centroids)
+        """A centroid for each occlusion. Photos under another count only if there are no more."""
+        if len(descriptors) == 1:
+            return np.asarray(descriptors[0])
+        own = descriptors[:, _OCCLUSION, None]
+        suits = (own == Occlusion.WHOLE) | (own == np.array(Occlusion))
+        vectors = self.normaliser.restore(self._stored(descriptors))
+        centroids = unit(((suits + 1e-3)[..., None] * vectors).sum(axis=0))
+        return self._descriptor(Occlusion(own.min()), descriptors[:, _QUALITY].max(), centroids)
 
-    def compare(self, probe: Array, people: Array) -> Floats:
-        def evidence(view: Occlusion) -> Floats:
-            return self.space.evidence(self._stored(probe)[view], self._stored(people)[:, view])
+    def compare(self, probe: Array, subjects: Array) -> Floats:
+        def distances(painted: Occlusion) -> Floats:
+            stored = self._stored(probe)[painted], self._stored(subjects)[:, painted]
+            return self.normaliser.distances(*stored)
 
-        if (suited := Occlusion(probe[_SUITED])) is Occlusion.WHOLE:
-            return evidence(suited)
-        mixed = COVER_SHARE * evidence(suited) + (1 - COVER_SHARE) * evidence(Occlusion.WHOLE)
-        discounted = SAME_COVER_SHARE * (mixed - SAME_COVER)
-        return np.where(people[:, _SUITED] == suited, discounted, mixed)
+        if occlusion := Occlusion(probe[_OCCLUSION]):
+            shared = (subjects[:, _OCCLUSION] == occlusion).astype(int)
+            mean = (distances(Occlusion.WHOLE) + distances(occlusion)) / 2
+            evidence = self.normaliser.evidence(mean, occlusion, shared)
+        else:
+            evidence = self.normaliser.evidence(distances(occlusion))
+        crowding = np.minimum(probe[_CROWDING], subjects[:, _CROWDING]) * _CROWDING_STEP
+        return np.asarray(evidence - crowding)
 
     def weight(self, probe: Array) -> float:
-        return self.fusion_weight * int(probe[_TRUST]) / 100
+        return self.fusion_weights[int(probe[_OCCLUSION])] * int(probe[_QUALITY]) / 100
 
     def hash_vector(self, descriptor: Array) -> Floats:
-        return blend(self._stored(descriptor)[Occlusion.WHOLE].astype(np.float32), self.planes)
+        whole = self._stored(descriptor)[Occlusion.WHOLE]
+        return blend(whole.astype(np.float32), self.hyperplanes)
 
-    def _suited(self, aligned: AlignedFace, embed: Callable[[Occlusion], Floats]) -> Occlusion:
+    def _occlusion(self, aligned: AlignedFace, embed: Callable[[Occlusion], Floats]) -> Occlusion:
         face, scheme = aligned.face, aligned.shape.scheme
         if "mouth" in face.occluded and "nose" in face.occluded:
             return Occlusion.MASKED
         pupils = [*scheme.points["left_pupil"], *scheme.points["right_pupil"]]
-        if face.visible[pupils].mean() < PLAINLY_SEEN:
-            # Deep-set eyes look hidden too, but painting over those changes the face.
-            change = np.linalg.norm(embed(Occlusion.SHADED) - embed(Occlusion.WHOLE))
-            if change < SLIGHT_CHANGE * self.space.shading:
-                return Occlusion.SHADED
+        # Deep-set eyes look hidden too, but painting over those changes the face.
+        if (
+            face.visible[pupils].mean() < self.eyes_seen
+            and np.linalg.norm(embed(Occlusion.SHADED) - embed(Occlusion.WHOLE)) < self.shading
+        ):
+            return Occlusion.SHADED
         return Occlusion.WHOLE
 
-    def _descriptor(self, suited: Occlusion, trust: int, vectors: Floats) -> Array:
-        return np.append(np.array([suited, trust], np.int8), self.space.store(vectors))
+    def _descriptor(self, occlusion: Occlusion, quality: int, vectors: Floats) -> Array:
+        crowding = self.normaliser.crowding(vectors[Occlusion.WHOLE]) / _CROWDING_STEP
+        head = np.array([occlusion, quality, min(round(crowding), 127)], np.int8)
+        return np.append(head, self.normaliser.store(vectors))
 
     def _stored(self, descriptors: Array) -> Array:
-        """(..., views, n)"""
-        views = len(Occlusion), len(self.space.centre)
-        return descriptors[..., _VECTORS:].reshape(*descriptors.shape[:-1], *views)
+        """(..., occlusions, n)"""
+        shape = len(Occlusion), len(self.normaliser.centre)
+        return descriptors[..., _VECTORS:].reshape(*descriptors.shape[:-1], *shape)

@@ -1,6 +1,6 @@
 """A face found in a picture."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -22,6 +22,8 @@ class Face:
     """The covered regions."""
     confidence: float
     """From 0 to 1: how much the fitted shape looks like a face."""
+    detected_points: dict[str, Points] = field(default_factory=dict)
+    """The named points that the detector placed, if it places any."""
 
     @classmethod
     def unfitted(cls, landmarks: Points, scheme: Scheme) -> Self:
@@ -38,6 +40,11 @@ class Face:
     def width(self) -> float:
         return float(np.ptp(self.landmarks[:, 0]))
 
+    @property
+    def alignment_points(self) -> dict[str, Points]:
+        """The named points, averaged with the detector's. The two err in different ways."""
+        return {k: (at + self.detected_points.get(k, at)) / 2 for k, at in self.points.items()}
+
     def holds(self, point: Points) -> bool:
         left, top, right, bottom = self.box
         return bool(left <= point[0] <= right and top <= point[1] <= bottom)
@@ -52,4 +59,5 @@ class Face:
             self,
             landmarks=self.landmarks * scale + offset,
             points={name: point * scale + offset for name, point in self.points.items()},
+            detected_points={k: at * scale + offset for k, at in self.detected_points.items()},
         )

@@ -1,58 +1,68 @@
 """From fused evidence to the chance that a stranger would have scored as high."""
 
 import math
-from dataclasses import dataclass
-from statistics import NormalDist, fmean
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Self
 
-from scipy.special import log_ndtr
+import numpy as np
+from scipy.special import log_ndtr, ndtri
 
-from mien_models.arrays import Floats
+from mien_models.arrays import Array, Floats, Indices
 from mien_models.bundle.components import component
 
-_NORMAL = NormalDist()
+FITTED_TAIL = 0.001
+"""The share of strangers' pairs at which the normal curve is made to fit."""
 
 
-@component("calibration", "neighbours most_trust prior_level prior_people spread doubt drift alike")
+@component(
+    "calibration",
+    "neighbours most_trust prior_level prior_people spread doubt drift alike candidate_share",
+)
 @dataclass(frozen=True)
 class Calibration:
-    """Strangers' evidence is taken as normal.
+    """Strangers' evidence is taken as normal about a level that depends on camera and crowd.
 
-    Its level depends on the camera and the crowd, so it is read from the runners-up, given where
-    their ranks fall in a normal sample. With few people enrolled it is taken to be high, and
-    less sure.
+    The level is read from the probe's runners-up and from the first candidate's own nearest
+    neighbours, as in adaptive score normalisation. With few people enrolled there is little to
+    read, so a prior level stands in, with a wider spread.
     """
 
-    neighbours: int
-    """How many runners-up are read."""
-    most_trust: float
+    neighbours: int = 15
+    """How many runners-up and neighbours are read."""
+    most_trust: float = 1
     """The share of the level that comes from them in a large collection."""
-    prior_level: float
-    prior_people: float
-    """With so many others enrolled, the runners-up have half their trust."""
-    spread: float
+    prior_level: float = 0
+    prior_people: float = 8
+    """With so many others enrolled, they have half that share."""
+    spread: float = 1
     """Strangers' deviation about a known level."""
-    doubt: float
+    doubt: float = 0.25
     """The variance that is added when nothing is known of the level."""
-    drift: float
+    drift: float = 0.15
     """How the level rises with each tenfold beyond a hundred people: real tails are longer."""
-    alike: tuple[float, float]
+    alike: tuple[float, float] = (0.3, 2.5)
     """The least and the greatest bar for the evidence between two photos of one person."""
+    candidate_share: float = 0.4
+    """Of the level that is read. The rest comes from the probe's runners-up."""
 
-    def scores(self, evidence: Floats, population: int, count: int) -> list[float]:
+    def scores(
+        self, evidence: Floats, neighbours: Floats, population: int, count: int
+    ) -> list[float]:
         """-log10 of how many of `population` strangers are expected to reach each value.
 
-        `evidence` is falling, and its first `count` values are scored.
+        `evidence` is the probe's, and its first `count` values are scored. `neighbours` is the
+        first candidate's for the other subjects. Both are falling.
         """
-        runners_up = evidence[1 : self.neighbours + 1].tolist()
         population = max(population, len(evidence))
         level, trust = self.prior_level, 0.0
-        if runners_up:
+        if len(evidence) > 1:
             trust = self.most_trust * (population - 1) / (population - 1 + self.prior_people)
-            seen = fmean(
-                value + self.spread * _NORMAL.inv_cdf((rank - 0.375) / (population + 0.25))
-                for rank, value in enumerate(runners_up, 2)
+            seen = self._mixed(
+                self._level(evidence, population, skip=1), self._level(neighbours, population - 1)
             )
-            level += trust * (seen - level)
+            level += trust * (float(seen) - level)
         level += self.drift * max(0, math.log10(population / 100))
         deviation = math.sqrt(self.spread**2 + self.doubt * (1 - trust))
         z = (evidence[:count].astype(float) - level) / deviation
@@ -60,37 +70,52 @@ class Calibration:
         odds = (log_ndtr(z) - log_ndtr(-z)) / math.log(10)
         return [value - math.log10(population) for value in odds.tolist()]
 
+    def fitted(self, evidence: Floats, strangers: Array, galleries: Iterable[Indices]) -> Self:
+        """With the spread that is left once the levels are known.
 
-APPEARANCE = Calibration(
-    neighbours=10,
-    most_trust=1,
-    prior_level=1,
-    prior_people=4,
-    spread=1,
-    doubt=1,
-    drift=0.3,
-    alike=(0.3, 2.5),
-)
+        `evidence` is of unit deviation, between every two of some photos. `strangers` says which
+        pairs show different people, and each gallery lists one photo of each person.
+        """
+        residuals = []
+        for gallery in galleries:
+            apart = strangers[:, gallery]
+            falling = -np.sort(np.where(apart, -evidence[:, gallery], np.inf))
+            levels = self._level(falling, int(apart.sum(axis=1).min()), skip=1)
+            residual = evidence[:, gallery] - self._mixed(levels[:, None], levels[gallery])
+            residuals.append(residual[apart])
+        tail = np.quantile(np.concatenate(residuals), 1 - FITTED_TAIL)
+        spread = float(tail / -ndtri(FITTED_TAIL))
+        return replace(self, spread=spread, doubt=self.doubt + max(0, 1 - spread**2))
+
+    def towards(self, other: "Calibration", share: float) -> "Calibration":
+        """Every constant moved by `share` of the way to the other's."""
+
+        def between(own: float, theirs: float) -> float:
+            return own + share * (theirs - own)
+
+        scalars = ("most_trust", "prior_level", "prior_people", "spread", "doubt", "drift")
+        return Calibration(
+            neighbours=round(between(self.neighbours, other.neighbours)),
+            alike=(between(self.alike[0], other.alike[0]), between(self.alike[1], other.alike[1])),
+            candidate_share=between(self.candidate_share, other.candidate_share),
+            **{name: between(getattr(self, name), getattr(other, name)) for name in scalars},
+        )
+
+    def _mixed(self, probe: Floats, candidate: Floats) -> Floats:
+        return probe + self.candidate_share * (candidate - probe)
+
+    def _level(self, falling: Floats, population: int, skip: int = 0) -> Floats:
+        """The mean of the normal population whose highest values these are."""
+        read = falling[..., skip : min(skip + self.neighbours, population)]
+        return np.asarray(read.mean(axis=-1) - _expected(skip, read.shape[-1], population))
+
+
+@lru_cache(maxsize=1024)
+def _expected(skip: int, count: int, population: int) -> float:
+    """The mean of these order statistics of a standard normal sample, by Blom's formula."""
+    ranks = skip + 1 + np.arange(count)
+    return float(-ndtri((ranks - 0.375) / (population + 0.25)).mean())
+
+
+APPEARANCE = Calibration(10, 1, 1, 4, 1, 1, 0.3)
 """For the papers' cues, to which strangers at one camera look much alike."""
-DLIB = Calibration(
-    neighbours=3,
-    most_trust=0.85,
-    prior_level=0.55,
-    prior_people=55,
-    spread=0.56,
-    doubt=0.25,
-    drift=0.18,
-    alike=(1.1, 2.5),
-)
-"""For dlib's embedder. Much of its strangers' variance is in how common a face the probe has."""
-ANY_EMBEDDER = Calibration(
-    neighbours=5,
-    most_trust=0.85,
-    prior_level=0.4,
-    prior_people=20,
-    spread=1,
-    doubt=0.25,
-    drift=0.3,
-    alike=(0.3, 2.5),
-)
-"""For an embedder of which nothing is known but what its calibration photos showed."""

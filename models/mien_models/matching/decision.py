@@ -1,11 +1,7 @@
-"""The stage that says whether a ranking names anybody."""
+"""Decisions, and the score that a match needs. The client imports this, so it loads no NumPy."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal, Protocol, TypeAlias
-
-from mien_models.bundle.components import component
+from typing import Literal, TypeAlias
 
 Decision: TypeAlias = Literal["match", "unknown", "ambiguous"]
 
@@ -15,22 +11,3 @@ DEFAULT_MAX_FPIR = 0.001
 def threshold(max_fpir: float) -> float:
     """A score is -log10 of the chance that a stranger reaches it."""
     return -math.log10(max_fpir)
-
-
-class DecisionRule(Protocol):
-    def __call__(self, scores: Sequence[float], max_fpir: float = DEFAULT_MAX_FPIR) -> Decision:
-        """The decision for a ranking's scores, best first."""
-
-
-@component("threshold-rule", "lead")
-@dataclass(frozen=True)
-class ThresholdRule:
-    lead: float = 1
-    """By how much the first score must beat the second. 1 is ten times less likely by chance."""
-
-    def __call__(self, scores: Sequence[float], max_fpir: float = DEFAULT_MAX_FPIR) -> Decision:
-        if not scores or not scores[0] >= threshold(max_fpir):
-            return "unknown"
-        if len(scores) > 1 and scores[0] - scores[1] < self.lead:
-            return "ambiguous"
-        return "match"

@@ -1,7 +1,7 @@
 """Matching by a weighted sum of the cues' evidence."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import reduce
 
 import numpy as np
@@ -18,20 +18,19 @@ RECENT = 50
 
 @component(
     "fusion-matcher",
-    "encoder calibration cue_calibrations hash_bits shortlist correlation leading_share own_share",
+    "encoder calibration cue_calibrations hash_bits shortlist correlations own_share",
 )
 @dataclass(frozen=True)
 class FusionMatcher:
     encoder: CueEncoder
     calibration: Calibration
     cue_calibrations: dict[str, Calibration]
-    """These apply in its place while their cue has `leading_share` of the weight."""
+    """Each is blended into that one by its cue's share of the fusion weight."""
     hash_bits: dict[str, int]
     """What each cue adds to a binary hash."""
     shortlist: int
-    correlation: float = 0.5
-    """Between two cues' evidence about strangers."""
-    leading_share: float = 0.62
+    correlations: Floats
+    """(cues, cues): of their evidence about strangers."""
     own_share: float = 0.3
     """A photo shows somebody else if its evidence is under this share of what the subject's other
     photos give each other. The calibration bounds that bar."""
@@ -77,8 +76,7 @@ class FusionMatcher:
         for index, (cue, span) in enumerate(self.encoder.spans):
             if not cues or cue.name in cues:
                 weights[index] = cue.weight(probe[span]) + 1e-6
-        shared = self.correlation * weights.sum() ** 2
-        return np.asarray(weights / np.sqrt(shared + (1 - self.correlation) * weights @ weights))
+        return np.asarray(weights / np.sqrt(weights @ self.correlations @ weights))
 
     def evidence(self, probe: Array, subjects: Array, weights: Floats) -> dict[str, Floats]:
         """Each cue's weighted evidence for each row of `subjects`."""
@@ -90,9 +88,11 @@ class FusionMatcher:
         }
 
     def calibration_for(self, weights: Floats) -> Calibration:
-        if weights.max() <= self.leading_share * weights.sum():
-            return self.calibration
-        return self.cue_calibrations.get(self.encoder.cues[weights.argmax()].name, self.calibration)
+        blended = self.calibration
+        for cue, weight in zip(self.encoder.cues, weights, strict=True):
+            if own := self.cue_calibrations.get(cue.name):
+                blended = blended.towards(own, weight / weights.sum())
+        return blended
 
 
 @dataclass(frozen=True)
@@ -100,10 +100,12 @@ class FusionGallery:
     matcher: FusionMatcher
     subjects: Array
     population: int
+    _neighbours: dict[int, Floats] = field(default_factory=dict)
 
     @property
     def nbytes(self) -> int:
-        return self.subjects.nbytes
+        """With every subject's neighbours remembered."""
+        return self.subjects.nbytes + 4 * len(self.matcher.encoder.cues) * len(self.subjects) ** 2
 
     def rank(self, template: bytes, cues: Sequence[str] | None = None, top: int = 3) -> list[Match]:
         probe = np.frombuffer(template, np.int8)
@@ -111,9 +113,21 @@ class FusionGallery:
         parts = self.matcher.evidence(probe, self.subjects, weights)
         evidence = reduce(np.add, parts.values())
         order = np.argsort(-evidence, kind="stable")
+        neighbours = -np.sort(-(weights @ self._neighbours_of(int(order[0]))))
         calibration = self.matcher.calibration_for(weights)
-        scores = calibration.scores(evidence[order], self.population, max(top, 2))
+        scores = calibration.scores(evidence[order], neighbours, self.population, max(top, 2))
         return [
             Match(index, score, {name: part.item(index) for name, part in parts.items()})
             for index, score in zip(order.tolist(), scores, strict=False)
         ]
+
+    def _neighbours_of(self, index: int) -> Floats:
+        """(cues, other subjects): the evidence that each of them is this subject."""
+        if index not in self._neighbours:
+            encoder, own = self.matcher.encoder, self.subjects[index].tobytes()
+            rows = [
+                cue.compare(np.frombuffer(own[span][: cue.size], np.int8), self.subjects[:, span])
+                for cue, span in zip(encoder.cues, encoder.subject_spans, strict=True)
+            ]
+            self._neighbours[index] = np.delete(np.array(rows, np.float32), index, axis=1)
+        return self._neighbours[index]

@@ -15,7 +15,7 @@ from mien_models.numerics.procrustes import Similarity
 
 
 class Occlusion(IntEnum):
-    """An embedder compares a covered face far better with one that is covered in the same way."""
+    """What hides part of a face. An embedder does better if both faces have the same."""
 
     WHOLE = 0
     MASKED = 1
@@ -34,6 +34,10 @@ class Chip:
     pupils: tuple[float, float, float]
     """Where that puts the pupils: the left one's x, the right one's x, and their y."""
 
+    @property
+    def pupil_distance(self) -> float:
+        return self.pupils[1] - self.pupils[0]
+
     def pose(self, points: Mapping[str, Points]) -> Similarity:
         """From the chip to the picture."""
         seen = np.array([points[name] for name in self.places])
@@ -42,27 +46,27 @@ class Chip:
     def cut(self, picture: Picture, pose: Similarity) -> Pixels:
         return picture.sample(pose, (self.side, self.side), colour=True)
 
-    def painted(self, pixels: Pixels, view: Occlusion, cloth: Pixels | None = None) -> Pixels:
+    def painted(self, pixels: Pixels, occlusion: Occlusion, cloth: Pixels | None = None) -> Pixels:
         """With a plain grey mask or black lenses, unless the cover is cut from `cloth`."""
-        if view is Occlusion.WHOLE:
+        if occlusion is Occlusion.WHOLE:
             return pixels
-        stencil = self._stencils[view]
-        cloth = np.full_like(pixels, _TONES[view]) if cloth is None else cloth
+        stencil = self._stencils[occlusion]
+        cloth = np.full_like(pixels, _TONES[occlusion]) if cloth is None else cloth
         return cv2.blendLinear(pixels, cloth, 1 - stencil, stencil)
 
     @cached_property
     def _stencils(self) -> dict[Occlusion, Floats]:
         """Drawn in pupil distances from between the pupils."""
         left, right, level = self.pupils
-        gap, ticks = right - left, np.arange(self.side)
+        gap, ticks = self.pupil_distance, np.arange(self.side)
         x, y = np.meshgrid(np.abs(ticks - (left + right) / 2) / gap, (ticks - level) / gap)
         outlines = {
             Occlusion.MASKED: (y > 0.25) & (x < 1.3),
             Occlusion.SHADED: ((x - 0.5) / 0.48) ** 2 + ((y - 0.09) / 0.37) ** 2 < 1,
         }
         return {
-            view: cv2.GaussianBlur(inside.astype(np.float32), (0, 0), 0.047 * gap)
-            for view, inside in outlines.items()
+            occlusion: cv2.GaussianBlur(inside.astype(np.float32), (0, 0), 0.047 * gap)
+            for occlusion, inside in outlines.items()
         }
 
 

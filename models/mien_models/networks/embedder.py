@@ -14,19 +14,22 @@ from mien_models.networks.dlib.five_points import FivePoints
 from mien_models.networks.runtime import Network
 
 
-@component("feed", "signed blue_first planar")
+@component("feed", "black white blue_first planar")
 @dataclass(frozen=True)
 class Feed:
     """How a network that takes floats wants its pixels."""
 
-    signed: bool
-    """From -1 to 1, and not from 0 to 255."""
+    black: float
+    white: float
     blue_first: bool
     planar: bool
 
+    def __str__(self) -> str:
+        return f"{'BGR' if self.blue_first else 'RGB'} from {self.black:g} to {self.white:g}"
+
     def __call__(self, pixels: Pixels) -> Floats:
         values = (pixels[..., ::-1] if self.blue_first else pixels).astype(np.float32)
-        values = values / 127.5 - 1 if self.signed else values
+        values = values * ((self.white - self.black) / 255) + self.black
         return np.ascontiguousarray(values.transpose(2, 0, 1) if self.planar else values)
 
 
@@ -39,11 +42,11 @@ class Embedder:
     predictor: FivePoints | None = None
     """The aligner that the network was trained with. It is the better one on uncovered faces."""
 
-    def cut(self, picture: Picture, points: Mapping[str, Points], view: Occlusion) -> Pixels:
+    def cut(self, picture: Picture, points: Mapping[str, Points], occlusion: Occlusion) -> Pixels:
         pose = self.chip.pose(points)
-        if self.predictor and view is Occlusion.WHOLE:
+        if self.predictor and occlusion is Occlusion.WHOLE:
             pose = self.predictor.refine(picture, pose)
-        return self.chip.painted(self.chip.cut(picture, pose), view)
+        return self.chip.painted(self.chip.cut(picture, pose), occlusion)
 
     def embed(self, pixels: Pixels) -> Floats:
         """A unit vector."""

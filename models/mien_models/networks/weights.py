@@ -1,11 +1,14 @@
-"""The three files of dlib's that `hybrid` is made from."""
+"""The published networks that `hybrid` can be made from."""
 
 import bz2
 import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
+from mien_models.bundle.kinds import NetworkName
 from mien_models.errors import ModelError
+
+DLIB_URL = "https://github.com/davisking/dlib-models/raw/fd81b6308a6a73d4ce08859eb2f4b628a21e27a2"
 
 
 @dataclass(frozen=True)
@@ -14,6 +17,10 @@ class WeightFile:
     size: int
     sha256: str
     """Of the publisher's file, unpacked."""
+    licence: str
+    credit: str
+    hub: tuple[str, str] | None = None
+    """Its repository and revision on Hugging Face. dlib's files are at `DLIB_URL` instead."""
     variant: str | None = None
     """The hash of other weights for the same layers, which serve as well."""
 
@@ -25,7 +32,7 @@ class WeightFile:
         """The unpacked file, once its hash is known to be right."""
         path = self.find(folder)
         if path is None:
-            raise ModelError(f"{folder} has neither {self.name} nor {self.name}.bz2.")
+            raise ModelError(f"{folder} lacks {self.name}.")
         try:
             with bz2.open(path) if path.suffix == ".bz2" else path.open("rb") as file:
                 data: bytes = file.read(2 * self.size)
@@ -38,24 +45,67 @@ class WeightFile:
         return data
 
 
+YUNET = WeightFile(
+    "face_detection_yunet_2023mar.onnx",
+    232_589,
+    "8f2383e4dd3cfbb4553ea8718107fc0423210dc964f9f4280604804ed2552fa4",
+    "YuNet under MIT",
+    "Wu, Peng and Yu, YuNet, from OpenCV Zoo: the face detector",
+    ("opencv/face_detection_yunet", "3cc26e7f1014a5ee5d74a42acee58bafc9d0a310"),
+)
+SFACE = WeightFile(
+    "face_recognition_sface_2021dec.onnx",
+    38_696_353,
+    "0ba9fbfa01b5270c96627c4ef784da859931e02f04419c829e83484087c34e79",
+    "SFace under Apache-2.0",
+    "Zhong and others, SFace, from OpenCV Zoo: the embedder",
+    ("opencv/face_recognition_sface", "3d7082438a6e4551e840c9b2bb60b71e8da4b524"),
+)
+AURAFACE = WeightFile(
+    "glintr100.onnx",
+    260_694_151,
+    "a7933ea5330113b01c9b60351d8f4c33003f145d8470ac5f0e52ee2effe25c60",
+    "AuraFace under Apache-2.0",
+    "fal, AuraFace v1: the embedder",
+    ("fal/AuraFace-v1", "af6d057c9b0ec4071d4c49c80e3539258798b609"),
+)
+_DLIB_TERMS = (
+    "network weights in the public domain (CC0)",
+    "Davis E. King, dlib-models: the face embedder, detector and five-point predictor",
+)
 RESNET = WeightFile(
     "dlib_face_recognition_resnet_model_v1.dat",
     22_466_066,
     "55533b28a95800a551ba546ba62fe69625c7e95a7061c338adffead08719da30",
+    *_DLIB_TERMS,
 )
 PREDICTOR = WeightFile(
     "shape_predictor_5_face_landmarks.dat",
     9_150_489,
     "c4b1e9804792707d3a405c2c16a80a20269e6675021f64a41d30fffafbc41888",
+    *_DLIB_TERMS,
 )
 DETECTOR = WeightFile(
     "mmod_human_face_detector.dat",
     729_940,
     "be467b1a76f482693de3b0f6a1ff91d092319be71523d4d4b0628f6a53fcb87a",
+    *_DLIB_TERMS,
     variant="4cb19393e2fbaf2b1609a9319ad5386618c886a6234ec1b971f3e87c85d87fe6",
 )
-WEIGHTS = (RESNET, PREDICTOR, DETECTOR)
+
+NETWORKS: dict[NetworkName, tuple[WeightFile, ...]] = {
+    "auraface": (AURAFACE, YUNET),
+    "sface": (SFACE, YUNET),
+    "dlib": (RESNET, PREDICTOR, DETECTOR),
+}
+"""The files of each, with the embedder first. The most accurate comes first."""
+DEFAULT_NETWORK: NetworkName = "sface"
 
 
-def has_weights(folder: Path) -> bool:
-    return all(file.find(folder) for file in WEIGHTS)
+def best_network(folder: Path) -> NetworkName:
+    """The most accurate whose files are all in the folder."""
+    for network, files in NETWORKS.items():
+        if all(file.find(folder) for file in files):
+            return network
+    wanted = " and ".join(file.name for file in NETWORKS[DEFAULT_NETWORK])
+    raise ModelError(f"{folder} holds no whole set of networks, such as {wanted}.")

@@ -1,5 +1,7 @@
 """The `flexible` version: the spring detector, cascaded regression and three appearance cues."""
 
+import numpy as np
+
 from mien_models.appearance.coding import Coder
 from mien_models.bundle.card import Card
 from mien_models.checks.quality_check import QualityCheck
@@ -8,9 +10,12 @@ from mien_models.cues.encoder import CueEncoder
 from mien_models.detection.spring.detector import SpringDetector
 from mien_models.landmarks.cascade_fitter import CascadeFitter
 from mien_models.matching.calibration import Calibration
-from mien_models.matching.decision import ThresholdRule
+from mien_models.matching.decision_rule import ThresholdRule
 from mien_models.matching.fusion import FusionMatcher
 from mien_models.pipeline import Pipeline
+
+CUE_CORRELATION = 0.5
+"""Between two appearance cues' evidence about strangers."""
 
 
 def assemble_flexible(
@@ -22,7 +27,8 @@ def assemble_flexible(
     calibration: Calibration,
 ) -> Pipeline:
     encoder = CueEncoder(cues)
-    matcher = FusionMatcher(encoder, calibration, {}, hash_bits={"grey": 2048}, shortlist=512)
+    correlations = CUE_CORRELATION + (1 - CUE_CORRELATION) * np.eye(len(cues))
+    matcher = FusionMatcher(encoder, calibration, {}, {"grey": 2048}, 512, correlations)
     return Pipeline(
         card,
         fitter.shape,

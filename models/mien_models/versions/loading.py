@@ -14,6 +14,7 @@ REGISTERED = (
     "detection.spring.detector",
     "detection.fallback",
     "landmarks.active_shape",
+    "detection.yunet",
     "landmarks.cascade_fitter",
     "checks.quality_check",
     "cues.shape",

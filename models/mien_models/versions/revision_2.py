@@ -5,7 +5,7 @@ That revision kept its fusion weights and calibration in code, so they stand her
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import count, takewhile
 from typing import Any
 
@@ -13,12 +13,9 @@ from mien_models.appearance.coding import Coder, GreyModel
 from mien_models.arrays import Array
 from mien_models.bundle.card import Card
 from mien_models.cues.blocks import BlockMetric
-from mien_models.cues.embedding import EmbeddingCue
 from mien_models.cues.grey import GreyCue
 from mien_models.cues.profiles import ProfileCue
-from mien_models.cues.score_normaliser import ScoreNormaliser
 from mien_models.cues.shape import ShapeCue
-from mien_models.detection.fallback import FallbackDetector
 from mien_models.detection.mmod import Mmod
 from mien_models.detection.spring.detector import SpringDetector
 from mien_models.detection.spring.global_template import GlobalTemplate
@@ -39,6 +36,9 @@ from mien_models.numerics.discriminant import Discriminant
 from mien_models.numerics.flexible import FlexibleModel
 from mien_models.numerics.linear import LinearMap
 from mien_models.pipeline import Pipeline
+from mien_models.versions.calibration_faces import shipped_faces
+from mien_models.versions.dlib import assemble_dlib
+from mien_models.versions.embedder_calibration import calibrate
 from mien_models.versions.flexible import assemble_flexible
 from mien_models.versions.hybrid import assemble_hybrid
 
@@ -81,23 +81,12 @@ def read_revision_2(arrays: Mapping[str, Array]) -> Pipeline:
     flexible = assemble_flexible(card, coder, spring, fitter, cues, _CALIBRATION)
     if not (cue := model / "embedding_cue"):
         return flexible
+    # Its calibration cannot be converted, so the same networks are calibrated again.
     embedder = _embedder(cue / "embedder")
-    if embedder.predictor and (detector := model / "detector"):
+    if detector := model / "detector":
         mmod = Mmod(_network(detector / "network"))
-        flexible = replace(flexible, detector=FallbackDetector(spring, mmod, embedder.predictor))
-    space = cue / "space"
-    normaliser = ScoreNormaliser(
-        *space.arrays("centre"),
-        *space.values("step"),
-        *space.arrays("slope"),
-        *space.values("clear_scale level spread separation shading"),
-    )
-    scalars = "neighbours most_trust prior_level prior_people spread doubt drift alike"
-    return assemble_hybrid(
-        flexible,
-        EmbeddingCue(embedder, normaliser, *cue.values("say"), *cue.arrays("planes")),
-        Calibration(*(cue / "calibration").values(scalars)),
-    )
+        return assemble_dlib(flexible, embedder, mmod, shipped_faces())
+    return assemble_hybrid(flexible, calibrate(embedder, shipped_faces()))
 
 
 def _frozen(value: Any) -> Any:
@@ -173,12 +162,18 @@ def _network(node: _Node) -> Network:
     return Network(node.arrays("graph")[0].tobytes(), quantised)
 
 
+def _feed(node: _Node) -> Feed:
+    signed, blue_first, planar = node.values("signed blue_first planar")
+    black, white = (-1, 1) if signed else (0, 255)
+    return Feed(black, white, blue_first, planar)
+
+
 def _embedder(node: _Node) -> Embedder:
     feed, predictor = node / "feed", node / "predictor"
     trees = "start anchors offsets pairs thresholds leaves"
     return Embedder(
         _network(node / "network"),
         Chip(*(node / "chip").values("side places pupils")),
-        Feed(*feed.values("signed blue_first planar")) if feed else None,
+        _feed(feed) if feed else None,
         FivePoints(*predictor.arrays(trees)) if predictor else None,
     )

@@ -2,11 +2,12 @@
 
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, get_args
 
 import click
 
-from mien_service.cli.hybrid import build_hybrid
+from mien_models.bundle.kinds import Kind, NetworkName
+from mien_service.cli.hybrid import make_hybrid
 from mien_service.cli.listing import ListingGroup
 from mien_service.cli.local import on_database
 from mien_service.cli.output import json_option, print_json, print_table, printable, progress_bar
@@ -27,34 +28,42 @@ def models() -> None:
 
 
 @models.command()
-@click.argument("kind", type=click.Choice(["hybrid", "flexible", "paper"]))
+@click.argument("kind", type=click.Choice(get_args(Kind)))
 @click.argument("people", required=False, type=FOLDER)
-@click.option("--weights", type=FOLDER, help="Take dlib's weights from here: download nothing.")
-@click.option("--embedder", type=FILE, help="An ONNX face embedder, to use in place of dlib's.")
+@click.option(
+    "--network",
+    type=click.Choice(get_args(NetworkName)),
+    help="The embedder. Default: sface, or the best that --weights holds.",
+)
+@click.option("--weights", type=FOLDER, help="Take the networks from here, and fetch nothing.")
+@click.option("--embedder", type=FILE, help="Your own ONNX embedder of 112x112 faces.")
 @_activate_option
 @on_database(create=True)
 def add(
     call: "Call",
     kind: str,
     people: Path | None,
+    network: NetworkName | None,
     weights: Path | None,
     embedder: Path | None,
     then_activate: bool,
 ) -> None:
     """Add the hybrid model, or the flexible or paper one that this release ships.
 
-    An --embedder is calibrated on PEOPLE, a folder with a folder of photos for each person.
+    An --embedder is also tested on PEOPLE, if given: a folder of photos for each person.
     """
     from mien_models.bundle.archive import read_shipped
 
-    if (embedder is None) != (people is None) or (embedder and weights):
-        raise click.UsageError("--embedder goes with a PEOPLE folder, and without --weights.")
-    if kind != "hybrid" and (weights or embedder):
-        raise click.UsageError(f"The {kind} model takes no --weights or --embedder.")
+    if (people and not embedder) or (embedder and network):
+        raise click.UsageError("PEOPLE goes with --embedder, and --embedder without --network.")
+    if kind != "hybrid" and (network or weights or embedder):
+        raise click.UsageError(f"The {kind} model takes no --network, --weights or --embedder.")
     if kind != "hybrid":
         arrays = read_shipped(kind)
     else:
-        arrays = build_hybrid(call, weights, embedder, people)
+        settings = call.service.settings
+        settings = settings.model_copy(update={"weights_dir": weights or settings.weights_dir})
+        arrays = make_hybrid(settings, embedder or network, people)
     _register(call, arrays, then_activate)
 
 
@@ -107,6 +116,8 @@ def list_models(call: "Call", as_json: bool) -> None:
     )
     print_table(["Version", "State", "Photos derived", "Failed", "Licence", "SHA-256"], rows)
     for version in versions:
+        if version.notice:
+            click.echo(version.notice)
         for lost in version.lost or ():
             who = printable(f"{lost.subject} in {lost.collection}")
             click.echo(f"{version.name} can read no photo of {who}. Enrol another.")

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from mien_service.cli.hybrid import download_bar
 from mien_service.cli.local import explained, read_settings, storage_options
 from mien_service.cli.paths import FILE
 
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 @storage_options
 @click.option("--tls-cert", type=FILE, help="A PEM certificate chain, to serve HTTPS.")
 @click.option("--tls-key", type=FILE, help="Its private key, without a passphrase.")
+@click.option("--offline", is_flag=True, default=None, help="Never download the networks.")
 def serve(**options: Any) -> None:
     """Run the service. Each option is also MIEN_<NAME>."""
     from mien_service.operations import keys, startup
@@ -36,7 +38,8 @@ def serve(**options: Any) -> None:
         scheme = _scheme(settings)
         with _listen(settings) as listener, Service(settings) as service:
             keys.ensure_admin_key(Call.local(service))
-            startup.ensure_model(Call.local(service))
+            with download_bar() as on_progress:
+                startup.ensure_model(Call.local(service), on_progress)
             with maintenance(service):
                 from mien_service.app import run  # Now, while the worker is starting too.
 

@@ -1,10 +1,12 @@
 """Making model versions. These run in a process of their own: see `workers.subprocess_tasks`."""
 
-from pathlib import Path
+from concurrent.futures import ThreadPoolExecutor
 
 from mien_models.arrays import Arrays
 from mien_models.bundle.components import pack
-from mien_models.versions.hybrid import with_dlib
+from mien_models.versions.building import build_hybrid
+from mien_models.versions.loading import load_shipped
+from mien_models.versions.recipe import HybridRecipe
 from mien_models.versions.upgrading import upgraded
 
 
@@ -15,5 +17,7 @@ def upgrade(arrays: Arrays) -> Arrays:
     return pack(pipeline)
 
 
-def build_hybrid(weights: Path) -> Arrays:
-    return with_dlib(weights)
+def hybrid(recipe: HybridRecipe) -> Arrays:
+    with ThreadPoolExecutor() as pool:
+        pool.submit(load_shipped().warm_up)  # Meanwhile, compile what the worker will need.
+        return pack(build_hybrid(recipe))

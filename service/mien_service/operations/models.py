@@ -6,20 +6,27 @@ from dataclasses import asdict
 import sqlalchemy as sa
 
 from mien_models.arrays import Arrays
+from mien_models.bundle.archive import read_shipped
 from mien_models.bundle.card import Card
-from mien_service.errors import Conflict
+from mien_models.errors import ModelError
+from mien_service.errors import Conflict, Invalid
 from mien_service.operations.call import Call
-from mien_service.schemas.admin import Version, VersionDetails
+from mien_service.operations.hybrid import gather_weights
+from mien_service.runtime.limits import Limit
+from mien_service.schemas.admin import NewVersion, Version, VersionDetails
 from mien_service.schemas.fields import Page
 from mien_service.service import Service
 from mien_service.storage import faces, matrices, registry, templates, versions
 from mien_service.storage.versions import StoredVersion
+from mien_service.workers import subprocess_tasks
+
+_BUILDS = Limit(1, "new versions")
 
 
 def list_versions(call: Call) -> Page[Version]:
     with call.service.database.read() as connection:
         known = versions.every(connection).values()
-        return Page(items=[_described(connection, version) for version in known], next=None)
+        return Page(items=[_described(call, connection, version) for version in known], next=None)
 
 
 def read_version(call: Call, name: str) -> VersionDetails:
@@ -29,7 +36,7 @@ def read_version(call: Call, name: str) -> VersionDetails:
     counted = call.may("admin") and call.reach() is None
     with call.service.database.read() as connection:
         version = registry.find(versions.every(connection), name)
-        summary = _described(connection, version, counted=counted)
+        summary = _described(call, connection, version, counted=counted)
         digests = matrices.digests(connection, version.name)
     running = [w for w in call.service.workers.running() if w.version.name == version.name]
     geometry = running[0].geometry if running and version.served else None
@@ -64,6 +71,20 @@ def add_version(call: Call, arrays: Arrays) -> StoredVersion:
         return versions.every(connection)[version.name]
 
 
+def make_version(call: Call, request: NewVersion) -> str:
+    """Add a version that ships with Mien or can be fetched. Returns its name."""
+    if request.network and request.kind != "hybrid":
+        raise Invalid("invalid_request", "network: only a hybrid version has one.")
+    with _BUILDS.spend(1):
+        if request.kind != "hybrid":
+            return add_version(call, read_shipped(request.kind)).name
+        try:
+            recipe = gather_weights(call.service.settings, request.network)
+            return add_version(call, subprocess_tasks.build_hybrid(recipe)).name
+        except ModelError as error:
+            raise Conflict("bad_weights", str(error)) from None
+
+
 def activate(call: Call, name: str | None) -> str:
     """Begin the switch to a version, or with None back to the one before. See `outcome`."""
     with call.service.write() as connection:
@@ -86,7 +107,7 @@ def outcome(call: Call, name: str, patience: float) -> Version:
             registry.refuse_losses(connection, name)
             detail = f"{name} was not activated: its worker failed, or another version was chosen."
             raise Conflict("not_activated", detail)
-        return _described(connection, version)
+        return _described(call, connection, version)
 
 
 def pin(call: Call, name: str, pinned: bool) -> Version:
@@ -96,7 +117,7 @@ def pin(call: Call, name: str, pinned: bool) -> Version:
         if pinned and not version.served:
             versions.change(connection, version.name, state="deriving")
         call.record(connection, "model.pin" if pinned else "model.unpin", [version.name])
-        return _described(connection, versions.every(connection)[version.name])
+        return _described(call, connection, versions.every(connection)[version.name])
 
 
 def retire(call: Call, name: str) -> Version:
@@ -108,12 +129,25 @@ def retire(call: Call, name: str) -> Version:
         versions.change(connection, version.name, state="retired", pinned=False)
         matrices.remove(connection, version.name)
         call.record(connection, "model.retire", [version.name])
-        return _described(connection, versions.every(connection)[version.name])
+        return _described(call, connection, versions.every(connection)[version.name])
 
 
-def _described(connection: sa.Connection, version: StoredVersion, counted: bool = True) -> Version:
-    facts = asdict(version) | asdict(version.card) | {"progress": None, "lost": None}
+def notice_of(service: Service, version: StoredVersion) -> str | None:
+    if version.state != "active" or version.card.kind == "hybrid":
+        return None
+    advice = (
+        f"The {version.card.kind} model is active, and leaves many more people unnamed than hybrid "
+        "does. To switch, with nobody enrolling again: `mien models add hybrid --activate`."
+    )
+    return f"{service.hybrid_failure} {advice}" if service.hybrid_failure else advice
+
+
+def _described(
+    call: Call, connection: sa.Connection, version: StoredVersion, counted: bool = True
+) -> Version:
+    facts = asdict(version) | asdict(version.card) | {"served": version.served, "progress": None}
     if counted:
         facts["progress"] = asdict(templates.progress(connection, version.name))
         facts["lost"] = templates.lost(connection, version.name)
-    return Version.model_validate(facts | {"served": version.served})
+        facts["notice"] = notice_of(call.service, version)
+    return Version.model_validate(facts)

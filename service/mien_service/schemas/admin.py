@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from mien_models.bundle.card import Kind
+from mien_models.bundle.kinds import Kind, NetworkName
 from mien_models.matching.decision import DEFAULT_MAX_FPIR
 from mien_service.domain.collections import CollectionRecord
 from mien_service.domain.keys import Scope as Scope
@@ -100,6 +100,8 @@ class Version(Reply):
     """Null for a key that may not see every collection."""
     lost: list[LostSubject] | None = None
     """Those of whom it can read no photo, until another is enrolled. Null as `progress` is."""
+    notice: str | None = None
+    """Why an administrator should replace this version, and how. Null as `progress` is."""
 
 
 class Geometry(Reply):
@@ -116,6 +118,14 @@ class VersionDetails(Version):
     """The SHA-256 of each stored matrix."""
     geometry: Geometry | None
     """Null unless the version is served."""
+
+
+class NewVersion(StrictRequest):
+    kind: Kind = "hybrid"
+    network: NetworkName | None = None
+    """Hybrid's embedder. Default: `sface`, or the best that `MIEN_WEIGHTS_DIR` holds."""
+    activate: bool = False
+    """Switch to it once it has derived its templates."""
 
 
 class VersionChange(StrictRequest):

@@ -7,11 +7,11 @@ the wrong shape.
 import pickle
 import subprocess
 import sys
-from pathlib import Path
 from typing import Any
 
 from mien_models.arrays import Arrays
 from mien_models.errors import ModelError
+from mien_models.versions.recipe import HybridRecipe
 from mien_service.workers.process import START_TIMEOUT, python_module
 
 
@@ -19,8 +19,8 @@ def upgrade(arrays: Arrays, name: str) -> Arrays:
     return _run("upgrade", arrays, about=name)
 
 
-def build_hybrid(weights: Path) -> Arrays:
-    return _run("build_hybrid", weights, about=f"The weights in {weights}")
+def build_hybrid(recipe: HybridRecipe) -> Arrays:
+    return _run("hybrid", recipe, about="The networks")
 
 
 def _run(function: str, argument: Any, about: str) -> Arrays:

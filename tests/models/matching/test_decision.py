@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from mien_models.matching.calibration import APPEARANCE
-from mien_models.matching.decision import ThresholdRule, threshold
+from mien_models.matching.decision import threshold
+from mien_models.matching.decision_rule import ThresholdRule
 
 decide = ThresholdRule()
 

@@ -1,4 +1,4 @@
-"""Model versions. Adding one is a command on the server: `mien models add`."""
+"""Model versions."""
 
 from typing import Annotated, Any
 
@@ -10,7 +10,7 @@ from mien_service.api.filters import NoFilters
 from mien_service.api.openapi import documented_router
 from mien_service.operations import models
 from mien_service.operations.call import Call
-from mien_service.schemas.admin import Version, VersionChange, VersionDetails
+from mien_service.schemas.admin import NewVersion, Version, VersionChange, VersionDetails
 from mien_service.schemas.fields import Page, Slug
 
 router = documented_router("Models")
@@ -24,6 +24,15 @@ _OR_LATER: dict[int | str, dict[str, Any]] = {
 @router.get("/models")
 def list_models(call: ServerAdmin, _: NoFilters) -> Page[Version]:
     return models.list_versions(call)
+
+
+@router.post("/models", status_code=201)
+def add_model(call: ServerAdmin, body: Annotated[NewVersion, parsed(NewVersion)]) -> Version:
+    """Fetch, test and add a version. For hybrid the reply can take some minutes."""
+    name = models.make_version(call, body)
+    if body.activate:
+        models.activate(call, name)
+    return models.read_version(call, name)
 
 
 @router.post("/models/rollback", responses=_OR_LATER)

@@ -14,7 +14,7 @@ export function modelsView(signal) {
   async function refresh() {
     const { items } = await call("GET", "models", { signal });
     // Progress alone is updated in place, so that a poll does not take the keyboard's focus away.
-    const states = JSON.stringify(items.map(({ name, state, pinned }) => [name, state, pinned]));
+    const states = JSON.stringify(items.map(({ name, state, pinned, lost }) => [name, state, pinned, lost]));
     if (states !== drawn) {
       for (const { name } of items) meters.set(name, h("div", { class: "meter" }));
       fill(list, items.map((version) => card(version, meters.get(version.name), act)));
@@ -23,7 +23,7 @@ export function modelsView(signal) {
     for (const { name, progress } of items) fill(meters.get(name), progress && meter(progress));
   }
   const act = guard(async (method, path, json) => {
-    await call(method, `models/${path}`, { json });
+    await call(method, path ? `models/${path}` : "models", { json });
     await refresh();
   });
 
@@ -35,7 +35,7 @@ export function modelsView(signal) {
       button("Roll back", () => act("POST", "rollback?wait=1"))),
     errors,
     list,
-    muted("Versions are added on the server, with ", h("code", {}, "mien models add hybrid"),
+    muted("Other versions are added on the server, with ", h("code", {}, "mien models add"),
       " or ", h("code", {}, "mien models import FILE"), "."),
   ];
 }
@@ -47,10 +47,19 @@ function card(version, progress, act) {
     const consequence = "Its matrices and templates are deleted.";
     if (await agreed(`Retire ${name}?`, consequence, "Retire")) act("POST", `${path}/retire`);
   };
+  const addHybrid = async ({ currentTarget: pressed }) => {
+    Object.assign(pressed, { disabled: true, textContent: "Fetching and calibrating…" });
+    await act("POST", "", { kind: "hybrid", activate: true });
+    Object.assign(pressed, { disabled: false, textContent: "Switch to hybrid" });
+  };
   return h("article", { class: "card stack", "aria-label": name },
     h("div", { class: "spread" },
       h("h2", {}, name),
       h("span", {}, pinned && badge("pinned"), badge(state, TONES[state]))),
+    version.notice && h("p", { role: "note" }, version.notice.replaceAll("`", "")),
+    version.notice && h("div", { class: "actions" }, button("Switch to hybrid", addHybrid, { class: "primary" })),
+    version.lost?.length > 0 && h("p", { role: "note" }, "This version can read no photo of ",
+      version.lost.map(({ subject }) => subject).join(", "), ". Enrol another photo of each."),
     progress,
     h("dl", { class: "facts" },
       h("dt", {}, "Cues"), h("dd", {}, version.cues.join(", ")),

@@ -1,0 +1,133 @@
+"""Detection by YuNet: a coarse scan proposes faces, and a closer look and the fit confirm them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import expit, logit
+
+from mien_models.arrays import Points
+from mien_models.bundle.components import component
+from mien_models.detection.detector import (
+    LARGE,
+    LEEWAY,
+    SMALLEST,
+    Detector,
+    largest_first,
+    narrowest,
+)
+from mien_models.imaging.picture import Picture
+from mien_models.landmarks.face import Face
+from mien_models.landmarks.fitter import LandmarkFitter
+from mien_models.networks.yunet import POINTS, Detection, YuNet
+from mien_models.numerics.procrustes import Similarity
+
+SCANNED_WIDTH = 16
+"""The pixels that a scan gives the narrowest face that it must find."""
+FIRST_SCAN = 1 / 10
+"""Of the longer side: faces from this width are sought first."""
+SCAN_STEP = 3
+CLOSE_WIDTH, CLOSE_SIDE = 64, 128
+"""The face's width in the closer look, and that view's side."""
+
+
+@component(
+    "yunet-detector",
+    "network second_chance proposal_floor even_score odds_per_score floor sure max_disagreement",
+)
+@dataclass(frozen=True)
+class YuNetDetector:
+    network: YuNet
+    second_chance: Detector
+    """For large faces where the network finds none: it is poor at heads that are tipped back."""
+    proposal_floor: float = 0.2
+    even_score: float = 0.6
+    """The network's score at which a face is as likely as not."""
+    odds_per_score: float = 25
+    floor: float = 2
+    """The least log-odds of a fitted face."""
+    sure: float = 0.8
+    """From this score the network is believed even where the fit fails, as under some masks."""
+    max_disagreement: float = 0.12
+    """How far, in face widths, a fit may put the five points from the network's."""
+
+    def find(
+        self, picture: Picture, fitter: LandmarkFitter, min_face: float | None, share: float
+    ) -> list[Face]:
+        smallest, faces = narrowest(picture, min_face), list[Face]()
+        reach = max(smallest, FIRST_SCAN * max(picture.width, picture.height))
+        while True:
+            zoom = reach / SCANNED_WIDTH
+            size = picture.width / zoom, picture.height / zoom
+            proposals = self.network(picture, Similarity(zoom, 0), size, self.proposal_floor)
+            for proposal in sorted(proposals, key=lambda each: -each.width):
+                if proposal.width < max(
+                    [LEEWAY * smallest, *(share * face.width for face in faces)]
+                ):
+                    break
+                if not any(face.holds(proposal.centre) for face in faces):
+                    face = self._confirmed(picture, fitter, proposal)
+                    faces += [face] if face and not any(map(face.overlaps, faces)) else []
+            wanted = max([smallest, *(share * face.width for face in faces)])
+            if wanted >= reach:
+                return largest_first(faces or self._missed(picture, fitter, min_face, share), share)
+            reach = max(wanted, reach / SCAN_STEP) if reach > 2 * SCAN_STEP * wanted else wanted
+
+    def at(self, picture: Picture, fitter: LandmarkFitter, hint: Points) -> Face | None:
+        proposals = (each for each in self._around(picture, hint) if each.holds(hint))
+        faces = (self._confirmed(picture, fitter, proposal) for proposal in proposals)
+        found = next((face for face in faces if face and face.holds(hint)), None)
+        return found or self.second_chance.at(picture, fitter, hint)
+
+    def _missed(
+        self, picture: Picture, fitter: LandmarkFitter, min_face: float | None, share: float
+    ) -> list[Face]:
+        large = max(min_face or SMALLEST, LARGE * max(picture.width, picture.height))
+        return self.second_chance.find(picture, fitter, large, share)
+
+    def _around(self, picture: Picture, hint: Points) -> Iterator[Detection]:
+        """In views of ever fewer of the picture's pixels."""
+        zoom = max(picture.width, picture.height) / CLOSE_SIDE
+        while True:
+            yield from self._view(picture, zoom, hint)
+            if zoom * SCANNED_WIDTH <= LEEWAY * SMALLEST:
+                return
+            zoom /= SCAN_STEP
+
+    def _view(self, picture: Picture, turn: complex, centre: Points) -> list[Detection]:
+        frame = Similarity(turn, complex(*centre) - turn * (CLOSE_SIDE - 1) / 2 * (1 + 1j))
+        return self.network(picture, frame, (CLOSE_SIDE, CLOSE_SIDE), self.proposal_floor)
+
+    def _confirmed(
+        self, picture: Picture, fitter: LandmarkFitter, proposal: Detection
+    ) -> Face | None:
+        shape = fitter.shape
+        mean = _five(shape.scheme.named(shape.mean))
+        roll = np.angle(Similarity.between(mean, proposal.points).turn)
+        view = self._view(
+            picture, proposal.width / CLOSE_WIDTH * np.exp(1j * roll), proposal.centre
+        )
+        close = next((each for each in view if each.holds(proposal.centre)), None)
+        if close is None:
+            return None
+        pose = Similarity.between(mean, close.points)
+        score = max(proposal.score, close.score)
+        prior = self.odds_per_score * (score - self.even_score)
+        if score < self.sure:
+            face = fitter.verify(picture, pose, prior, self.floor)
+        else:
+            face = fitter.fit(picture, pose, prior)
+        if face is None:
+            return None
+        apart = np.linalg.norm(_five(face.points) - close.points, axis=1).mean() / close.width
+        if apart > self.max_disagreement and logit(face.confidence) < prior + self.floor:
+            face = Face.unfitted(pose(shape.mean), shape.scheme)
+        return replace(
+            face,
+            confidence=max(face.confidence, float(expit(prior))),
+            detected_points=dict(zip(POINTS, close.points, strict=True)),
+        )
+
+
+def _five(points: dict[str, Points]) -> Points:
+    return np.array([points[name] for name in POINTS])
