@@ -69,7 +69,7 @@ class Database:
 
     @contextmanager
     def _transaction(self, connection: sa.Connection) -> Iterator[None]:
-        connection.exec_driver_sql(self._backend.begin_write)
+        self._backend.begin_write(connection)
         yield
         try:
             connection.commit()

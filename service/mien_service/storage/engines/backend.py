@@ -22,7 +22,9 @@ POOL: dict[str, Any] = {
 class Backend(Protocol):
     engine: sa.Engine
     begin_read: str
-    begin_write: str
+
+    def begin_write(self, connection: sa.Connection) -> None:
+        """Returns once the transaction holds the write lock."""
 
     def writing(self, use_reserve: bool) -> AbstractContextManager[None]:
         """Surrounds a write, from before its connection is taken."""

@@ -13,18 +13,18 @@ from mien_service.storage.engines.backend import POOL, WRITE_TIMEOUT
 from mien_service.storage.engines.watchdog import Watchdog
 
 _WRITE_LOCK = int.from_bytes(b"mien")
+# At a higher level, a writer's snapshot would be older than the lock that it waited for.
+# The second timeout takes the lock back from a replica that froze while holding it.
+_BEGIN_WRITE = f"""
+    SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
+    SET LOCAL lock_timeout = '{WRITE_TIMEOUT}s';
+    SET LOCAL idle_in_transaction_session_timeout = '{WRITE_TIMEOUT - 5}s';
+    SELECT pg_advisory_xact_lock({_WRITE_LOCK})
+"""
 
 
 class Postgres:
     begin_read = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY"
-    # At a higher level, a writer's snapshot would be older than the lock that it waited for.
-    # The second timeout takes the lock back from a replica that froze while holding it.
-    begin_write = f"""
-        SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
-        SET LOCAL lock_timeout = '{WRITE_TIMEOUT}s';
-        SET LOCAL idle_in_transaction_session_timeout = '{WRITE_TIMEOUT - 5}s';
-        SELECT pg_advisory_xact_lock({_WRITE_LOCK})
-    """
 
     def __init__(self, url: sa.URL) -> None:
         timeouts = {
@@ -42,6 +42,9 @@ class Postgres:
         sa.event.listen(self.engine, "connect", self._watch, insert=True)
         sa.event.listen(self.engine, "checkout", self._ping)
         sa.event.listen(self.engine, "checkin", lambda _, entry: self._watchdog.release(entry))
+
+    def begin_write(self, connection: sa.Connection) -> None:
+        connection.exec_driver_sql(_BEGIN_WRITE)
 
     def writing(self, use_reserve: bool) -> AbstractContextManager[None]:
         return nullcontext()

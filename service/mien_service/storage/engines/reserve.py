@@ -13,6 +13,7 @@ class Reserve:
 
     def __init__(self, file: Path) -> None:
         self._file = file
+        self.released = False
 
     def free_bytes(self) -> int:
         return shutil.disk_usage(self._file.parent).free
@@ -21,11 +22,13 @@ class Reserve:
         return self.free_bytes() < SIZE
 
     def release(self) -> None:
+        self.released = True
         with suppress(FileNotFoundError):
             os.truncate(self._file, 0)
 
     def fill(self) -> None:
         """As far as the disk allows."""
+        self.released = False
         with suppress(OSError):
             handle = os.open(self._file, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
             try:

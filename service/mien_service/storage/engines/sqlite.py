@@ -13,12 +13,13 @@ from mien_service.errors import Unavailable
 from mien_service.storage.engines.backend import POOL, WRITE_TIMEOUT, disk_full, write_timeout
 from mien_service.storage.engines.reserve import Reserve
 
+_CHECKPOINT_PAGES = 4000
+"""Half of the reserve, which must hold a checkpoint and a write."""
 _CACHE_KIB = 512
 _MIGRATION_CACHE_KIB = 65536
 _PRAGMAS = f"""
     PRAGMA page_size = 1024;  -- No larger than the tables' padding.
     PRAGMA journal_mode = WAL;
-    PRAGMA wal_autocheckpoint = 4000;  -- Half of the reserve, which must hold a checkpoint.
     PRAGMA synchronous = FULL;
     PRAGMA foreign_keys = ON;
     PRAGMA secure_delete = ON;
@@ -30,7 +31,6 @@ _SIZE = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
 
 class Sqlite:
     begin_read = "BEGIN"
-    begin_write = "BEGIN IMMEDIATE"
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -42,6 +42,12 @@ class Sqlite:
                 file.touch(0o600)  # SQLite gives its other files the database's permissions.
         url = sa.URL.create("sqlite", database=str(path))
         self.engine = sa.create_engine(url, creator=self._connect, **POOL)
+
+    def begin_write(self, connection: sa.Connection) -> None:
+        # An automatic checkpoint could spend the whole reserve.
+        pages = 0 if self._reserve.released else _CHECKPOINT_PAGES
+        connection.exec_driver_sql(f"PRAGMA wal_autocheckpoint = {pages}")
+        connection.exec_driver_sql("BEGIN IMMEDIATE")
 
     @contextmanager
     def writing(self, use_reserve: bool) -> Iterator[None]:
