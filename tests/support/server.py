@@ -31,9 +31,11 @@ def eventually(condition, seconds=120):
 class Server:
     """`settings` become `MIEN_` variables. Entering it starts it and waits until it is ready."""
 
+    program = MIEN
+
     def __init__(self, folder, *, verify=True, **settings):
         self.folder = Path(folder)
-        self.data_dir = self.folder / "data"
+        self.data_dir = settings.get("data_dir") or self.folder / "data"
         self.temp_dir = self.folder / "temp"
         self.log_file = self.folder / "log"
         self.temp_dir.mkdir(parents=True, exist_ok=True)
@@ -68,7 +70,11 @@ class Server:
         self.url = None
         with self.log_file.open("w") as log:
             self.process = psutil.Popen(
-                [MIEN, "serve"], env=self.environment, stdout=log, stderr=log, cwd=self.folder
+                [self.program, "serve"],
+                env=self.environment,
+                stdout=log,
+                stderr=log,
+                cwd=self.folder,
             )
         return self
 
@@ -100,7 +106,7 @@ class Server:
     def run(self, *arguments, check=True):
         """A `mien` command in the server's own environment."""
         environment = {**self.environment, "MIEN_URL": self.url or ""}
-        command = [MIEN, *map(str, arguments)]
+        command = [self.program, *map(str, arguments)]
         done = subprocess.run(
             command, env=environment, cwd=self.folder, capture_output=True, text=True
         )

@@ -1,0 +1,152 @@
+"""What the last release stored opens whole in this code. `.ci/upgrade` runs it.
+
+The new servers have no weights folder, and may download nothing.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+from tests.support.api import ok, refusal
+from tests.support.faces import photo
+from tests.support.postgres import new_database
+from tests.support.server import Server
+from tests.upgrade.contents import (
+    COLLECTION,
+    NAMES,
+    answers,
+    assert_same_answers,
+    enrol_everybody,
+    everything,
+    fill,
+    without_new_fields,
+)
+from tests.upgrade.release import ReleasedServer, make_model_files
+
+VERSIONS = {
+    "flexible": {"active": "flexible", "pinned": "trained", "standby": "embedder"},
+    "hybrid": {"active": "hybrid", "standby": "flexible"},
+    "trained": {"active": "trained"},
+    "embedder": {"active": "embedder"},
+}
+"""For each kind of site, the model file in each role."""
+
+
+@dataclass(frozen=True)
+class Site:
+    """A stopped server of the last release, and what it said."""
+
+    folder: Path
+    database_url: str | None
+    backup: Path
+    keys: tuple[str, str]
+    versions: dict[str, str]
+    answers: dict[str, list]
+    contents: dict
+
+
+@pytest.fixture(scope="module")
+def model_files(tmp_path_factory):
+    return make_model_files(tmp_path_factory.mktemp("models"))
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory, model_files):
+    @cache
+    def build(kind, backend):
+        folder, url, roles = tmp_path_factory.mktemp(kind), new_database(backend), VERSIONS[kind]
+        server = ReleasedServer(folder, database_url=url)
+        for file in roles.values():
+            server.run("models", "import", model_files[file])
+        with server:
+            api = server.api()
+            names = [version["name"] for version in ok(api.get("/models"))["items"]]
+            versions = dict(zip(roles, names, strict=True))
+            if "pinned" in roles:
+                ok(api.patch(f"/models/{versions['pinned']}", json={"pinned": True}))
+            keys = fill(server)
+            said = {}
+            if "standby" in roles:  # It has been active, so it has templates.
+                ok(api.post(f"/models/{versions['standby']}/activate", params={"wait": 100}))
+                said["standby"] = answers(server)
+                ok(api.post("/models/rollback", params={"wait": 100}))
+            said |= {role: answers(server, versions[role]) for role in roles if role != "standby"}
+            contents = everything(server)
+            server.run("backup", "backup.zip")
+        assert {name for _, name, _ in said["active"]} == {*NAMES[:3], None}
+        return Site(folder, url, folder / "backup.zip", keys, versions, said, contents)
+
+    return build
+
+
+def assert_whole(server, old):
+    assert without_new_fields(everything(server), old.contents) == old.contents
+    for role in ("active", "pinned"):
+        if role in old.versions:
+            assert_same_answers(answers(server, old.versions[role]), old.answers[role])
+    live, revoked = (server.api(key=key) for key in old.keys)
+    assert ok(live.identify(photo(0)))["subject"] == NAMES[0]
+    assert refusal(revoked.identify(photo(0))) == (401, "unknown_key")
+
+
+@pytest.mark.parametrize(
+    ("kind", "backend"),
+    [(kind, "sqlite") for kind in VERSIONS]
+    + [(kind, "postgres") for kind in ("flexible", "hybrid", "trained")],
+)
+def test_a_database_opens_whole(site, kind, backend):
+    old = site(kind, backend)
+    with Server(old.folder, database_url=old.database_url, offline=1) as server:
+        assert_whole(server, old)
+        api = server.api(COLLECTION)
+        ok(api.enrol("Newcomer", photo(7), photo(7, 1)))
+        assert ok(api.identify(photo(7)))["subject"] == "Newcomer"
+        ok(api.delete(f"/subjects/{ok(api.identify(photo(7)))['subject_id']}"))
+        if "standby" in old.versions:
+            assert ok(api.post("/models/rollback", params={"wait": 100}))["state"] == "active"
+            assert_same_answers(answers(server), old.answers["standby"])
+
+
+@pytest.mark.parametrize(
+    ("kind", "source", "target"),
+    [
+        ("flexible", "sqlite", "postgres"),
+        ("hybrid", "postgres", "sqlite"),
+        ("trained", "sqlite", "sqlite"),
+    ],
+)
+def test_a_backup_restores_whole(site, tmp_path, kind, source, target):
+    old, server = site(kind, source), Server(tmp_path, database_url=new_database(target), offline=1)
+    server.run("restore", old.backup)
+    with server:
+        assert_whole(server, old)
+
+
+def test_exported_models_name_the_same_people(site, model_files, tmp_path):
+    server = Server(tmp_path, offline=1)
+    for kind in VERSIONS:
+        server.run("models", "import", model_files[kind])
+    with server:
+        fill(server)
+        for kind, version in zip(VERSIONS, everything(server)["versions"], strict=True):
+            old = site(kind, "sqlite")
+            ok(server.api().post(f"/models/{version['name']}/activate", params={"wait": 100}))
+            assert_same_answers(answers(server), old.answers["active"])
+            for field in ("kind", "cues", "licence", "credits", "notes"):
+                assert version[field] == old.contents["versions"][0][field]
+
+
+def test_a_merge_by_the_last_release_survives_a_restore(tmp_path):
+    with ReleasedServer(tmp_path) as released:
+        enrol_everybody(released)
+        key = {"name": "CompreFace", "scopes": ["admin"], "collection": COLLECTION}
+        api = released.api(key=ok(released.api().post("/keys", json=key))["key"])
+        released.run("backup", "backup.zip")
+        ok(api.put(f"/api/v1/recognition/subjects/{NAMES[0]}", json={"subject": NAMES[1]}))
+        merged = everything(released)["subjects"]
+    server = Server(tmp_path, offline=1)
+    server.run("restore", "backup.zip", "--replace")
+    with server:
+        assert without_new_fields(everything(server)["subjects"], merged) == merged
