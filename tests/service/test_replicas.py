@@ -1,13 +1,12 @@
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from tests.support.api import ok, refusal
 from tests.support.faces import photo
-from tests.support.postgres import needs_postgres, new_database, pg_ctl
+from tests.support.postgres import frozen, needs_postgres, new_database, pg_ctl
 from tests.support.server import Server, eventually
-
-pytestmark = needs_postgres
 
 
 @pytest.fixture(scope="module")
@@ -22,6 +21,7 @@ def replicas(tmp_path_factory):
             server.stop()
 
 
+@needs_postgres
 def test_they_share_models_people_results_and_keys(replicas, collection):
     one, other = (server.api(collection) for server in replicas)
     assert len(ok(one.get("/models"))["items"]) == 1
@@ -33,6 +33,7 @@ def test_they_share_models_people_results_and_keys(replicas, collection):
     assert ok(other.get(f"/identifications/{answer['id']}")) == answer
 
 
+@needs_postgres
 def test_a_second_after_erasure_or_revocation_no_replica_knows_otherwise(replicas, collection):
     one, other = (server.api(collection) for server in replicas)
     subject_id = ok(one.enrol("Ada", photo(0)))["subject_id"]
@@ -48,6 +49,7 @@ def test_a_second_after_erasure_or_revocation_no_replica_knows_otherwise(replica
     assert refusal(door.identify(photo(0))) == (401, "unknown_key")
 
 
+@needs_postgres
 def test_without_the_database_they_refuse_and_with_it_they_converge(replicas, collection):
     one, other = (server.api(collection) for server in replicas)
     ok(one.enrol("Ada", photo(0)))
@@ -63,3 +65,35 @@ def test_without_the_database_they_refuse_and_with_it_they_converge(replicas, co
     ok(one.enrol("Grace", photo(1)))
     eventually(lambda: ok(other.identify(photo(1)))["subject"] == "Grace")
     assert ok(other.identify(photo(0)))["subject"] == "Ada"
+
+
+@needs_postgres
+def test_a_frozen_database_is_refused_in_seconds_and_costs_no_worker(tmp_path):
+    with Server(tmp_path, database_url=new_database(), worker_timeout=9) as server:
+        api, workers = server.api(), server.workers()
+        subject_id = ok(api.enrol("Ada", photo(0)))["subject_id"]  # The worker must read it.
+        requests = [
+            lambda: api.identify(photo(0)),
+            lambda: api.enrol("Grace", photo(1)),
+            lambda: api.get("/identifications"),
+            lambda: api.patch(f"/subjects/{subject_id}", json={"label": "Countess"}),
+        ]
+        with frozen(), ThreadPoolExecutor(12) as pool:
+            for _ in range(2):  # While the cached settings are fresh, and then stale.
+                began = time.monotonic()
+                replies = list(pool.map(lambda request: request(), requests * 3))
+                assert time.monotonic() - began < 15
+                assert {refusal(reply) for reply in replies} == {(503, "database_unavailable")}
+            ok(api.get("/healthz"))
+            time.sleep(4)  # Past the worker's timeout.
+        eventually(lambda: api.identify(photo(0)).json().get("subject") == "Ada", 30)
+        assert server.workers() == workers
+
+
+def test_two_servers_can_share_one_sqlite_folder(server, collection, tmp_path):
+    with Server(tmp_path, data_dir=server.data_dir) as second:
+        one, other = server.api(collection), second.api(collection)
+        ok(one.enrol("Ada", photo(0)))
+        for _ in range(5):
+            answer = ok(one.identify(photo(0)))
+            assert ok(other.get(f"/identifications/{answer['id']}")) == answer

@@ -5,13 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
+from mien_service.storage import subjects
+from mien_service.storage.database import Database
 from tests.support.api import ok, refusal
+from tests.support.disk import bytes_in
 from tests.support.faces import photo
-from tests.support.server import eventually
-
-
-def bytes_in(folder):
-    return b"".join(file.read_bytes() for file in folder.rglob("*") if file.is_file())
+from tests.support.server import Server, eventually
 
 
 def test_an_erased_subject_leaves_no_mention_and_no_mark_on_scores(api):
@@ -98,3 +97,21 @@ def test_erasing_a_collection_erases_its_people_and_results(api, collection):
     assert api.names() == []
     assert api.get(f"/identifications/{result['id']}").status_code == 404
     assert collection not in api.get("/collections").text
+
+
+def test_a_kill_only_delays_the_erasure_of_a_collection(tmp_path):
+    with Server(tmp_path) as server, ThreadPoolExecutor() as pool:
+        with closing(Database(server.database)) as database, database.write() as connection:
+            for number in range(3000):
+                subjects.add(connection, f"Xanthippe {number}", "gym")
+        api = server.api()
+        pool.submit(server.api().delete, "/collections/gym")
+        eventually(lambda: ok(api.get("/collections/gym"))["subjects"] < 3000)
+        server.process.kill()
+        server.process.wait()
+        assert b"Xanthippe" in bytes_in(server.data_dir)
+        api = server.start().wait_until_listening().api()
+        eventually(lambda: api.get("/collections/gym").status_code == 404, 60)
+        eventually(lambda: b"Xanthippe" not in bytes_in(server.data_dir), 30)
+        erasures = ok(api.get("/audit", params={"action": "subject.erase"}))["items"]
+        assert {entry["key_id"] for entry in erasures} == {"environment"}

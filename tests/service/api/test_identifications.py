@@ -1,5 +1,6 @@
 import csv
 import io
+from datetime import datetime, timedelta
 
 from tests.support.api import ok, refusal
 from tests.support.faces import photo
@@ -35,3 +36,13 @@ def test_the_list_says_who_came_through_which_door(any_server, api, collection):
     table = api.get("/identifications", headers={"Accept": "text/csv"}).content.decode("utf-8-sig")
     rows = [(row["key_name"], row["subject"]) for row in csv.DictReader(io.StringIO(table))]
     assert rows == [("", ""), ("Front door", "'=Ada")]
+
+
+def test_a_date_alone_includes_that_day(api):
+    moment = datetime.fromisoformat(ok(api.identify(photo(0)))["created_at"])
+
+    def count(until):
+        return len(ok(api.get("/identifications", params={"until": until}))["items"])
+
+    day = moment.date()
+    assert [count(day), count(day - timedelta(days=1)), count(f"{day}T00:00:00")] == [1, 0, 0]

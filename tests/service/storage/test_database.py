@@ -1,3 +1,4 @@
+import fcntl
 import random
 import re
 
@@ -6,6 +7,7 @@ import pytest
 from mien_service.errors import Invalid, Unavailable
 from mien_service.storage import changes, faces, subjects, tombstones
 from mien_service.storage.database import Database
+from mien_service.storage.engines import sqlite
 
 only_sqlite = pytest.mark.parametrize("backend", ["sqlite"])
 
@@ -37,6 +39,17 @@ def test_a_full_disk_is_named_and_changes_nothing(database):
         faces.add(connection, subject_id, "", faces.Crop(bytes(10**6), (0, 0)))
     with database.read() as connection:
         assert not subjects.anybody(connection)
+
+
+@only_sqlite
+def test_a_writer_gives_up_on_a_process_that_keeps_the_lock(database, tmp_path, monkeypatch):
+    monkeypatch.setattr(sqlite, "WRITE_TIMEOUT", 0.1)
+    with (tmp_path / "mien.db-lock").open() as held:
+        fcntl.flock(held, fcntl.LOCK_EX)
+        with pytest.raises(Unavailable, match="busy"), database.write():
+            pass
+    with database.write() as connection:
+        changes.note_settings(connection)
 
 
 def test_a_reader_that_fell_behind_the_log_is_told_to_start_again(database):

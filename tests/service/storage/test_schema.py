@@ -9,9 +9,12 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from mien_service.errors import Conflict
+from mien_service.storage import faces, subjects, tables
 from mien_service.storage.database import Database
 from mien_service.storage.schema import migrate
 from mien_service.storage.tables import metadata
+from tests.support.migrations import ADD_A_COLUMN, add_migration
+from tests.support.postgres import needs_postgres
 
 KILLED_HALFWAY = """
 import os, sys, sqlalchemy as sa
@@ -50,12 +53,64 @@ def test_a_kill_during_a_migration_leaves_nothing_half_made(address):
         assert differences(database) == []
 
 
-def test_a_newer_database_is_refused_untouched(database, tmp_path):
+def contents(database):
+    with database.read() as connection:
+        found = sa.MetaData()
+        found.reflect(connection)
+        return {
+            name: connection.execute(table.select()).mappings().all()
+            for name, table in found.tables.items()
+        }
+
+
+@pytest.fixture
+def enrolled(database):
     with database.write() as connection:
+        faces.add(connection, subjects.add(connection, "Ada", "gym"), "", faces.Crop(b"A", (0, 0)))
+    return database
+
+
+def test_a_newer_database_is_refused_untouched(enrolled):
+    with enrolled.write() as connection:
         connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
-    database.close()
-    before = [file.read_bytes() for file in tmp_path.glob("*.db")]
+    before = contents(enrolled)
     with pytest.raises(Conflict, match="newer release"):
-        migrate(database)
-    database.close()
-    assert [file.read_bytes() for file in tmp_path.glob("*.db")] == before
+        migrate(enrolled)
+    assert before["faces"]
+    assert contents(enrolled) == before
+
+
+@pytest.mark.parametrize("backend", ["sqlite"])
+def test_rebuilding_the_subjects_keeps_their_faces_and_their_padding(
+    enrolled, tmp_path, monkeypatch
+):
+    before = contents(enrolled)
+    add_migration(monkeypatch, tmp_path, ADD_A_COLUMN)
+    migrate(enrolled)
+    after = contents(enrolled)
+    assert after["subjects"] == [{**before["subjects"][0], "nickname": "Ada!"}]
+    assert after["faces"] == before["faces"] != []
+    with enrolled.write() as connection:
+        connection.execute(tables.subjects.delete())
+        assert faces.count(connection) == 0, "Foreign keys are enforced again."
+        subjects.add(connection, "Grace", "gym")
+        assert connection.scalar(sa.select(tables.subjects.c.padding)) == bytes(1024)
+
+
+@pytest.mark.parametrize(
+    ("backend", "statement", "fault"),
+    [
+        ("sqlite", "DELETE FROM faces", "lose rows of faces"),
+        ("sqlite", "DROP TABLE faces", "lose rows of faces"),
+        ("sqlite", "UPDATE subjects SET id = 'other'", "rows of faces without their parents"),
+        pytest.param(
+            "postgres", "DELETE FROM subjects", "lose rows of faces", marks=needs_postgres
+        ),
+    ],
+)
+def test_a_migration_that_loses_rows_is_undone(enrolled, tmp_path, monkeypatch, statement, fault):
+    before = contents(enrolled)
+    add_migration(monkeypatch, tmp_path, f"op.execute({statement!r})")
+    with pytest.raises(Conflict, match=fault):
+        migrate(enrolled)
+    assert contents(enrolled) == before
