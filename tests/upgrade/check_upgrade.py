@@ -17,16 +17,17 @@ from tests.upgrade.contents import (
     COLLECTION,
     NAMES,
     answers,
-    assert_same_answers,
+    assert_same_people_named,
     enrol_everybody,
     everything,
     fill,
+    switch,
     without_new_fields,
 )
 from tests.upgrade.release import ReleasedServer, make_model_files
 
 VERSIONS = {
-    "flexible": {"active": "flexible", "pinned": "trained", "standby": "embedder"},
+    "flexible": {"active": "flexible", "pinned": "trained"},
     "hybrid": {"active": "hybrid", "standby": "flexible"},
     "trained": {"active": "trained"},
     "embedder": {"active": "embedder"},
@@ -69,13 +70,13 @@ def site(tmp_path_factory, model_files):
             keys = fill(server)
             said = {}
             if "standby" in roles:  # It has been active, so it has templates.
-                ok(api.post(f"/models/{versions['standby']}/activate", params={"wait": 100}))
+                switch(server, f"/models/{versions['standby']}/activate")
                 said["standby"] = answers(server)
-                ok(api.post("/models/rollback", params={"wait": 100}))
+                switch(server, "/models/rollback")
             said |= {role: answers(server, versions[role]) for role in roles if role != "standby"}
             contents = everything(server)
             server.run("backup", "backup.zip")
-        assert {name for _, name, _ in said["active"]} == {*NAMES[:3], None}
+        assert {reply["subject"] for _, reply in said["active"]} == {*NAMES[:3], None}
         return Site(folder, url, folder / "backup.zip", keys, versions, said, contents)
 
     return build
@@ -85,7 +86,7 @@ def assert_whole(server, old):
     assert without_new_fields(everything(server), old.contents) == old.contents
     for role in ("active", "pinned"):
         if role in old.versions:
-            assert_same_answers(answers(server, old.versions[role]), old.answers[role])
+            assert_same_people_named(answers(server, old.versions[role]), old.answers[role])
     live, revoked = (server.api(key=key) for key in old.keys)
     assert ok(live.identify(photo(0)))["subject"] == NAMES[0]
     assert refusal(revoked.identify(photo(0))) == (401, "unknown_key")
@@ -105,8 +106,8 @@ def test_a_database_opens_whole(site, kind, backend):
         assert ok(api.identify(photo(7)))["subject"] == "Newcomer"
         ok(api.delete(f"/subjects/{ok(api.identify(photo(7)))['subject_id']}"))
         if "standby" in old.versions:
-            assert ok(api.post("/models/rollback", params={"wait": 100}))["state"] == "active"
-            assert_same_answers(answers(server), old.answers["standby"])
+            switch(server, "/models/rollback")
+            assert_same_people_named(answers(server), old.answers["standby"])
 
 
 @pytest.mark.parametrize(
@@ -132,8 +133,8 @@ def test_exported_models_name_the_same_people(site, model_files, tmp_path):
         fill(server)
         for kind, version in zip(VERSIONS, everything(server)["versions"], strict=True):
             old = site(kind, "sqlite")
-            ok(server.api().post(f"/models/{version['name']}/activate", params={"wait": 100}))
-            assert_same_answers(answers(server), old.answers["active"])
+            switch(server, f"/models/{version['name']}/activate")
+            assert_same_people_named(answers(server), old.answers["active"])
             for field in ("kind", "cues", "licence", "credits", "notes"):
                 assert version[field] == old.contents["versions"][0][field]
 

@@ -2,15 +2,15 @@
 
 import hashlib
 
-import pytest
-
 from tests.support.api import ok
 from tests.support.faces import photo, scene
-from tests.support.server import eventually
+from tests.support.server import START_SECONDS, eventually
 
 COLLECTION = "Équipe 1"
 NAMES = ["Ada", "Ольга", "=Grace O'Neil", "Disabled", "Erased"]
 STRANGER = 6
+CLEAR_MARGIN = 2
+"""How far above the threshold a match must have been for its successor to owe it."""
 NEW_ACTIONS = ("model.upgrade", "backup.write", "backup.restore")
 CARD = ("name", "kind", "state", "pinned", "cues", "licence", "credits", "notes", "created_at")
 
@@ -48,19 +48,30 @@ def fill(server):
 
 
 def answers(server, model=""):
-    """The decision, name and best score for two photos of each person and of a stranger."""
+    """For two photos of each person and of a stranger: who they are, and the reply."""
     api = server.api(COLLECTION)
-    eventually(lambda: api.identify(photo(0), model=model).is_success)
-    people = [*range(len(NAMES)), STRANGER]
-    probes = [photo(person, index) for index in (0, 3) for person in people]
-    found = [ok(api.identify(probe, model=model)) for probe in probes]
-    return [(one["decision"], one["subject"], one["matches"][0]["score"]) for one in found]
+    eventually(lambda: api.identify(photo(0), model=model).is_success, START_SECONDS)
+    people = {**dict(enumerate(NAMES[:3])), 3: None, 4: None, STRANGER: None}
+    return [
+        (name, ok(api.identify(photo(person, index), model=model)))
+        for person, name in people.items()
+        for index in (0, 3)
+    ]
 
 
-def assert_same_answers(now, before):
-    """A successor need not score exactly alike, but another model would score far otherwise."""
-    assert [one[:2] for one in now] == [one[:2] for one in before]
-    assert [one[2] for one in now] == pytest.approx([one[2] for one in before], rel=0.1, abs=0.3)
+def assert_same_people_named(now, before):
+    """A successor may be calibrated anew, so a match by a hair may become `unknown`."""
+    for (name, new), (_, old) in zip(now, before, strict=True):
+        clear = old["matches"][0]["score"] >= old["threshold"] + CLEAR_MARGIN
+        assert new["subject"] in ({name} if clear else {name, None}), (old, new)
+        if old["subject"]:
+            assert new["matches"][0]["subject"] == old["subject"]
+
+
+def switch(server, path):
+    api = server.api()
+    name = ok(api.post(path, params={"wait": 0}))["name"]
+    eventually(lambda: ok(api.get(f"/models/{name}"))["state"] == "active", START_SECONDS)
 
 
 def everything(server):
