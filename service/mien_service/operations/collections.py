@@ -1,9 +1,11 @@
 """Collections and their settings."""
 
+from contextlib import suppress
+
 import sqlalchemy as sa
 
 from mien_service.domain.collections import CollectionRecord
-from mien_service.errors import Conflict, NotFound
+from mien_service.errors import Conflict, NotFound, Unavailable
 from mien_service.operations import erase
 from mien_service.operations.call import Call
 from mien_service.operations.replies import reply
@@ -61,7 +63,7 @@ def erase_collection(call: Call, name: str) -> bool:
     call.service.results.discard(name)
     if not erase.finish(call.service, task):
         return False
-    with call.service.database.read() as connection:
+    with suppress(Unavailable), call.service.database.read() as connection:
         if collections.size(connection, name):
             detail = "Its subjects were erased, but somebody was enrolled meanwhile. Try again."
             raise Conflict("collection_in_use", detail)
