@@ -8,10 +8,11 @@ import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
+from mien_service.domain.results import ResultFilter
 from mien_service.errors import Conflict
-from mien_service.storage import faces, subjects, tables
+from mien_service.storage import faces, identifications, subjects, tables
 from mien_service.storage.database import Database
-from mien_service.storage.schema import migrate
+from mien_service.storage.schema import migrate, upgrade
 from mien_service.storage.tables import metadata
 from tests.support.migrations import ADD_A_COLUMN, add_migration
 from tests.support.postgres import needs_postgres
@@ -114,3 +115,21 @@ def test_a_migration_that_loses_rows_is_undone(enrolled, tmp_path, monkeypatch, 
     with pytest.raises(Conflict, match=fault):
         migrate(enrolled)
     assert contents(enrolled) == before
+
+
+def test_results_that_had_expired_under_the_first_schema_stay_hidden(address):
+    made_at = tables.microseconds(tables.now())
+    result = sa.text(
+        "INSERT INTO identifications VALUES"
+        " (:id, 0, false, :id, 'local', 'flexible-1', 3, 'unknown', NULL, :made, :expiry, '')"
+    )
+    with closing(Database(address)) as database:
+        with database.alter() as connection:
+            upgrade(connection, "0001")
+            for name, expiry in {"erased": made_at, "kept": made_at + 10**10}.items():
+                connection.execute(result, {"id": name, "made": made_at, "expiry": expiry})
+        migrate(database)
+        with database.read() as connection:
+            assert [one.id for one in identifications.stream(connection, ResultFilter())] == [
+                "kept"
+            ]
