@@ -99,7 +99,7 @@ def assert_whole(server, old):
 )
 def test_a_database_opens_whole(site, kind, backend):
     old = site(kind, backend)
-    with Server(old.folder, database_url=old.database_url, offline=1) as server:
+    with Server(old.folder, database_url=old.database_url) as server:
         assert_whole(server, old)
         api = server.api(COLLECTION)
         ok(api.enrol("Newcomer", photo(7), photo(7, 1)))
@@ -119,14 +119,14 @@ def test_a_database_opens_whole(site, kind, backend):
     ],
 )
 def test_a_backup_restores_whole(site, tmp_path, kind, source, target):
-    old, server = site(kind, source), Server(tmp_path, database_url=new_database(target), offline=1)
+    old, server = site(kind, source), Server(tmp_path, database_url=new_database(target))
     server.run("restore", old.backup)
     with server:
         assert_whole(server, old)
 
 
 def test_exported_models_name_the_same_people(site, model_files, tmp_path):
-    server = Server(tmp_path, offline=1)
+    server = Server(tmp_path)
     for kind in VERSIONS:
         server.run("models", "import", model_files[kind])
     with server:
@@ -147,7 +147,7 @@ def test_a_merge_by_the_last_release_survives_a_restore(tmp_path):
         released.run("backup", "backup.zip")
         ok(api.put(f"/api/v1/recognition/subjects/{NAMES[0]}", json={"subject": NAMES[1]}))
         merged = everything(released)["subjects"]
-    server = Server(tmp_path, offline=1)
+    server = Server(tmp_path)
     server.run("restore", "backup.zip", "--replace")
     with server:
         assert without_new_fields(everything(server)["subjects"], merged) == merged

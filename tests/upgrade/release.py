@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-from tests.models.networks.test_hybrid import small_embedder
 from tests.support.api import ok
 from tests.support.faces import photo
+from tests.support.graphs import small_embedder
 from tests.support.pictures import ORL_NOSE
 from tests.support.server import Server
 
