@@ -17,7 +17,9 @@ from tests.upgrade.contents import (
     COLLECTION,
     NAMES,
     answers,
+    assert_same_model,
     assert_same_people_named,
+    cards,
     enrol_everybody,
     everything,
     fill,
@@ -46,6 +48,7 @@ class Site:
     versions: dict[str, str]
     answers: dict[str, list]
     contents: dict
+    cards: list
 
 
 @pytest.fixture(scope="module")
@@ -69,15 +72,13 @@ def site(tmp_path_factory, model_files):
                 ok(api.patch(f"/models/{versions['pinned']}", json={"pinned": True}))
             keys = fill(server)
             said = {}
-            if "standby" in roles:  # It has been active, so it has templates.
-                switch(server, f"/models/{versions['standby']}/activate")
-                said["standby"] = answers(server)
-                switch(server, "/models/rollback")
-            said |= {role: answers(server, versions[role]) for role in roles if role != "standby"}
-            contents = everything(server)
+            for role in reversed(roles):  # Each takes a turn, so each has all its templates.
+                switch(server, f"/models/{versions[role]}/activate")
+                said[role] = answers(server)
+            contents, models = everything(server), cards(server)
             server.run("backup", "backup.zip")
         assert {reply["subject"] for _, reply in said["active"]} == {*NAMES[:3], None}
-        return Site(folder, url, folder / "backup.zip", keys, versions, said, contents)
+        return Site(folder, url, folder / "backup.zip", keys, versions, said, contents, models)
 
     return build
 
@@ -87,6 +88,8 @@ def assert_whole(server, old):
     for role in ("active", "pinned"):
         if role in old.versions:
             assert_same_people_named(answers(server, old.versions[role]), old.answers[role])
+    for now, before in zip(cards(server), old.cards, strict=True):
+        assert_same_model(now, before)
     live, revoked = (server.api(key=key) for key in old.keys)
     assert ok(live.identify(photo(0)))["subject"] == NAMES[0]
     assert refusal(revoked.identify(photo(0))) == (401, "unknown_key")
@@ -131,12 +134,11 @@ def test_exported_models_name_the_same_people(site, model_files, tmp_path):
         server.run("models", "import", model_files[kind])
     with server:
         fill(server)
-        for kind, version in zip(VERSIONS, everything(server)["versions"], strict=True):
+        for kind, version in zip(VERSIONS, cards(server), strict=True):
             old = site(kind, "sqlite")
             switch(server, f"/models/{version['name']}/activate")
             assert_same_people_named(answers(server), old.answers["active"])
-            for field in ("kind", "cues", "licence", "credits", "notes"):
-                assert version[field] == old.contents["versions"][0][field]
+            assert_same_model(version, old.cards[0])
 
 
 def test_a_merge_by_the_last_release_survives_a_restore(tmp_path):

@@ -12,7 +12,7 @@ STRANGER = 6
 CLEAR_MARGIN = 2
 """How far above the threshold a match must have been for its successor to owe it."""
 NEW_ACTIONS = ("model.upgrade", "backup.write", "backup.restore")
-CARD = ("name", "kind", "state", "pinned", "cues", "licence", "credits", "notes", "created_at")
+STANDING = ("name", "kind", "state", "pinned", "created_at")
 
 
 def enrol_everybody(server):
@@ -68,6 +68,18 @@ def assert_same_people_named(now, before):
             assert new["matches"][0]["subject"] == old["subject"]
 
 
+def cards(server):
+    return ok(server.api().get("/models"))["items"]
+
+
+def assert_same_model(now, before):
+    """A successor may add to its card. A hybrid's notes hold the hashes of its networks."""
+    for field in ("kind", "cues", "licence"):
+        assert now[field] == before[field]
+    assert set(before["credits"]) <= set(now["credits"])
+    assert before["notes"] in now["notes"]
+
+
 def switch(server, path):
     api = server.api()
     name = ok(api.post(path, params={"wait": 0}))["name"]
@@ -96,7 +108,7 @@ def everything(server):
         "keys": listed("/keys"),
         "results": results,
         "answers": [ok(api.get(f"/identifications/{result['id']}")) for result in results],
-        "versions": [{name: one[name] for name in CARD} for one in listed("/models")],
+        "versions": [{name: one[name] for name in STANDING} for one in listed("/models")],
         "audit": [one for one in audit if one["action"] not in (*NEW_ACTIONS, "face.view")],
         "crops": [
             hashlib.sha256(api.get(f"/faces/{face['face_id']}/image").content).hexdigest()
