@@ -1,6 +1,8 @@
 """The protocols, over HTTP at default settings, against the targets.
 
-python -m benchmarks.accuracy DATA [--weights FOLDER]
+python -m benchmarks.accuracy DATA [--weights FOLDER [--embedder FILE]]
+
+Flexible and hybrid on dlib get the protocols' hints. Hybrid on YuNet gets none.
 """
 
 import tempfile
@@ -11,16 +13,19 @@ from pathlib import Path
 
 import click
 
-from benchmarks.targets import Targets, weights_option
+from benchmarks.targets import Targets, embedder_option, recipe_of, weights_option
 from mien_models.evaluation.figures import Figures, Outcome, percent
 from mien_models.evaluation.protocol import Trial, read_protocol
 from mien_service.cli.output import print_table
 from mien_service.cli.paths import FOLDER
 from mien_service.client import Client, ServiceError
+from tests.support.api import ok
 from tests.support.models import copy_of_active
-from tests.support.server import Server
+from tests.support.server import Server, eventually
 
 PROTOCOLS = ("orl", "muct", "muct-moved", "muct-covered", "cmu-sunglasses", "lfw")
+ONE_PHOTO = ("lfw-one", "cfp-one", "mfr2")
+DERIVED = ("orl", "muct-covered", "cmu-sunglasses", "lfw")
 FLEXIBLE_CUES = ("shape", "grey", "profiles")
 
 
@@ -75,48 +80,76 @@ def check_flexible(targets: Targets, figures: dict[str, Figures]) -> None:
         targets.at_least(f"{name} rank 1 beside each cue's", figures[name].rank_1, best)
 
 
-def check_hybrid(targets: Targets, figures: dict[str, Figures]) -> None:
+def check_dlib(targets: Targets, figures: dict[str, Figures]) -> None:
     targets.at_most("muct missed", figures["muct"].missed, 0.02)
     targets.at_most("lfw missed", figures["lfw"].missed, 0.2)
-    for name, rank_1, fnir in (("lfw", 615 / 620, 0.07), ("muct-covered", 0.93, 0.3)):
+    # On `lfw` the rank 1 to beat is that of `face_recognition`, which has the same embedder.
+    for name, rank_1, fnir in (("lfw", 0.985, 0.07), ("muct-covered", 0.93, 0.3)):
         targets.at_least(f"{name} rank 1", figures[name].rank_1, rank_1)
         targets.at_most(f"{name} FNIR at 1%", figures[name].fnir, fnir)
     targets.at_least("cmu-sunglasses rank 1", figures["cmu-sunglasses"].rank_1, 0.8)
-    for name in PROTOCOLS:
-        alone = figures[f"{name}, embedding"]
-        floor = alone.rank_1 - max(0.005, 1 / alone.probes)
-        targets.at_least(f"{name} rank 1 beside the embedding's", figures[name].rank_1, floor)
+
+
+def check_hybrid(targets: Targets, figures: dict[str, Figures]) -> None:
+    for name, missed, fnir in (
+        ("lfw-one", 0.08, 0.04),
+        ("cfp-one", 0.05, 0.025),
+        ("lfw", 0.02, 0.01),
+        ("muct-covered", 0.06, 0.05),
+    ):
+        targets.at_most(f"{name} missed", figures[name].missed, missed)
+        targets.at_most(f"{name} FNIR at 1%", figures[name].fnir, fnir)
+    targets.at_most("mfr2 missed", figures["mfr2"].missed, 0.35)
+    targets.at_least("mfr2 rank 1", figures["mfr2"].rank_1, 0.92)
+    targets.at_least("cmu-sunglasses rank 1", figures["cmu-sunglasses"].rank_1, 0.85)
+    targets.at_least(
+        "muct-moved rank 1", figures["muct-moved"].rank_1, figures["muct"].rank_1 - 0.02
+    )
+
+
+def without_hints(trials: list[Trial]) -> list[Trial]:
+    return [replace(trial, nose=None) for trial in trials]
 
 
 @click.command()
 @click.argument("data", type=FOLDER)
 @weights_option
-def main(data: Path, weights: Path | None) -> None:
+@embedder_option
+def main(data: Path, weights: Path | None, embedder: Path | None) -> None:
+    on_yunet = weights and recipe_of(weights, embedder).embedder != "dlib"
+    names = PROTOCOLS + ONE_PHOTO if weights else PROTOCOLS
+    protocols = {name: read_protocol(data / "protocols" / f"{name}.csv") for name in names}
+    if on_yunet:
+        protocols = {name: without_hints(trials) for name, trials in protocols.items()}
+    probes = {name: [t for t in protocols[name] if t.role == "probe"] for name in PROTOCOLS}
     figures, rejected = {}, {}
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        Server(folder, weights_dir=weights and weights.resolve()) as server,
-    ):
-        for name in PROTOCOLS:
-            trials = read_protocol(data / "protocols" / f"{name}.csv")
+    with tempfile.TemporaryDirectory() as folder, Server(folder) as server:
+        if weights:
+            own = ["--embedder", embedder.resolve()] if embedder else []
+            server.run(
+                "models", "add", "hybrid", "--weights", weights.resolve(), *own, "--activate"
+            )
+            eventually(lambda: ok(server.api().get("/readyz"))["model"] == "hybrid-1")
+        for name, trials in protocols.items():
             with Client(server.url, server.key, collection=name) as client:
                 rejected[name] = enrol(client, trials)
                 figures[name] = identify(client, trials)
-                probes = [trial for trial in trials if trial.role == "probe"]
-                alone = FLEXIBLE_CUES if name in PROTOCOLS[:3] else ()
-                for cue in ("embedding",) if weights else alone:
-                    figures[f"{name}, {cue}"] = identify(client, probes, [cue])
+                if name in PROTOCOLS:
+                    alone = FLEXIBLE_CUES if name in PROTOCOLS[:3] else ()
+                    for cue in ("embedding",) if weights else alone:
+                        figures[f"{name}, {cue}"] = identify(client, probes[name], [cue])
             if name in PROTOCOLS[:4] and not weights:
-                unhinted, label = [replace(t, nose=None) for t in trials], f"{name}, no hints"
+                unhinted, label = without_hints(trials), f"{name}, no hints"
                 with Client(server.url, server.key, collection=f"{name}-unhinted") as client:
                     rejected[label] = enrol(client, unhinted)
                     figures[label] = identify(client, unhinted)
+        # Deriving is the slow part, and these collections show all that there is to see of it.
+        for name in set(names) - set(DERIVED):
+            ok(server.api().delete(f"/collections/{name}"))
         server.run("models", "import", copy_of_active(server), "--activate")
-        for name in PROTOCOLS:
-            trials = read_protocol(data / "protocols" / f"{name}.csv")
+        for name in DERIVED:
             with Client(server.url, server.key, collection=name) as client:
-                probes = [trial for trial in trials if trial.role == "probe"]
-                figures[f"{name}, from crops"] = identify(client, probes)
+                figures[f"{name}, from crops"] = identify(client, probes[name])
 
     columns = ["Rank 1", "Top 3", "Missed", "Misnamed", "Strangers named", "FNIR at 1%", "Rejected"]
     print_table(
@@ -131,18 +164,23 @@ def main(data: Path, weights: Path | None) -> None:
         ),
     )
     with Targets() as targets:
-        (check_hybrid if weights else check_flexible)(targets, figures)
-        whole = [figures[name] for name in PROTOCOLS]
+        (check_hybrid if on_yunet else check_dlib if weights else check_flexible)(targets, figures)
+        whole = [figures[name] for name in names]
         misnamed = sum(f.misnamed * f.probes for f in whole) / sum(f.probes for f in whole)
         named = sum((f.strangers_named or 0) * f.strangers for f in whole)
         targets.at_most("misnamed, pooled", misnamed, 0.003)
-        targets.at_most("strangers named, pooled", named / sum(f.strangers for f in whole), 0.003)
-        for name in PROTOCOLS:
-            targets.at_most(f"{name} strangers named", figures[name].strangers_named or 0, 0.01)
-            derived = figures[f"{name}, from crops"]
-            floor = figures[name].rank_1 - max(0.005, 1 / derived.probes)
-            targets.at_least(f"{name} rank 1 from crops", derived.rank_1, floor)
-            if weights or name in ("muct", "orl"):
+        targets.at_most("strangers named, pooled", named / sum(f.strangers for f in whole), 0.001)
+
+        def as_good(name: str, one: str, other: str) -> None:
+            floor = figures[other].rank_1 - max(0.005, 1 / figures[name].probes)
+            targets.at_least(f"rank 1 of {one}, beside {other}", figures[one].rank_1, floor)
+
+        for name in names:
+            if name in DERIVED:
+                as_good(name, f"{name}, from crops", name)
+            if weights and name in PROTOCOLS:
+                as_good(name, name, f"{name}, embedding")
+            if name in (PROTOCOLS if weights else ("muct", "orl")):
                 targets.at_most(f"{name} enrolment photos rejected", rejected[name], 0.01)
 
 

@@ -1,10 +1,9 @@
-"""False matches by the London set's self-reported groups.
+"""Hybrid's errors by the London set's self-reported groups, and on NUAA from day to day.
 
-    python -m benchmarks.groups DATA BACKGROUNDS [--weights FOLDER]
+    python -m benchmarks.groups DATA --weights FOLDER [--embedder FILE]
 
-It trains two models, each on Canada and half of London, and tests each on the other half. Each
-tested person enrols their neutral front photo alone. Every photo of the others in their group
-is then verified against it, and their own five other photos too.
+Each half of London is tested with a version that was calibrated without it. A tested person
+enrols their neutral front photo alone, and comes with their five other photos.
 """
 
 from collections import defaultdict
@@ -12,96 +11,120 @@ from dataclasses import replace
 from pathlib import Path
 
 import click
-import numpy as np
 
-from benchmarks.targets import load_model, weights_option
-from mien_models.cues.score_normaliser import ScoreNormaliser
-from mien_models.matching.decision import threshold
-from mien_models.networks.chips import Occlusion
+from benchmarks.calibration_faces import london_groups, make_faces
+from benchmarks.targets import Targets, embedder_option, recipe_of, weights_option
+from mien_models.evaluation import runner
+from mien_models.evaluation.figures import Figures, Outcome, percent
+from mien_models.evaluation.protocol import Trial
+from mien_models.matching.index import SubjectIndex
+from mien_models.matching.search import Search
 from mien_models.pipeline import Pipeline
 from mien_models.tables import read_table
-from mien_models.training import trainer
-from mien_models.training.annotations import Annotation, SchemeFile, read_annotations
-from mien_models.training.context import TrainingContext
+from mien_models.versions.building import build_hybrid
 from mien_service.cli.folders import photos_in
 from mien_service.cli.output import print_table
 from mien_service.cli.paths import FOLDER
-from mien_service.cli.pictures import load_picture
-from tests.support.pictures import locate
+from mien_service.cli.pictures import PhotoFile
 
-EFFORT = 0.4
-RATES = (0.001, 0.01)
-
-
-def with_networks(model: Pipeline, hybrid: Pipeline, taught: list[Annotation]) -> Pipeline:
-    """Hybrid's networks on `model`, with only the taught people as references."""
-    cue = hybrid.embedding_cue
-    chips = [
-        cue.embedder.cut(
-            load_picture(a.photo, True), model.shape.scheme.named(a.landmarks), Occlusion.WHOLE
-        )
-        for a in taught
-    ]
-    cue = replace(cue, space=ScoreNormaliser.fit(cue.embedder, chips, [a.person for a in taught]))
-    return replace(model, card=hybrid.card, embedding_cue=cue, detector=hybrid.detector)
+MOST_FALSE = 0.003
+MOST_BEHIND = 0.03
+"""How many more of a group may be missed than of the best."""
+FRAME_STEP = 3
 
 
-def verifications(model: Pipeline, tested: list[Annotation]) -> list[tuple[str, str, float]]:
-    """Who was enrolled, who came, and the score."""
-    templates = {}
-    for annotation in tested:
-        picture = load_picture(annotation.photo, model.encoder.needs_colour)
-        if face := locate(model, picture):
-            templates[annotation.photo] = annotation.person, model.encode(picture, face)
-    matcher = model.matcher
+def read(model: Pipeline, trials: list[Trial]) -> list[runner.Reading]:
+    return [runner.read(model, trial, PhotoFile(trial.image)) for trial in trials]
+
+
+def answer(model: Pipeline, readings: list[runner.Reading], alone: bool) -> list[Outcome]:
+    """With each person enrolled `alone`, or else with everybody, and everybody but each person."""
+    subjects = runner.enrol(model, readings)
+    visits = [reading for reading in readings if reading.trial.role == "probe"]
+
+    def against(names: set[str], visitors: list[runner.Reading]) -> list[Outcome]:
+        index = SubjectIndex.of(model.matcher, {name: subjects[name] for name in names})
+        cast = [
+            r if r.trial.subject in names else replace(r, trial=replace(r.trial, role="stranger"))
+            for r in visitors
+        ]
+        return runner.identify(model, index, cast, Search())
+
+    if alone:
+        return [outcome for name in subjects for outcome in against({name}, visits)]
+    outcomes = runner.identify(model, SubjectIndex.of(model.matcher, subjects), visits, Search())
+    for name in subjects:
+        outcomes += against(set(subjects) - {name}, [r for r in visits if r.trial.subject == name])
+    return outcomes
+
+
+def london_trials(data: Path, people: set[str]) -> list[Trial]:
     return [
-        (person, visitor, matcher.rank(probe, [matcher.subject([own])], 1)[0].score)
-        for photo, (person, own) in templates.items()
-        if photo.parent.name == "neutral_front"
-        for other, (visitor, probe) in templates.items()
-        if other != photo
+        Trial("enrol" if photo.parent.name == "neutral_front" else "probe", photo.name[:3], photo)
+        for photo in photos_in(data / "london")
+        if photo.name[:3] in people
     ]
 
 
-@click.command()
+def nuaa_trials(data: Path) -> list[Trial]:
+    """A person enrols one frame of their first day, and comes on the later ones."""
+    runs = read_table(data / "nuaa/runs.csv", ["kind", "subject", "session", "folder"])
+    first_day, trials = {}, []
+    for run in sorted(runs, key=lambda run: run["session"]):
+        name, frames = run["subject"], photos_in(run.path("folder"))
+        if run["kind"] == "live" and name not in first_day:
+            first_day[name] = run["session"]
+            trials.append(Trial("enrol", name, frames[0]))
+        elif run["kind"] == "live" and run["session"] != first_day[name]:
+            trials += [Trial("probe", name, frame) for frame in frames[::FRAME_STEP]]
+    return trials
+
+
+@click.command(help=__doc__)
 @click.argument("data", type=FOLDER)
-@click.argument("backgrounds", type=FOLDER)
 @weights_option
-def main(data: Path, backgrounds: Path, weights: Path | None) -> None:
-    file, shipped = SchemeFile.read("webmorph"), load_model()
-    london, canada = (
-        read_annotations(data / s, photos_in(data / s), file) for s in ("london", "canada")
-    )
-    rows = read_table(data / "london/london_faces_info.csv", ["face_id", "face_gender", "face_eth"])
-    rows.sort(key=lambda row: (row["face_eth"], row["face_gender"]))
+@embedder_option
+def main(data: Path, weights: Path, embedder: Path | None) -> None:
+    reported = london_groups(data)
+    everybody = sorted(reported, key=reported.get)
     groups = defaultdict(set)
-    for row in rows:
-        for group in (row["face_eth"], row["face_gender"], "everybody"):
-            groups[group].add(row["face_id"])
+    for person, own in reported.items():
+        for group in own:
+            groups[group].add(person)
+    groups = {name: people for name, people in sorted(groups.items()) if len(people) > 1}
 
-    trials = defaultdict(list)
-    for half in (rows[::2], rows[1::2]):
-        left_out = {row["face_id"] for row in half}
-        taught = canada + [a for a in london if a.person not in left_out]
-        tested = [a for a in london if a.person in left_out]
-        context, scenes = TrainingContext(effort=EFFORT), photos_in(backgrounds)
-        model = trainer.train(context, file.scheme, taught, scenes, load_picture, shipped.card)
-        trials["flexible"] += verifications(model, tested)
-        if weights:
-            trials["hybrid"] += verifications(
-                with_networks(model, load_model(weights), taught), tested
-            )
+    outcomes = defaultdict(list)
+    for half in (set(everybody[::2]), set(everybody[1::2])):
+        model = build_hybrid(recipe_of(weights, embedder), faces=make_faces(data, left_out=half))
+        readings = read(model, london_trials(data, half))
+        for group, people in groups.items():
+            own = [reading for reading in readings if reading.trial.subject in people]
+            for alone in (True, False):
+                outcomes[group, alone] += answer(model, own, alone)
+    nuaa = read(model, nuaa_trials(data))
+    outcomes |= {("nuaa, later days", alone): answer(model, nuaa, alone) for alone in (True, False)}
 
-    def row(version: str, group: str) -> list[object]:
-        among = [t for t in trials[version] if t[0] in groups[group] and t[1] in groups[group]]
-        others = np.array([score for person, visitor, score in among if person != visitor])
-        own = np.array([score for person, visitor, score in among if person == visitor])
-        false = [int(np.sum(others >= threshold(rate))) for rate in RATES]
-        missed = f"{np.sum(own < threshold(RATES[0]))} of {len(own)}"
-        return [version, group, len(groups[group]), len(others), *false, missed]
-
-    columns = ["Version", "Group", "People", "Pairs", *(f"False at {r}" for r in RATES), "Missed"]
-    print_table(columns, [row(version, group) for version in trials for group in sorted(groups)])
+    figures = {row: Figures.of(own) for row, own in outcomes.items()}
+    print_table(
+        ["Group", "Enrolled", "Strangers' trials", "% named", "Probes", "% missed"],
+        (
+            [
+                group,
+                "alone" if alone else "together",
+                each.strangers,
+                percent(each.strangers_named, 2),
+                each.probes,
+                percent(each.missed),
+            ]
+            for (group, alone), each in figures.items()
+        ),
+    )
+    with Targets() as targets:
+        for (group, alone), each in figures.items():
+            if group in groups:
+                best = min(figures[other, alone].missed for other in groups)
+                targets.at_most(f"{group}: strangers named", each.strangers_named, MOST_FALSE)
+                targets.at_most(f"{group}: missed", each.missed, best + MOST_BEHIND)
 
 
 if __name__ == "__main__":

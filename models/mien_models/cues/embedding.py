@@ -8,7 +8,7 @@ from typing import ClassVar
 import numpy as np
 
 from mien_models.appearance.aligned_face import AlignedFace
-from mien_models.arrays import Array, Floats
+from mien_models.arrays import Array, Floats, Pixels
 from mien_models.bundle.components import component
 from mien_models.cues.score_normaliser import ScoreNormaliser
 from mien_models.networks.chips import Occlusion
@@ -56,12 +56,18 @@ class EmbeddingCue:
         return self.size
 
     def describe(self, aligned: AlignedFace) -> Array:
-        """A probe is read only as it is, and with its own occlusion painted on."""
+        """A probe is read only as it is, and with its own occlusion painted on.
+
+        A reference is read under every occlusion, and in a mirror too, which steadies its vector.
+        """
+
+        @cache
+        def cut(painted: Occlusion) -> Pixels:
+            return self.embedder.cut(aligned.picture, aligned.face.alignment_points, painted)
 
         @cache
         def embed(painted: Occlusion) -> Floats:
-            points = aligned.face.alignment_points
-            return self.embedder.embed(self.embedder.cut(aligned.picture, points, painted))
+            return self.embedder.embed(cut(painted))
 
         occlusion = self._occlusion(aligned, embed)
         _, pitch = aligned.shape.turn(aligned.face.landmarks)
@@ -69,7 +75,11 @@ class EmbeddingCue:
         quality = np.interp(abs(pitch), self.pitch_range, (1, tipped))
         quality *= np.interp(aligned.sharpness, self.sharpness_range, (blurred, 1))
         wanted = (occlusion if aligned.probe and each else each for each in Occlusion)
-        return self._descriptor(occlusion, round(100 * quality), np.array(list(map(embed, wanted))))
+        vectors = np.array(list(map(embed, wanted)))
+        if not aligned.probe:
+            mirrored = self.embedder.embed(np.ascontiguousarray(cut(Occlusion.WHOLE)[:, ::-1]))
+            vectors[Occlusion.WHOLE] = unit(vectors[Occlusion.WHOLE] + mirrored)
+        return self._descriptor(occlusion, round(100 * quality), vectors)
 
     def merge(self, descriptors: Array) -> Array:
         """A centroid for each occlusion. Photos under another count only if there are no more."""
@@ -104,7 +114,7 @@ class EmbeddingCue:
 
     def _occlusion(self, aligned: AlignedFace, embed: Callable[[Occlusion], Floats]) -> Occlusion:
         face, scheme = aligned.face, aligned.shape.scheme
-        if "mouth" in face.occluded and "nose" in face.occluded:
+        if "mouth" in face.occluded:
             return Occlusion.MASKED
         pupils = [*scheme.points["left_pupil"], *scheme.points["right_pupil"]]
         # Deep-set eyes look hidden too, but painting over those changes the face.

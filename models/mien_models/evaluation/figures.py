@@ -37,7 +37,7 @@ class Figures:
     misnamed: float
     strangers_named: float | None
     fnir: float | None
-    """Probes not first, or not above the score that 1% of strangers exceed."""
+    """At 1% of strangers named."""
     milliseconds: float
     """The median for a photo."""
 
@@ -45,12 +45,7 @@ class Figures:
     def of(cls, outcomes: Sequence[Outcome]) -> Self:
         probes = [outcome for outcome in outcomes if outcome.trial.role == "probe"]
         strangers = [outcome for outcome in outcomes if outcome.trial.role == "stranger"]
-        named = fnir = None
-        if strangers:
-            named = _share([outcome.named is not None for outcome in strangers])
-            falling = sorted((outcome.score for outcome in strangers), reverse=True)
-            bar = falling[len(strangers) // 100]
-            fnir = _share([not (outcome.within(1) and outcome.score > bar) for outcome in probes])
+        named = _share([each.named is not None for each in strangers]) if strangers else None
         return cls(
             probes=len(probes),
             strangers=len(strangers),
@@ -59,9 +54,20 @@ class Figures:
             missed=_share([outcome.named != outcome.trial.subject for outcome in probes]),
             misnamed=_share([o.named not in (None, o.trial.subject) for o in probes]),
             strangers_named=named,
-            fnir=fnir,
+            fnir=fnir_at(outcomes, 0.01),
             milliseconds=1000 * float(np.median([outcome.seconds for outcome in outcomes])),
         )
+
+
+def fnir_at(outcomes: Sequence[Outcome], fpir: float) -> float | None:
+    """The share of probes not first, or not above the score that `fpir` of strangers exceed."""
+    falling = sorted((o.score for o in outcomes if o.trial.role == "stranger"), reverse=True)
+    if not falling:
+        return None
+    bar = falling[len(falling) // round(1 / fpir)]
+    return _share(
+        [not (o.within(1) and o.score > bar) for o in outcomes if o.trial.role == "probe"]
+    )
 
 
 def percent(share: float | None, places: int = 1) -> str:

@@ -25,7 +25,7 @@ class FusionMatcher:
     encoder: CueEncoder
     calibration: Calibration
     cue_calibrations: dict[str, Calibration]
-    """Each is blended into that one by its cue's share of the fusion weight."""
+    """Each is blended into that one by its cue's share of the squared fusion weights."""
     hash_bits: dict[str, int]
     """What each cue adds to a binary hash."""
     shortlist: int
@@ -91,7 +91,7 @@ class FusionMatcher:
         blended = self.calibration
         for cue, weight in zip(self.encoder.cues, weights, strict=True):
             if own := self.cue_calibrations.get(cue.name):
-                blended = blended.towards(own, weight / weights.sum())
+                blended = blended.towards(own, weight**2 / (weights @ weights))
         return blended
 
 
