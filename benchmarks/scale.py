@@ -21,14 +21,14 @@ from pathlib import Path
 
 import click
 import numpy as np
-from mien_models.evaluation.served import read
 from scipy.sparse import csr_array
 
 from mien_models.evaluation.protocol import Trial, read_protocol
-from mien_models.matching.fusion import Matcher
+from mien_models.evaluation.runner import read
+from mien_models.matching.fusion import FusionMatcher
 from mien_models.pipeline import Pipeline
 from mien_models.versions.loading import load_pipeline
-from mien_service.cli.pictures import load_picture
+from mien_service.cli.pictures import PhotoFile
 from mien_service.storage import matrices, templates, versions
 from mien_service.storage.database import Database
 from tests.support.api import Api
@@ -49,7 +49,7 @@ def hint(row: Trial) -> dict[str, float]:
 
 
 def describe(model: Pipeline, row: Trial) -> bytes:
-    return read(model, row, load_picture(row.image, model.encoder.needs_colour)).template
+    return read(model, row, PhotoFile(row.image)).template
 
 
 def synthetic(real: list[bytes]) -> Iterator[np.ndarray]:
@@ -65,9 +65,11 @@ def synthetic(real: list[bytes]) -> Iterator[np.ndarray]:
         yield np.rint(mixtures).clip(-127, 127).astype(np.int8)
 
 
-def exhaustive(matcher: Matcher, people: Sequence[np.ndarray], probe: bytes) -> int:
+def exhaustive(matcher: FusionMatcher, people: Sequence[np.ndarray], probe: bytes) -> int:
     """The place of whoever comes first on all cues."""
-    evidence = [sum(matcher.evidence(probe, chunk).values()) for chunk in people]
+    whole = np.frombuffer(probe, np.int8)
+    weights = matcher.weights(whole)
+    evidence = [sum(matcher.evidence(whole, chunk, weights).values()) for chunk in people]
     return int(np.concatenate(evidence).argmax())
 
 
@@ -145,8 +147,9 @@ def main(data: Path, weights: str | None, sizes: str, every: int) -> None:
         for size in map(int, sizes.split(",")):
             server.stop()
             while len(ids) < size:
-                people.append(next(source)[: size - len(ids)])
-                ids += add_crowd(database, version.name, model.matcher, people[-1])
+                made = next(source)[: size - len(ids)]
+                people.append(np.array([model.matcher.subject([row.tobytes()]) for row in made]))
+                ids += add_crowd(database, version.name, model.matcher, made)
             database.close()
             answers = time_service(server, data, f"{version.name}, {size:,} subjects")
             for name, firsts in answers.items():

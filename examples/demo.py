@@ -20,6 +20,7 @@ import httpx
 from mien_service.cli.output import print_table
 from mien_service.client import Client
 
+PASSED_ON = ("MIEN_OFFLINE", "MIEN_WEIGHTS_DIR")
 PEOPLE = 10
 PHOTOS_EACH = 4
 INTACT_BYTES = 10_318  # The package's other files were damaged by line-end conversion.
@@ -27,7 +28,7 @@ INTACT_BYTES = 10_318  # The package's other files were damaged by line-end conv
 
 def main() -> None:
     *known, (stranger, strangers_photos) = orl_people()[: PEOPLE + 1]
-    print("Starting Mien. The very first start also compiles its kernels.", flush=True)
+    print("Starting Mien. It fetches its networks if it can, and compiles its kernels.", flush=True)
     with running_service() as (url, key), Client(url, key) as client:
         stored = sum(
             len(client.enrol(name, photos[:PHOTOS_EACH]).accepted) for name, photos in known
@@ -36,13 +37,14 @@ def main() -> None:
 
         probes = [(name, photos[PHOTOS_EACH]) for name, photos in known]
         probes.append((f"{stranger}, not enrolled", strangers_photos[0]))
-        rows = []
+        rows, versions = [], list(client.models())
         for truth, photo in probes:
             result = client.identify(photo)
             top = [f"{match.subject} ({match.score:.1f})" for match in result.matches or []]
             rows.append([truth, result.decision, result.subject, *top])
     print_table(["Photo of", "Decision", "Named", "First (score)", "Second", "Third"], rows)
     print(f"\nA match needs a score of {result.threshold:.1f}: below that, Mien names nobody.")
+    print(f"The model was {result.model}.", *(v.notice for v in versions if v.notice))
     print("`make serve` leaves it running, with a web console.")
 
 
@@ -65,7 +67,9 @@ def running_service() -> Iterator[tuple[str, str]]:
         port = free.getsockname()[1]
     url, key = f"http://127.0.0.1:{port}", secrets.token_urlsafe()
     environment = {
-        name: value for name, value in os.environ.items() if not name.startswith("MIEN_")
+        name: value
+        for name, value in os.environ.items()
+        if name in PASSED_ON or not name.startswith("MIEN_")
     }
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as log:
         command = [sys.executable, "-m", "mien_service.cli", "serve", "--port", str(port)]

@@ -1,5 +1,6 @@
 """Servers that tests share. A test keeps to its own collection, and leaves the rest as it was."""
 
+import os
 import uuid
 
 import pytest
@@ -8,6 +9,8 @@ from mien_models.bundle.archive import SHIPPED
 from tests.support.models import write_copy
 from tests.support.postgres import BACKENDS, new_database
 from tests.support.server import Server
+
+os.environ["MIEN_OFFLINE"] = "1"
 
 
 @pytest.fixture(scope="session")

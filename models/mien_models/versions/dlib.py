@@ -21,7 +21,16 @@ from mien_models.versions.calibration_faces import CalibrationFace
 from mien_models.versions.embedder_calibration import calibrate
 from mien_models.versions.hybrid import assemble_hybrid
 
-CALIBRATION = Calibration(3, 0.85, 0, 55, 0.56, 0.25, 0.18, (1.1, 2.5))
+CALIBRATION = Calibration(
+    neighbours=2,
+    prior_level=-0.1,
+    prior_people=7,
+    spread=0.89,
+    doubt=0.38,
+    drift=0.2,
+    alike=(1.1, 2.5),
+    candidate_share=0.5,
+)
 FUSION_WEIGHTS = 4.0, 2.6, 2.6
 """These two were set on real photos. This embedder finds morphs far more alike than real people."""
 QUANTISER_SAMPLES = 32

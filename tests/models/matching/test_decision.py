@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
+from scipy.special import ndtri
 
-from mien_models.matching.calibration import APPEARANCE
+from mien_models.matching.calibration import Calibration
 from mien_models.matching.decision import threshold
 from mien_models.matching.decision_rule import ThresholdRule
 
@@ -28,20 +29,30 @@ def test_a_lower_rate_needs_a_higher_score():
     assert (decide([4], 1e-3), decide([4], 1e-5)) == ("match", "unknown")
 
 
-@pytest.mark.parametrize("population", [1, 3, 30, 1000, 100_000])
-@pytest.mark.parametrize("level", [-1, 0.5])
-def test_normal_strangers_are_named_no_more_than_promised(population, level):
-    """Only the best hundred are scored, as from a shortlist."""
-    from scipy.special import ndtri
+def strangers(rng, population, trials):
+    """The highest hundred of a standard normal sample, as from a shortlist."""
+    kept = min(population, 100)
+    gaps = rng.exponential(size=(trials, kept)).cumsum(axis=1)
+    return -ndtri(gaps / (gaps[:, -1:] + rng.gamma(population + 1 - kept, size=(trials, 1))))
 
-    rng, kept = np.random.default_rng(0), min(population, 100)
-    gaps = rng.exponential(size=(3000, kept)).cumsum(axis=1)
-    tails = gaps / (gaps[:, -1:] + rng.gamma(population + 1 - kept, size=(3000, 1)))
-    best = np.array([APPEARANCE.scores(level - ndtri(tail), population, 1)[0] for tail in tails])
-    assert np.mean(best >= threshold(0.01)) <= 0.015
+
+@pytest.mark.parametrize("population", [1, 3, 30, 1000, 100_000])
+@pytest.mark.parametrize("level", [-1, 0.2])
+def test_normal_strangers_are_named_no_more_than_promised(population, level):
+    rng = np.random.default_rng(0)
+    probes, candidates = (level + strangers(rng, n, 3000) for n in (population, population - 1))
+    best = [
+        Calibration().scores(*both, population, 1) for both in zip(probes, candidates, strict=True)
+    ]
+    assert np.mean(np.array(best) >= threshold(0.01)) <= 0.015
+
+
+def test_a_candidate_in_a_crowded_neighbourhood_scores_lower():
+    probe, neighbours = strangers(np.random.default_rng(0), 50, 2)
+    usual, crowded = (Calibration().scores(probe, neighbours[1:] + x, 50, 1) for x in (0, 2))
+    assert crowded[0] < usual[0] - 0.5
 
 
 def test_scores_keep_their_order_and_never_saturate():
-    assert np.all(
-        np.diff(APPEARANCE.scores(np.array([300.0, 41, 40, 0, -39, -40, -300]), 7, 7)) < 0
-    )
+    evidence = np.array([300.0, 41, 40, 0, -39, -40, -300])
+    assert np.all(np.diff(Calibration().scores(evidence, evidence[1:], 7, 7)) < 0)

@@ -1,21 +1,15 @@
-import importlib.util
-from pathlib import Path
-
 import cv2
 import numpy as np
 import pytest
 from skimage import data
 
 from mien_models.networks.weights import DETECTOR, PREDICTOR, RESNET
+from tests.support.networks import dlib_weights
 
 
 @pytest.fixture(scope="session")
 def dlib_folder():
-    """Found without importing the package, which needs `pkg_resources`."""
-    package = importlib.util.find_spec("face_recognition_models")
-    if package is None:
-        pytest.skip("needs dlib's weights, from the dev extra")
-    return Path(package.origin).parent / "models"
+    return dlib_weights()
 
 
 @pytest.fixture(scope="session")

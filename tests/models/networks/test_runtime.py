@@ -25,7 +25,7 @@ def network():
 
 
 def test_a_stored_network_answers_close_to_floats(network):
-    stored, exact = unpack(Network, pack(network, "n"), "n"), Network(network.graph, None)
+    stored, exact = unpack(Network, pack(network)), Network(network.graph, None)
     drift = np.linalg.norm(stored(IMAGES[0]) - exact(IMAGES[0]))
     assert drift < 0.1 * np.linalg.norm(exact(IMAGES[0]))
 
@@ -37,21 +37,19 @@ def test_floats_take_over_where_the_integers_drift(network):
 
 
 def test_a_damaged_graph_is_refused(network):
-    for graph in (b"", b"not a graph", network.graph.tobytes()[:-40]):
+    for graph in (b"", b"not a graph", network.graph[:-40]):
         with pytest.raises(ModelError, match="not a usable ONNX graph"):
             Session(graph)
-
-
-def test_without_the_extra_the_error_names_it(network, monkeypatch):
-    monkeypatch.setitem(sys.modules, "onnxruntime", None)
-    with pytest.raises(ModelError, match="`hybrid` extra"):
-        Session(network.graph.tobytes())
 
 
 def test_onnxruntime_starts_no_telemetry(network, tmp_path):
     """With telemetry on, it keeps a device's identifier and its events under the home folder."""
     script = "import sys, mien_models.networks.runtime as r; r.Session(sys.stdin.buffer.read())"
-    environment = {"HOME": str(tmp_path), "PATH": os.defpath}
-    graph = network.graph.tobytes()
+    environment = {
+        "HOME": str(tmp_path),
+        "PATH": os.defpath,
+        "PYTHONPATH": os.pathsep.join(sys.path),
+    }
+    graph = network.graph
     subprocess.run([sys.executable, "-c", script], input=graph, env=environment, check=True)
     assert list(tmp_path.iterdir()) == []

@@ -1,0 +1,233 @@
+import io
+from dataclasses import replace
+from functools import cache
+from itertools import pairwise
+
+import cv2
+import numpy as np
+import pytest
+
+from mien_models.bundle.archive import read_arrays, write_arrays
+from mien_models.bundle.components import pack
+from mien_models.detection.spring.detector import SpringDetector
+from mien_models.errors import DataError, ModelError
+from mien_models.imaging.picture import Picture
+from mien_models.networks.chips import Occlusion
+from mien_models.networks.embedder import Feed
+from mien_models.networks.runtime import Network
+from mien_models.networks.weights import RESNET, YUNET
+from mien_models.versions.building import build_hybrid
+from mien_models.versions.calibration_faces import shipped_faces
+from mien_models.versions.hybrid import with_embedder
+from mien_models.versions.loading import load_pipeline, load_shipped
+from mien_models.versions.recipe import HybridRecipe
+from tests.support import faces
+from tests.support.networks import (
+    TEST_EMBEDDER,
+    dlib_weights,
+    expecting,
+    onnx_weights,
+    pooling_embedder,
+)
+from tests.support.pictures import astronaut, by_hash, find_all, locate, rank
+
+ENROLLED, STRANGERS = range(10), range(10, 16)
+
+
+@cache
+def photo(person, index):
+    data = np.frombuffer(faces.photo(person, index), np.uint8)
+    return Picture(cv2.imdecode(data, cv2.IMREAD_GRAYSCALE))
+
+
+def masked(picture, face):
+    pixels, top = picture.pixels.copy(), face.points["nose_tip"][1] - 0.12 * face.width
+    left, _, right, chin = map(round, face.box)
+    cv2.rectangle(pixels, (left + 2, round(top)), (right - 2, chin + 2), 225, -1)
+    return Picture(pixels)
+
+
+def shaded(picture, face):
+    pixels, axes = picture.pixels.copy(), (round(0.2 * face.width), round(0.14 * face.width))
+    for pupil in ("left_pupil", "right_pupil"):
+        cv2.ellipse(pixels, face.points[pupil].round().astype(int), axes, 0, 0, 360, 20, -1)
+    return Picture(pixels)
+
+
+def blurred(picture, _):
+    return Picture(cv2.GaussianBlur(picture.pixels, (0, 0), 2.2))
+
+
+def dark(picture, _):
+    return Picture(picture.pixels // 8)
+
+
+def clear(picture, _):
+    return picture
+
+
+def template(model, person, index, degrade=clear, probe=False):
+    bare = locate(model, photo(person, index))
+    picture = degrade(photo(person, index), bare)
+    face = model.fitter.fit(picture, model.shape.pose(bare.landmarks))
+    return model.encode(picture, face, probe)
+
+
+def enrol(model, degrade=clear):
+    photos = [[template(model, person, index, degrade) for index in (0, 1)] for person in ENROLLED]
+    return [model.matcher.subject(own) for own in photos]
+
+
+def identify(model, gallery, person, degrade=clear, cues=None):
+    """Who comes first, and the decision."""
+    probe = template(model, person, 2, degrade, probe=True)
+    matches = rank(model, probe, gallery, cues)
+    return matches[0].index, model.decide([match.score for match in matches])
+
+
+def stored(pipeline):
+    file = io.BytesIO()
+    write_arrays(file, pack(pipeline))
+    return load_pipeline(read_arrays(file))
+
+
+@cache
+def built(network):
+    if network == "dlib":
+        return stored(build_hybrid(HybridRecipe(dlib_weights(), "dlib")))
+    return stored(build_hybrid(HybridRecipe(onnx_weights(), onnx_weights() / TEST_EMBEDDER)))
+
+
+@pytest.fixture(scope="module", params=["dlib", "onnx"])
+def model(request):
+    return built(request.param)
+
+
+@pytest.fixture(scope="module")
+def gallery(model):
+    return enrol(model)
+
+
+def test_the_card_names_the_cue_and_the_weights(model):
+    assert (model.card.kind, model.card.cues[-1]) == ("hybrid", "embedding")
+    assert RESNET.sha256 in model.card.notes or YUNET.sha256 in model.card.notes
+    assert model.encoder.needs_colour
+
+
+def test_people_are_named_and_strangers_are_not(model, gallery):
+    assert [identify(model, gallery, p) for p in ENROLLED] == [(p, "match") for p in ENROLLED]
+    assert {identify(model, gallery, person)[1] for person in STRANGERS} == {"unknown"}
+
+
+def test_another_persons_photo_is_an_outsider(model):
+    photos = [[template(model, person, index) for index in range(3)] for person in range(6)]
+    for own, other in pairwise(photos):
+        assert model.matcher.outsiders(own, []) == []
+        assert model.matcher.outsiders([own[0], other[0]], own[1:]) == [1]
+
+
+def test_the_shortlist_puts_the_right_person_first(model, gallery):
+    for person in ENROLLED:
+        assert by_hash(model, template(model, person, 2, probe=True), gallery)[0] == person
+
+
+@pytest.mark.parametrize(
+    ("degrade", "view"),
+    [(clear, Occlusion.WHOLE), (masked, Occlusion.MASKED), (shaded, Occlusion.SHADED)],
+)
+def test_a_cover_chooses_its_view_and_keeps_the_person_first(model, gallery, degrade, view):
+    views = [template(model, p, 2, degrade, True)[-model.encoder.cues[-1].size] for p in ENROLLED]
+    first = [identify(model, gallery, p, degrade, ["embedding"])[0] == p for p in ENROLLED]
+    assert views.count(view) >= 8
+    assert sum(first) >= 8
+
+
+@pytest.mark.parametrize("degrade", [masked, shaded, blurred, dark])
+def test_sharing_a_cover_or_a_poor_camera_makes_no_match(model, degrade):
+    gallery = enrol(model, degrade)
+    for people in (gallery, gallery[:1]):
+        for cues in (None, ["embedding"]):
+            assert "match" not in {identify(model, people, p, degrade, cues)[1] for p in STRANGERS}
+
+
+def test_the_embedding_has_less_weight_for_a_blurred_probe(model):
+    cue = model.encoder.cues[-1]
+    sharp, soft = (template(model, 0, 2, degrade)[-cue.size :] for degrade in (clear, blurred))
+    assert cue.weight(soft) < 0.6 * cue.weight(sharp)
+
+
+def test_a_masked_enrolment_photo_leaves_the_bare_vector_alone(model):
+    bare, probe = template(model, 0, 0), template(model, 0, 2, probe=True)
+    subjects = [
+        model.matcher.subject(own) for own in ([bare], [bare, template(model, 0, 1, masked)])
+    ]
+    alone, both = (match.cues["embedding"] for match in rank(model, probe, subjects, ["embedding"]))
+    assert both == pytest.approx(alone, abs=0.1)
+
+
+def test_integers_stay_close_to_floats_on_photos():
+    model = built("dlib")
+    fast = model.encoder.cues[-1].embedder
+    exact = replace(fast, network=Network(fast.network.graph))
+    chips = [
+        fast.cut(photo(p, 0), locate(model, photo(p, 0)).points, Occlusion.WHOLE) for p in (0, 1)
+    ]
+    drift = np.linalg.norm(fast.embed(chips[0]) - exact.embed(chips[0]))
+    assert drift < 0.12 * np.linalg.norm(exact.embed(chips[0]) - exact.embed(chips[1]))
+
+
+def test_the_networks_find_faces_without_the_spring_detector(model, monkeypatch):
+    pixels = np.full((220, 380, 3), 120, np.uint8)
+    pixels[:200, :200] = astronaut().pixels[26:226, 129:329]
+    pixels[100:200, 250:350] = cv2.resize(
+        pixels[:200, :200], (100, 100), None, 0, 0, cv2.INTER_AREA
+    )
+    picture = Picture(pixels)
+    expected = [
+        pytest.approx(f.points["left_pupil"], abs=3) for f in find_all(load_shipped(), picture)
+    ]
+    monkeypatch.setattr(SpringDetector, "at", lambda *_: None)
+    monkeypatch.setattr(SpringDetector, "find", lambda *_: [])
+    assert len(expected) == 2
+    assert [face.points["left_pupil"] for face in find_all(model, picture)] == expected
+    assert locate(model, picture, (297, 150)).points["left_pupil"] == expected[1]
+    assert locate(model, picture, (300, 30)) is None
+
+
+def album(people=range(16, 23), count=3):
+    return [(str(person), photo(person, index)) for person in people for index in range(count)]
+
+
+@pytest.mark.parametrize("feed", [Feed(-1, 1, False, True), Feed(0, 1, True, False)], ids=str)
+def test_any_embedder_is_fed_as_it_expects(feed):
+    graph = expecting(onnx_weights() / TEST_EMBEDDER, feed)
+    model = stored(with_embedder(load_shipped(), graph, shipped_faces()[:120], album()))
+    assert model.encoder.cues[-1].embedder.feed == feed
+    assert "On the operator's people: of 21 photos, 100.0%" in model.card.notes
+
+
+def test_too_few_of_the_operators_people_are_refused():
+    graph = (onnx_weights() / TEST_EMBEDDER).read_bytes()
+    with pytest.raises(DataError, match=r"5 people .* found 4"):
+        with_embedder(load_shipped(), graph, shipped_faces()[:60], album(range(4), 2))
+
+
+def test_an_embedder_that_cannot_be_fed_rightly_is_refused():
+    graph = expecting(onnx_weights() / TEST_EMBEDDER, Feed(-4000, 4000, False, True))
+    with pytest.raises(ModelError, match=r"cannot tell people apart|same vector"):
+        with_embedder(load_shipped(), graph, shipped_faces()[:240])
+
+
+@pytest.mark.parametrize(
+    ("graph", "cause"),
+    [
+        pytest.param(b"weights", "not a usable ONNX", id="no graph"),
+        pytest.param(pooling_embedder((1, 3, 160, 160)), "112x112", id="size"),
+        pytest.param(pooling_embedder(gain=np.nan), "not finite", id="nan"),
+        pytest.param(pooling_embedder(gain=0), "same vector", id="constant"),
+        pytest.param(pooling_embedder(), "cannot tell people apart", id="weak"),
+    ],
+)
+def test_an_unusable_embedder_is_refused(graph, cause):
+    with pytest.raises(ModelError, match=cause):
+        with_embedder(load_shipped(), graph, shipped_faces())
