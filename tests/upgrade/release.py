@@ -10,7 +10,7 @@ import numpy as np
 
 from tests.support.api import ok
 from tests.support.faces import photo
-from tests.support.graphs import small_embedder
+from tests.support.networks import pooling_embedder
 from tests.support.pictures import ORL_NOSE
 from tests.support.server import Server
 
@@ -70,7 +70,7 @@ def _train(server):
 
 
 def _own_embedder(folder):
-    (folder / "own.onnx").write_bytes(small_embedder())
+    (folder / "own.onnx").write_bytes(pooling_embedder())
     for person in CALIBRATION_PEOPLE:
         (folder / f"people/{person}").mkdir(parents=True)
         for index in range(3):

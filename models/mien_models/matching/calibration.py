@@ -14,6 +14,8 @@ from mien_models.bundle.components import component
 
 FITTED_TAIL = 0.001
 """The share of strangers' pairs at which the normal curve is made to fit."""
+SAME_PERSON = 3
+"""In deviations above the prior level: two subjects so alike are taken for one person."""
 
 
 @component(
@@ -57,11 +59,15 @@ class Calibration:
         """
         population = max(population, len(evidence))
         level, trust = self.prior_level, 0.0
-        if len(evidence) > 1:
-            trust = self.most_trust * (population - 1) / (population - 1 + self.prior_people)
-            seen = self._mixed(
-                self._level(evidence, population, skip=1), self._level(neighbours, population - 1)
-            )
+        # The same person under a second name says nothing of strangers.
+        twice = int(
+            len(neighbours) > 0 and neighbours[0] > level + SAME_PERSON * self._prior_spread
+        )
+        if len(neighbours) > twice:
+            others = population - 1 - twice
+            trust = self.most_trust * others / (others + self.prior_people)
+            runners_up = self._level(evidence[twice:], others + 1, skip=1)
+            seen = self._mixed(runners_up, self._level(neighbours[twice:], others))
             level += trust * (float(seen) - level)
         level += self.drift * max(0, math.log10(population / 100))
         deviation = math.sqrt(self.spread**2 + self.doubt * (1 - trust))
@@ -100,6 +106,10 @@ class Calibration:
             candidate_share=between(self.candidate_share, other.candidate_share),
             **{name: between(getattr(self, name), getattr(other, name)) for name in scalars},
         )
+
+    @property
+    def _prior_spread(self) -> float:
+        return math.sqrt(self.spread**2 + self.doubt)
 
     def _mixed(self, probe: Floats, candidate: Floats) -> Floats:
         return probe + self.candidate_share * (candidate - probe)

@@ -17,11 +17,12 @@ class DecisionRule(Protocol):
 @dataclass(frozen=True)
 class ThresholdRule:
     lead: float = 1
-    """By how much the first score must beat the second. 1 is ten times less likely by chance."""
+    """By how much the first score must beat the second. 1 is ten times less likely by chance.
+    A second subject who is over the threshold too makes the answer ambiguous whatever the lead."""
 
     def __call__(self, scores: Sequence[float], max_fpir: float = DEFAULT_MAX_FPIR) -> Decision:
         if not scores or not scores[0] >= threshold(max_fpir):
             return "unknown"
-        if len(scores) > 1 and scores[0] - scores[1] < self.lead:
+        if len(scores) > 1 and scores[1] > min(scores[0] - self.lead, threshold(max_fpir)):
             return "ambiguous"
         return "match"

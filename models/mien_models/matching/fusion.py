@@ -11,6 +11,7 @@ from mien_models.bundle.components import component
 from mien_models.cues.encoder import CueEncoder
 from mien_models.matching.calibration import Calibration
 from mien_models.matching.matcher import Match
+from mien_models.matching.outsiders import find_outsiders
 
 RECENT = 50
 """How many of a subject's stored photos a new one is checked against."""
@@ -54,21 +55,18 @@ class FusionMatcher:
         return FusionGallery(self, np.array(subjects), population)
 
     def outsiders(self, new: Sequence[bytes], known: Sequence[bytes]) -> list[int]:
-        photos = [np.frombuffer(photo, np.int8) for photo in (*new, *known[-RECENT:])]
-        rows = np.array([self.subject([photo.tobytes()]) for photo in photos])
-        weights = [self.weights(photo) for photo in photos]
-        parts = (self.evidence(p, rows, w) for p, w in zip(photos, weights, strict=True))
-        likeness = np.array([reduce(np.add, each.values()) for each in parts])
-        np.fill_diagonal(likeness, -np.inf)
-        kept = list(range(len(photos)))
-        while len(kept) > 1 and (doubtful := [index for index in kept if index < len(new)]):
-            nearest = dict(zip(kept, likeness[np.ix_(kept, kept)].max(axis=1), strict=True))
-            worst = min(reversed(doubtful), key=nearest.__getitem__)
-            usual = self.own_share * np.median(list(nearest.values()))
-            if nearest[worst] >= np.clip(usual, *self.calibration_for(weights[worst]).alike):
-                break
-            kept.remove(worst)
-        return [index for index in range(len(new)) if index not in kept]
+        subjects = [self.subject([photo]) for photo in new]
+        rows = np.array([*subjects, self.subject(known[-RECENT:])] if known else subjects)
+        probes = [np.frombuffer(photo, np.int8) for photo in new]
+        weights = [self.weights(probe) for probe in probes]
+        parts = (
+            self.evidence(probe, rows, own) for probe, own in zip(probes, weights, strict=True)
+        )
+        evidence = np.array([reduce(np.add, each.values()) for each in parts])
+        np.fill_diagonal(evidence, -np.inf)
+        usual = self.own_share * np.median(evidence.max(axis=1))
+        bar = float(np.clip(usual, *self.calibration_for(np.mean(weights, axis=0)).alike))
+        return find_outsiders(evidence[:, : len(new)], evidence[:, -1] if known else None, bar)
 
     def weights(self, probe: Array, cues: Sequence[str] | None = None) -> Floats:
         """Each cue's, such that the fused evidence has unit deviation. One left out has zero."""

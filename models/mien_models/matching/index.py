@@ -122,7 +122,8 @@ class SubjectIndex:
         if population > WHOLE:
             head = self._gallery(ids[: max(FIRST_PASS, 2 * search.top)], population)
             ranking = head.rank(template, search) if head else []
-            if ranking and ranking[0].score >= threshold(search.max_fpir) + BEYOND_DOUBT:
+            margins = [each.score - threshold(search.max_fpir) for each in ranking]
+            if len(margins) > 1 and margins[0] >= BEYOND_DOUBT and margins[1] < 0:
                 return ranking
         gallery = whole or self._gallery(ids, population)
         if gallery and not whole and population <= WHOLE:

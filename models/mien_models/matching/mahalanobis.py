@@ -100,14 +100,15 @@ class MahalanobisMatcher:
         photos, kept = _parameters([*new, *known]), list(range(len(new) + len(known)))
         while len(kept) > 1 and (doubtful := sum(index < len(new) for index in kept)):
             own = photos[kept]
-            rest = own.sum(axis=0) - own
+            # New photos must not vouch for each other against the stored ones.
+            rest = photos[len(new) :].sum(axis=0, keepdims=True) if known else own.sum(axis=0) - own
             cosines = {
                 cue: np.vecdot(_unit(own[:, span]), _unit(rest[:, span]))
                 for cue, span in self.encoder.spans.items()
             }
             evidence = np.sum(list(self.evidence(cosines).values()), axis=0)
             worst = min(reversed(range(doubtful)), key=evidence.__getitem__)
-            usual = max(np.median(evidence), 0)
+            usual = max(np.median(evidence[:doubtful]), 0)
             if evidence[worst] >= self.least_own + self.own_share * usual:
                 break
             del kept[worst]

@@ -28,7 +28,7 @@ CALIBRATION = Calibration(
     spread=0.89,
     doubt=0.38,
     drift=0.2,
-    alike=(1.1, 2.5),
+    alike=(1.6, 1.6),
     candidate_share=0.5,
 )
 FUSION_WEIGHTS = 4.0, 2.6, 2.6

@@ -30,6 +30,8 @@ DEGRADATIONS = ((0.06, 1), (0.12, 1), (0, 0.15), (0.06, 0.12))
 EQUAL_SEPARATION = 2
 """The evidence of a genuine pair at which an embedder weighs as much as the grey cue. The weight
 grows with the square of it."""
+ONE_PERSON = 2.5
+"""The evidence that photos under one name must reach. Under 1% of strangers do."""
 OCCLUDED_SHARE = 0.65
 """Real covers hide more from an embedder than the painted ones do."""
 SUNGLASSES_SHARE = 0.75
@@ -60,8 +62,8 @@ class CalibratedEmbedder:
 def calibrate(embedder: Embedder, faces: Sequence[CalibrationFace]) -> CalibratedEmbedder:
     clear = EmbeddedFaces.of(embedder, faces)
     quantiles = np.quantile(clear.distances[clear.strangers], QUANTILES)
-    if quantiles[-1] < 1e-6:
-        raise ModelError("The embedder gives different people's photos the same vector.")
+    if min(quantiles[-1], quantiles[0] - quantiles[-1]) < 1e-6:
+        raise ModelError("The embedder cannot tell people apart: it gives them the same vector.")
     exponent = min(np.linspace(0.1, 1, 19).tolist(), key=lambda each: _bend(quantiles**each))
 
     some = clear.every(3)
@@ -83,7 +85,7 @@ def calibrate(embedder: Embedder, faces: Sequence[CalibrationFace]) -> Calibrate
     evidence = normaliser.evidence(clear.distances)
     return CalibratedEmbedder(
         EmbeddingCue(embedder, normaliser, planes, weights, SUNGLASSES_SHARE * shading),
-        Calibration().fitted(evidence, clear.strangers, clear.galleries()),
+        Calibration(alike=(ONE_PERSON,) * 2).fitted(evidence, clear.strangers, clear.galleries()),
         Measurements(len(faces), clear.rank_1(), separations[0]),
     )
 

@@ -33,6 +33,7 @@ class Verdict:
 @click.option("--subject", help="SOURCES are photos, or folders of photos, of this one person.")
 @click.option("--jobs", type=click.IntRange(1, 32), default=4, help="Requests at a time.")
 @click.option("--encoding", default="utf-8-sig", help="Of a CSV file.")
+@click.option("--force", is_flag=True, help="Do not compare with the subject's stored photos.")
 @json_option
 @calls_service
 def enrol(
@@ -41,6 +42,7 @@ def enrol(
     subject: str | None,
     jobs: int,
     encoding: str,
+    force: bool,
     as_json: bool,
 ) -> Exit:
     """Enrol people from a folder or a CSV file.
@@ -70,7 +72,7 @@ def enrol(
             else:
                 people += people_in_table(source, encoding)
     try:
-        verdicts += _enrol_all(client, people, jobs)
+        verdicts += _enrol_all(client, people, jobs, force)
     except KeyboardInterrupt:
         click.echo("Stopped. Run the same command again to resume.", err=True)
         raise
@@ -79,18 +81,18 @@ def enrol(
     return Exit.NEGATIVE if any(one.outcome == "rejected" for one in verdicts) else Exit.OK
 
 
-def _enrol_all(client: "Client", people: list[Person], jobs: int) -> Iterator[Verdict]:
+def _enrol_all(client: "Client", people: list[Person], jobs: int, force: bool) -> Iterator[Verdict]:
     from concurrent.futures import ThreadPoolExecutor
 
     with progress_bar() as bar, ThreadPoolExecutor(jobs) as pool:
         task = bar.add_task("Enrolling", total=sum(len(person.photos) for person in people))
         # On an error, `map` cancels whoever has not been started.
-        for verdicts in pool.map(lambda person: list(_enrol_person(client, person)), people):
+        for verdicts in pool.map(lambda person: list(_enrol_person(client, person, force)), people):
             bar.advance(task, len(verdicts))
             yield from verdicts
 
 
-def _enrol_person(client: "Client", person: Person) -> Iterator[Verdict]:
+def _enrol_person(client: "Client", person: Person, force: bool) -> Iterator[Verdict]:
     from mien_service.client import ServiceError
 
     def rejected(file: Path, code: str, detail: str) -> Verdict:
@@ -108,7 +110,7 @@ def _enrol_person(client: "Client", person: Person) -> Iterator[Verdict]:
         return
     try:
         noses = [person.photos[file] for file in files]
-        enrolment = client.enrol(person.subject, files, noses, **person.details)
+        enrolment = client.enrol(person.subject, files, noses, force=force, **person.details)
         accepted, rejections = enrolment.accepted, enrolment.rejected
     except (ServiceError, OSError) as failure:
         error = about_the_photo(failure)

@@ -82,6 +82,8 @@ class Client:
         subject: str,
         images: Sequence[ImageSource],
         noses: Sequence[Point | None] | None = None,
+        *,
+        force: bool = False,
         **details: Unpack[Details],
     ) -> Enrolment:
         """Add any number of photos. If none is usable, the error's facts hold `rejected`."""
@@ -96,6 +98,7 @@ class Client:
                 "collection": self.collection,
                 "images": [read(images[index]) for index in batch],
                 "noses": [noses[index] for index in batch] if noses else None,
+                "force": force or None,
             }
             return self._connection.submit(Enrolment, "/enrol", {**fields, **details})
 

@@ -1,4 +1,4 @@
-"""Everybody whom one version may name, kept current from the change log."""
+"""One version's index of subjects, kept current from the change log."""
 
 import heapq
 import threading
@@ -18,6 +18,11 @@ from mien_service.storage.tables import now
 BATCH = 5000
 RELOAD_WAIT = 5
 """Seconds that a job waits while another thread reads everybody again."""
+
+
+def disabled_of(collection: str) -> str:
+    """Where the index keeps the collection's disabled subjects. No collection can be named so."""
+    return f"{collection}/disabled"
 
 
 class IndexFollower:
@@ -72,14 +77,14 @@ class IndexFollower:
         expiries = _Expiries()
         with self._database.read() as connection:
             head = changes.head(connection)
-            index.update((), expiries.noting(templates.nameable(connection, self._version)))
+            index.update((), expiries.noting(templates.indexed(connection, self._version)))
         with self._applying:
             self._index, self._expiries, self._seen = index, expiries, head
 
-    def _changed(self, connection: sa.Connection, ids: list[str]) -> Iterator[templates.Nameable]:
+    def _changed(self, connection: sa.Connection, ids: list[str]) -> Iterator[templates.Indexed]:
         batches = (ids[start : start + BATCH] for start in range(0, len(ids), BATCH))
         return chain.from_iterable(
-            templates.nameable(connection, self._version, batch) for batch in batches
+            templates.indexed(connection, self._version, batch) for batch in batches
         )
 
     def _records(self, ids: list[str]) -> list[SubjectRecord]:
@@ -95,12 +100,13 @@ class _Expiries:
         self._times: dict[str, datetime] = {}
         self._queue: list[tuple[datetime, str]] = []
 
-    def noting(self, subjects: Iterable[templates.Nameable]) -> Iterator[IndexEntry]:
+    def noting(self, subjects: Iterable[templates.Indexed]) -> Iterator[IndexEntry]:
         for subject in subjects:
             if subject.expires_at:
                 self._times[subject.subject_id] = subject.expires_at
                 heapq.heappush(self._queue, (subject.expires_at, subject.subject_id))
-            yield IndexEntry(subject.collection, subject.subject_id, subject.hashes)
+            collection = disabled_of(subject.collection) if subject.disabled else subject.collection
+            yield IndexEntry(collection, subject.subject_id, subject.hashes)
 
     def forget(self, ids: Iterable[str]) -> None:
         for subject_id in ids:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import singledispatchmethod
 from typing import Any
 
@@ -16,7 +17,7 @@ from mien_service.domain.reconstruction import FaceCode, Redrawn
 from mien_service.errors import Invalid
 from mien_service.images import MAX_MEMORY, TOTAL_MEMORY, ImageError, Photo, encode_jpeg, encode_png
 from mien_service.inference import jobs
-from mien_service.inference.follower import IndexFollower
+from mien_service.inference.follower import IndexFollower, disabled_of
 from mien_service.inference.reconstruction import geometry_of, redraw_code, redraw_photo
 from mien_service.inference.reports import crop_of, details_of, outline_of
 from mien_service.inference.results import (
@@ -82,7 +83,9 @@ class JobHandler:
             found, (template,) = encoded.detections, encoded.templates
             face, crop = outline_of(found, found.faces[0]), crop_of(found.picture, found.faces[0])
             del encoded, found
-        resembles = self._pipeline.identify(template, self.follower.index(job.head), job.search)
+        index = self.follower.index(job.head)
+        searches = job.search, replace(job.search, collection=disabled_of(job.search.collection))
+        resembles = [each for search in searches for each in index.search(template, search)]
         return ReferencePhoto(face, crop, self._stored(template), resembles)
 
     @do.register

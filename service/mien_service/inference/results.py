@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from mien_models.matching.search import Verdict
+from mien_models.matching.search import RankedSubject, Verdict
 from mien_service.storage.faces import Crop
 from mien_service.storage.templates import StoredTemplate
 
@@ -52,4 +52,5 @@ class ReferencePhoto:
     face: FaceOutline
     crop: Crop
     template: StoredTemplate
-    resembles: Verdict
+    resembles: list[RankedSubject]
+    """The nearest subjects, and then the nearest disabled ones."""

@@ -36,6 +36,8 @@ class _Overtaken(Exception):
 
 def enrol(call: Call, request: EnrolRequest) -> Enrolment:
     collection = call.collection(request.collection)
+    if request.force:
+        call.require("admin")
     digests = [hashlib.sha256(image).hexdigest() for image in request.images]
     photos: dict[str, _Photo] = {}
     for index, (digest, image) in enumerate(zip(digests, request.images, strict=True)):
@@ -44,12 +46,12 @@ def enrol(call: Call, request: EnrolRequest) -> Enrolment:
     search = Search(collection, call.service.cache.current().settings_of(collection).max_fpir)
     while True:
         with call.worker(request.model) as worker:
-            _examine(call, worker, request.subject, search, photos)
+            had_photos = _examine(call, worker, request, search, photos)
         rejected = _rejections([photos[digest] for digest in digests])
         _derive_for_other_versions(call, photos)
         try:
             with call.service.write() as connection:
-                subject_id, new = _store(call, connection, request, collection, photos)
+                subject_id, new = _store(call, connection, request, had_photos, photos)
                 face_ids = faces.by_digest(connection, subject_id)
             break
         except _Overtaken:
@@ -67,12 +69,12 @@ def enrol(call: Call, request: EnrolRequest) -> Enrolment:
 
 
 def _examine(
-    call: Call, worker: Worker, name: str, search: Search, photos: dict[str, _Photo]
-) -> None:
-    """Give each photo that the subject lacks a reference or a refusal."""
+    call: Call, worker: Worker, request: EnrolRequest, search: Search, photos: dict[str, _Photo]
+) -> bool:
+    """Give each new photo a reference or a refusal. Says whether the subject has stored ones."""
     model = worker.version.name
     with call.service.database.read() as connection:
-        subject = subjects.by_name(connection, name, search.collection)
+        subject = subjects.by_name(connection, request.subject, search.collection)
         stored = faces.by_digest(connection, subject.subject_id) if subject else {}
         known = templates.of_subject(connection, model, subject.subject_id) if subject else []
     read: list[tuple[_Photo, bytes]] = []
@@ -87,11 +89,16 @@ def _examine(
         else:
             photo.templates = {model: photo.reference.template}
             read.append((photo, photo.reference.template.template))
+    known = [] if request.force else known
     if read and len(read) + len(known) > 1:
         for index in worker.run(FindOutsiders([template for _, template in read], known)):
             outsider = read[index][0]
             detail = f"{outsider.upload.name} shows another person than the subject's other photos."
-            outsider.refusal = Invalid("other_person", detail)
+            advice = " If their appearance has changed, an administrator can force it." * bool(
+                known
+            )
+            outsider.refusal = Invalid("other_person", detail + advice)
+    return bool(stored)
 
 
 def _rejections(photos: list[_Photo]) -> list[Rejected]:
@@ -123,10 +130,11 @@ def _store(
     call: Call,
     connection: sa.Connection,
     request: EnrolRequest,
-    collection: str,
+    had_photos: bool,
     photos: dict[str, _Photo],
 ) -> tuple[str, set[str]]:
     """Returns the subject's id and the digests of the photos that were new."""
+    collection = call.collection(request.collection)
     if subject := subjects.by_name(connection, request.subject, collection):
         subject_id = subject.subject_id
         subjects.change(connection, subject_id, **details_of(request))
@@ -134,6 +142,8 @@ def _store(
         subject_id = subjects.add(connection, request.subject, collection, **details_of(request))
     stored = faces.by_digest(connection, subject_id)
     new = {d: photo for d, photo in photos.items() if d not in stored and not photo.refusal}
+    if stored and new and not had_photos:
+        raise _Overtaken  # Somebody was enrolled under this name meanwhile: compare with them.
     face_ids = {}
     for digest, photo in new.items():
         if photo.reference is None:
@@ -158,7 +168,7 @@ def _store(
 def _acceptance(
     index: int, face_id: str, reference: ReferencePhoto | None, subject_id: str, search: Search
 ) -> Accepted:
-    resembles = reference.resembles.ranking if reference else []
+    resembles = reference.resembles if reference else []
     bar = threshold(search.max_fpir)
     others = (one.subject for one in resembles if one.score >= bar and one.subject_id != subject_id)
     face = FoundFace(**vars(reference.face)) if reference else None

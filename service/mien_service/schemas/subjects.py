@@ -47,6 +47,8 @@ class EnrolRequest(NewSubject):
     """A JSON list with `[x, y]` or `null` for each image."""
     model: Slug | None = None
     """The served version that checks the photos. Default: the active one. For administrators."""
+    force: bool = False
+    """Do not compare with the stored photos, as for a changed appearance. For administrators."""
 
     @model_validator(mode="after")
     def _has_a_hint_for_each(self) -> Self:

@@ -19,7 +19,7 @@ _WITH_NAMES = (
     .where(_OF_VERSION, templates.c.subject_id.in_(sa.bindparam("ids")))
 )
 _HASHES = sa.select(*templates.c["subject_id", "vector"]).where(templates.c.usable)
-_ENABLED = sa.select(*subjects.c["collection", "id", "expires_at"]).where(~subjects.c.disabled)
+_SUBJECTS = sa.select(*subjects.c["collection", "id", "expires_at", "disabled"])
 
 
 @dataclass(frozen=True)
@@ -28,10 +28,11 @@ class StoredTemplate:
     binary_hash: bytes
 
 
-class Nameable(NamedTuple):
+class Indexed(NamedTuple):
     collection: str
     subject_id: str
     expires_at: datetime | None
+    disabled: bool
     hashes: list[bytes]
 
 
@@ -80,22 +81,22 @@ def of_face(connection: sa.Connection, version: str, face_id: str) -> list[bytes
     return [template for template in connection.scalars(own, {"version": version}) if template]
 
 
-def nameable(
+def indexed(
     connection: sa.Connection, version: str, ids: Collection[str] | None = None
-) -> Iterator[Nameable]:
-    """Those who are enabled and have a template: among these, or among everybody."""
+) -> Iterator[Indexed]:
+    """Those who have a template: among these, or among everybody."""
     if ids is None:
         # No index can serve this. Reading in stored order is five times as fast from a cold disk.
-        people, photos = _ENABLED, _HASHES.where(templates.c.version + "" == version)
+        people, photos = _SUBJECTS, _HASHES.where(templates.c.version + "" == version)
     else:
-        people = _ENABLED.where(subjects.c.id.in_(ids))
+        people = _SUBJECTS.where(subjects.c.id.in_(ids))
         photos = _HASHES.where(templates.c.version == version, templates.c.subject_id.in_(ids))
     found: dict[str, list[bytes]] = defaultdict(list)
     for subject_id, binary_hash in connection.execute(photos.execution_options(yield_per=5000)):
         found[subject_id].append(binary_hash)
     for person in connection.execute(people.execution_options(yield_per=5000)):
         if hashes := found.get(person.id):
-            yield Nameable(person.collection, person.id, person.expires_at, hashes)
+            yield Indexed(person.collection, person.id, person.expires_at, person.disabled, hashes)
 
 
 def underived(connection: sa.Connection, version: str, after: str, limit: int) -> list[str]:

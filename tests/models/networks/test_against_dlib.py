@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from mien_models.detection.mmod import Detector
+from mien_models.detection.mmod import Mmod
 from mien_models.imaging.picture import Picture
 from mien_models.networks.chips import DLIB_CHIP
 from mien_models.networks.dlib.five_points import IN_CHIP, FivePoints
@@ -34,7 +34,7 @@ def resnet(dlib_files, chip):
 
 @pytest.fixture(scope="module")
 def detector(dlib_files, crowd):
-    return Detector(build_network(write_detector, read_detector(dlib_files[DETECTOR]), [crowd]))
+    return Mmod(build_network(write_detector, read_detector(dlib_files[DETECTOR]), [crowd]))
 
 
 def as_array(detection):

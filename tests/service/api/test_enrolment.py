@@ -37,10 +37,54 @@ def test_without_a_usable_photo_nothing_is_stored(api, collection):
     assert refusal(api.get(f"/collections/{collection}")) == (404, "unknown_collection")
 
 
-def test_another_person_is_rejected(api):
-    ok(api.enrol("Ada", *(photo(0, index) for index in range(5))))
-    outcomes = [api.enrol("Ada", photo(person)) for person in (1, 2, 3)]
-    assert "other_person" in [reply.json().get("code") for reply in outcomes]
+def photos_of(person, count=3):
+    return [photo(person, index) for index in range(count)]
+
+
+def test_another_persons_photos_are_refused_whole_and_change_nothing(api):
+    ada = ok(api.enrol("1001", *photos_of(0), label="Ada", consent="Signed"))["subject_id"]
+    for person in (1, 2, 3):
+        reply = api.enrol("1001", *photos_of(person), label="Somebody else", consent="None")
+        assert refusal(reply) == (422, "other_person")
+    kept = ok(api.get(f"/subjects/{ada}"))
+    assert (kept["label"], kept["consent"], kept["photos"]) == ("Ada", "Signed", 3)
+    assert ok(api.enrol("1001", photo(0, 3), photo(0, 4)))["rejected"] == []
+
+
+def test_a_mixed_set_for_a_new_subject_keeps_one_person(api):
+    reply = ok(api.enrol("Ada", *photos_of(1, 2), *photos_of(0), photo(2)))
+    assert [each["index"] for each in reply["accepted"]] == [2, 3, 4]
+
+
+def test_only_an_administrator_can_force_a_changed_appearance(any_server, api, collection):
+    ok(api.enrol("Ada", *photos_of(0)))
+    key = ok(api.post("/keys", json={"name": "Desk", "scopes": ["enrol"]}))["key"]
+    desk = any_server.api(collection, key)
+    assert refusal(desk.enrol("Ada", *photos_of(1), force=True)) == (403, "missing_scope")
+    assert len(ok(api.enrol("Ada", *photos_of(1), force=True))["accepted"]) == 3
+
+
+def test_two_people_enrolled_at_once_under_one_name_do_not_both_get_in(api):
+    with ThreadPoolExecutor(2) as pool:
+        replies = pool.map(lambda person: api.enrol("1001", *photos_of(person)), (0, 1))
+        assert sorted(reply.status_code for reply in replies) == [201, 422]
+
+
+def test_a_disabled_subjects_face_is_reported_under_a_new_name(api):
+    ada = ok(api.enrol("Ada", photo(0)))["subject_id"]
+    ok(api.patch(f"/subjects/{ada}", json={"disabled": True}))
+    assert ok(api.enrol("Grace", photo(0)))["accepted"][0]["also_enrolled_as"] == "Ada"
+
+
+@pytest.mark.parametrize("others", [0, 4])
+def test_one_person_under_two_names_is_ambiguous(api, others):
+    ok(api.enrol("Ada", photo(4), photo(4, 1)))
+    ok(api.enrol("Lovelace", photo(4, 2), photo(4, 3)))
+    for person in range(others):
+        ok(api.enrol(str(person), photo(person)))
+    answer = ok(api.identify(photo(4, 4)))
+    assert answer["decision"] == "ambiguous"
+    assert {match["subject"] for match in answer["matches"][:2]} == {"Ada", "Lovelace"}
 
 
 def test_several_faces_need_a_hint_but_a_bystander_does_not(api):
