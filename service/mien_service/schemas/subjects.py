@@ -71,7 +71,7 @@ class Accepted(Reply):
 class Rejected(Reply):
     index: int = Field(examples=[1])
     code: str = Field(examples=["no_face"])
-    detail: str = Field(examples=["No face was found in images[1]."])
+    detail: str = Field(examples=["images[1]: No face was found."])
 
 
 class Enrolment(Reply):
