@@ -1,9 +1,9 @@
 """Gather pictures that show no human face, from Debian 12 packages.
 
-    python benchmarks/faceless.py FOLDER              200 pictures to count false faces in
+    python benchmarks/faceless.py FOLDER              500 pictures to count false faces in
     python benchmarks/faceless.py FOLDER --training   the detector's training backgrounds
 
-The two sets share no package. Both were checked by eye. Run `apt-get update` first.
+The two sets share no package. Run `apt-get update` first.
 """
 
 import re
@@ -63,7 +63,7 @@ def unpack(package: str, scratch: Path) -> Path:
     return scratch / package / "usr/share"
 
 
-def matching(folder: Path, pattern: str, names: str = "*") -> Pictures:
+def matching(folder: Path, pattern: str, names: str = "*") -> Iterator[tuple[str, Path]]:
     """The files that match the pattern, with each of the names in place of `{}`."""
     for name in names.split():
         for path in sorted(folder.glob(pattern.format(name))):
@@ -71,6 +71,13 @@ def matching(folder: Path, pattern: str, names: str = "*") -> Pictures:
 
 
 def measuring_set(scratch: Path) -> Pictures:
+    yield from islice(large_enough(scenes(scratch)), 200)
+    icons = unpack("oxygen-icon-theme", scratch)
+    logos = matching(icons, "icons/oxygen/base/256x256/{}/*.png", "apps devices places mimetypes")
+    yield from ((name, path) for name, path in logos if not path.is_symlink())
+
+
+def scenes(scratch: Path) -> Pictures:
     opencv = unpack("opencv-doc", scratch) / "doc/opencv-doc"
     yield from matching(opencv, "examples/**/{}.[jp][pn]g", OPENCV_EXAMPLES)
     yield from matching(opencv, "opencv4/html/{}.jpg", OPENCV_FIGURES)
@@ -109,7 +116,7 @@ def large_enough(pictures: Pictures) -> Pictures:
 @click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
 @click.option("--training", is_flag=True, help="Gather the training set.")
 def main(folder: Path, training: bool) -> None:
-    gather, count, longest = (training_set, 248, 1024) if training else (measuring_set, 200, 640)
+    gather, count, longest = (training_set, 248, 1024) if training else (measuring_set, 500, 640)
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch:
         pictures = list(islice(large_enough(gather(Path(scratch))), count))
@@ -118,7 +125,9 @@ def main(folder: Path, training: bool) -> None:
         for number, (name, source) in enumerate(pictures):
             with Image.open(source) as image:
                 image.thumbnail((longest, longest))
-                image.convert("RGB").save(folder / f"{number:03}-{name}.jpg", quality=92)
+                white = Image.new("RGBA", image.size, "white")
+                opaque = Image.alpha_composite(white, image.convert("RGBA")).convert("RGB")
+                opaque.save(folder / f"{number:03}-{name}.jpg", quality=92)
 
 
 if __name__ == "__main__":

@@ -21,6 +21,7 @@ from mien_models.deformable.parameters import Feature, Features
 from mien_models.evaluation import runner
 from mien_models.evaluation.figures import Figures, Outcome, percent
 from mien_models.evaluation.protocol import Trial, read_protocol
+from mien_models.imaging.photo import DecodedPhoto
 from mien_models.imaging.picture import Picture
 from mien_models.landmarks.face import Face
 from mien_models.pipeline import Pipeline
@@ -189,7 +190,7 @@ def report_identity(model: Pipeline, protocol: Path) -> None:
     plain, sharp, shapes = [], [], {}
     for trial in read_protocol(protocol):
         picture = load_picture(trial.image)
-        plain.append(reading := runner.read(model, trial, picture))
+        plain.append(reading := runner.read(model, trial, DecodedPhoto(picture.pixels)))
         if reading.face:
             features = fit_features(picture, reading.face)
             shapes[trial] = proportions(features, reading.face)
@@ -200,14 +201,16 @@ def report_identity(model: Pipeline, protocol: Path) -> None:
         sharp.append(reading)
 
     def figures(readings: list[runner.Reading], cues: float, templates: float) -> list[str]:
-        gallery, _ = runner.enrol(model.matcher, readings)
-        names, people = list(gallery), np.array(list(gallery.values()))
+        subjects = runner.enrol(model, readings)
+        names, people = list(subjects), list(map(model.matcher.subject, subjects.values()))
+        gallery = model.matcher.gallery(people, len(people))
         nearness = likeness(shapes, names)
 
         def outcome(reading: runner.Reading) -> Outcome:
             if reading.refusal:
                 return Outcome(reading.trial)
-            evidence = sum(model.matcher.evidence(reading.template, people).values())
+            matches = sorted(gallery.rank(reading.template, top=len(names)), key=lambda m: m.index)
+            evidence = np.array([sum(match.cues.values()) for match in matches])
             total = cues * evidence + templates * nearness[reading.trial]
             return Outcome(reading.trial, tuple(names[i] for i in np.argsort(-total)), total.max())
 

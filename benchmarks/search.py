@@ -12,17 +12,20 @@ import cv2
 import numpy as np
 
 from benchmarks.targets import Targets, load_model
+from mien_models.errors import PhotoRefused
 from mien_models.evaluation.protocol import read_protocol
+from mien_models.imaging.photo import DecodedPhoto, Photo
 from mien_models.landmarks.face import Face
 from mien_models.landmarks.scheme import NAMED_POINTS
 from mien_models.pipeline import Pipeline
 from mien_models.training.annotations import SchemeFile, read_annotations
 from mien_service.cli.folders import photos_in
 from mien_service.cli.paths import FOLDER
-from mien_service.cli.pictures import load_picture
+from mien_service.cli.pictures import PhotoFile, load_picture
 from tests.support.pictures import find_all, locate
 
 MEASURED = [name for name in NAMED_POINTS if name != "nose_tip"]
+FRAMES = 20
 
 
 def locate_all(model: Pipeline, data: Path, name: str) -> dict[str, Face | None]:
@@ -67,6 +70,20 @@ def covers_named(model: Pipeline, data: Path, name: str, clear: Face, face: Face
     return bool(shares) and max(shares) >= 0.5 and min(shares) > 0
 
 
+def frame_of(pictures: list[Path]) -> Photo:
+    """A 4K frame of sixteen pictures."""
+    tiles = [cv2.resize(load_picture(file).pixels, (960, 540)) for file in pictures[:16]]
+    return DecodedPhoto(np.block([tiles[row : row + 4] for row in range(0, 16, 4)]))
+
+
+def is_enrolled(model: Pipeline, photo: Photo) -> bool:
+    try:
+        model.enrol(photo)
+    except PhotoRefused:
+        return False
+    return True
+
+
 @click.command()
 @click.argument("data", type=FOLDER)
 @click.argument("faceless", type=FOLDER)
@@ -77,7 +94,10 @@ def main(data: Path, faceless: Path) -> None:
     errors = landmark_errors(data / "muct", clear)
     right = np.mean([covers_named(model, data, n, clear[n], face) for n, face in covered.items()])
     pictures = photos_in(faceless)
-    imagined = sum(len(find_all(model, load_picture(file))) for file in pictures)
+    false_faces = sum(len(find_all(model, load_picture(file))) for file in pictures)
+    enrolled = [file.name for file in pictures if is_enrolled(model, PhotoFile(file))]
+    frames = [frame_of(pictures[start::FRAMES]) for start in range(FRAMES)]
+    enrolled += [f"frame {n}" for n, frame in enumerate(frames) if is_enrolled(model, frame)]
 
     with Targets() as targets:
         print(f"MUCT landmarks, {len(errors)} photos: mean error {errors.mean():.4f}")
@@ -93,8 +113,10 @@ def main(data: Path, faceless: Path) -> None:
             print(f"{name}: {len(found)} faces in {len(faces)}; a region in {flagged:.1%}")
             if name != "lfw":  # News photos have real hands, microphones and sunglasses in them.
                 targets.at_most(f"{name} photos with a covered region", flagged, 0.05)
-        print(f"Faces found in {len(pictures)} faceless pictures: {imagined}")
-        targets.at_most("faces in faceless pictures", imagined, 2)
+        print(f"Faces found in {len(pictures)} faceless pictures: {false_faces}")
+        print(f"Enrolled, of those and {FRAMES} 4K frames made of them:", *enrolled or ["none"])
+        targets.at_most("faces for each faceless picture", false_faces / len(pictures), 0.01)
+        targets.at_most("faceless pictures enrolled", len(enrolled), 0)
 
 
 if __name__ == "__main__":

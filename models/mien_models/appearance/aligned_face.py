@@ -34,6 +34,11 @@ class AlignedFace:
         return view, (placed @ pose.inverse())(self.face.landmarks)
 
     @cached_property
+    def yaw(self) -> float:
+        """Degrees towards the picture's right."""
+        return math.degrees(self.shape.turn(self.face.landmarks)[0])
+
+    @cached_property
     def sharpness(self) -> float:
         """Fine detail over coarse, around the eyes, nose and mouth."""
         middle = self.upright[0][32:-32, 32:-32].astype(np.float32)

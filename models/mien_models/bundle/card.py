@@ -32,8 +32,3 @@ class Card:
             return TypeAdapter(cls).validate_python(json.loads(arrays[MANIFEST].tobytes())["card"])
         except (KeyError, RecursionError, TypeError, ValueError) as error:
             raise ModelError("The model has no readable card.") from error
-
-
-def templates_carry_over(card: Card) -> bool:
-    """Whether this release reads the templates that an older version made."""
-    return (card.kind, card.revision, REVISION) == ("flexible", 2, 3)

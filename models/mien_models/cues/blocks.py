@@ -1,7 +1,8 @@
-"""The comparison that the papers' cues share: many small blocks, each seen or hidden.
+"""The comparison that the appearance cues share: many small blocks, each seen or hidden.
 
-Each block has a flexible model and discriminant functions. Its discriminant parameters are
-scaled to unit length, so that their dot product is 1 less half the Mahalanobis distance.
+Each block's values are projected on its discriminant functions and scaled to unit length, so that
+a dot product falls as the Mahalanobis distance rises. They are then scaled by how visible the
+block is.
 """
 
 from abc import ABC, abstractmethod
@@ -12,62 +13,100 @@ from typing import ClassVar
 import numpy as np
 
 from mien_models.appearance.aligned_face import AlignedFace
-from mien_models.arrays import Array, Floats
+from mien_models.arrays import Array, Floats, Indices
 from mien_models.bundle.components import component
 from mien_models.numerics.compiling import kernel
-from mien_models.numerics.discriminant import Discriminant
-from mien_models.numerics.flexible import FlexibleModel
 from mien_models.numerics.linear import blend, dots
 
 ONE = 127
+FRONTAL, TURNED = 28, 16
+"""In degrees of yaw: a subject's frontal centroid has the photos up to the first, and their turned
+centroid those from the second."""
+WEAKER_SIDE = 0.3
+"""A probe is compared as it is and in a mirror. The less similar of the two has this weight."""
+BLUR_TRUST = (0.12, 0.2), (0.7, 1)
+"""By sharpness. Two blurred strangers are more alike than two sharp ones."""
+HIDDEN_GAIN = 0.35
+"""Strangers' similarity to a partly hidden probe varies less, by this power of the share seen."""
 
 
-@component("block-metric", "pca discriminant common stranger_mean stranger_deviation")
+@component("block-metric", "mean projection counterparts reflection nuisance")
 @dataclass(frozen=True)
 class BlockMetric:
-    flexible: FlexibleModel
-    discriminant: Discriminant
-    common: Array
-    """(c, blocks * k) float16: the orthonormal patterns that unrelated faces most often share,
-    such as blur, spectacles or a smile. A probe is compared without them."""
-    stranger_mean: float
-    stranger_deviation: float
+    """A descriptor is the blocks' int8 parameters, and then the face's yaw in degrees."""
+
+    mean: Floats
+    """(blocks, n)"""
+    projection: Array
+    """(blocks, k, n): from a block's values to its discriminant parameters."""
+    counterparts: Indices
+    """The block that each one becomes in a mirror."""
+    reflection: Array
+    """(blocks, k, k): from the counterpart's parameters to the block's in the mirrored face."""
+    nuisance: Array
+    """(c, blocks * k): orthonormal directions across all blocks, such as those of blur, spectacles
+    or a smile, which are left out of every comparison."""
 
     @property
-    def layout(self) -> tuple[int, int]:
-        """How many blocks, and how many values in each."""
-        blocks, k, _ = self.discriminant.functions.shape
-        return blocks, k
+    def size(self) -> int:
+        blocks, k, _ = self.projection.shape
+        return int(blocks * k + 1)
 
-    def encode(self, values: Floats, visible: Floats) -> Array:
-        """Each block's direction, as long as the block is visible."""
-        centred = np.asarray(values - self.flexible.mean, np.float32)
-        return _scaled(_projected(self._projection, centred), visible.astype(np.float32))
+    def encode(self, values: Floats, visible: Floats, yaw: float) -> Array:
+        parameters = _projected(self._projection, np.asarray(values - self.mean, np.float32))
+        return _packed(parameters * (visible / (_lengths(parameters) + 1e-9))[:, None], yaw)
+
+    def blocks(self, descriptors: Array) -> Floats:
+        """(..., blocks, k), each as long as it is visible."""
+        shape = (*descriptors.shape[:-1], *self.projection.shape[:2])
+        return np.asarray(descriptors[..., :-1].reshape(shape) * np.float32(1 / ONE))
 
     def merge(self, descriptors: Array) -> Array:
-        blocks = descriptors.reshape(len(descriptors), *self.layout).astype(np.float32)
-        return _scaled(blocks.sum(axis=0), np.linalg.norm(blocks, axis=2).max(axis=0) / ONE)
+        """The frontal centroid and the turned one. If either has no photo, the other stands in."""
+        yaws = np.abs(descriptors[:, -1].astype(int))
+        frontal, turned = yaws <= FRONTAL, yaws >= TURNED
+        if not (frontal.any() and turned.any() and (frontal != turned).any()):
+            return np.tile(self._centroid(descriptors), 2)
+        return np.concatenate([self._centroid(descriptors[pose]) for pose in (frontal, turned)])
 
-    def seen(self, descriptor: Array) -> float:
-        """How visible the blocks are on average."""
-        return _seen(descriptor.reshape(self.layout), 1)
+    def visibility(self, descriptor: Array) -> Floats:
+        return np.minimum(_lengths(self.blocks(descriptor)), 1)
 
-    def distinctive(self, descriptor: Array) -> Floats:
-        """(blocks, k): the descriptor less its common patterns."""
-        return _distinctive(descriptor.reshape(self.layout), self._common)
+    def directions(self, descriptor: Array) -> tuple[Floats, Floats]:
+        """Unit vectors of the face and of its mirror image, without the nuisance directions."""
+        blocks = self.blocks(descriptor)
+        mirrored = _projected(self._reflection, blocks[self.counterparts])
+        return self._direction(blocks), self._direction(mirrored)
 
-    def agreement(self, probe: Array, subjects: Array) -> Floats:
-        """The root mean square of the blocks' positive dot products."""
-        seen = _seen(probe.reshape(self.layout), 4) + 1e-3
-        return _agreement(self.distinctive(probe), subjects) / float(ONE * seen**0.4)
+    def similarity(self, probe: Array, subjects: Array) -> Floats:
+        """To each subject's nearer centroid: about a cosine."""
+        scale = ONE * np.sqrt(len(self.mean)) * (1 + WEAKER_SIDE)
+        return _similarity(*self.directions(probe), subjects) / float(scale)
+
+    def _centroid(self, descriptors: Array) -> Array:
+        """As long as its blocks are visible, so that the number of photos leaves strangers' spread
+        alone."""
+        blocks = self.blocks(descriptors)
+        length = np.linalg.norm(_lengths(blocks).max(axis=0))
+        centroid = self._direction(blocks.sum(axis=0)) * length
+        return _packed(centroid, np.abs(descriptors[:, -1].astype(int)).mean())
+
+    def _direction(self, blocks: Floats) -> Floats:
+        whole = blocks.ravel()
+        kept = whole - blend(dots(self._nuisance, whole), self._nuisance)
+        return np.asarray(kept / (np.sqrt(kept @ kept) + np.float32(1e-9)))
 
     @cached_property
     def _projection(self) -> Floats:
-        return self.discriminant.functions @ self.flexible.modes
+        return self.projection.astype(np.float32)
 
     @cached_property
-    def _common(self) -> Floats:
-        return self.common.astype(np.float32)
+    def _reflection(self) -> Floats:
+        return self.reflection.astype(np.float32)
+
+    @cached_property
+    def _nuisance(self) -> Floats:
+        return self.nuisance.astype(np.float32)
 
 
 @dataclass(frozen=True)
@@ -80,10 +119,7 @@ class BlockCue(ABC):
     fusion_weight: float
     origin: float
     unit: float
-    """The zero and unit of evidence, in deviations of the training strangers' agreement.
-
-    Strangers who share a camera are more alike than those, and their tail is longer.
-    """
+    """The mean and the deviation of strangers' similarity."""
 
     @abstractmethod
     def measure(self, aligned: AlignedFace) -> tuple[Floats, Floats]:
@@ -91,34 +127,45 @@ class BlockCue(ABC):
 
     @property
     def size(self) -> int:
-        blocks, k = self.metric.layout
-        return blocks * k
+        return self.metric.size
 
     @property
     def subject_size(self) -> int:
-        return self.size
+        return 2 * self.size
 
     def describe(self, aligned: AlignedFace) -> Array:
-        return self.metric.encode(*self.measure(aligned))
+        values, visible = self.measure(aligned)
+        trust = np.interp(aligned.sharpness, *BLUR_TRUST)
+        return self.metric.encode(values, trust * visible, aligned.yaw)
 
     def merge(self, descriptors: Array) -> Array:
         return self.metric.merge(descriptors)
 
     def compare(self, probe: Array, subjects: Array) -> Floats:
-        metric = self.metric
-        z = (metric.agreement(probe, subjects) - metric.stranger_mean) / metric.stranger_deviation
-        return np.asarray((z - self.origin) * ((metric.seen(probe) + 0.05) ** 0.15 / self.unit))
+        seen = self.metric.visibility(probe)
+        gain = (0.9 / (float(seen.mean() / (seen.max() + 1e-6)) + 0.05)) ** HIDDEN_GAIN
+        similarity = self.metric.similarity(probe, subjects)
+        return np.asarray((similarity - self.origin) * (gain / self.unit))
 
     def weight(self, probe: Array) -> float:
-        return self.fusion_weight * self.metric.seen(probe)
+        return self.fusion_weight * float(self.metric.visibility(probe).mean())
 
     def hash_vector(self, descriptor: Array) -> Floats:
-        return self.metric.distinctive(descriptor).ravel()
+        direct, mirrored = self.metric.directions(descriptor)
+        return direct + mirrored
 
 
 def clearness(visible: Floats) -> Floats:
     """How far to trust a block: not at all while its being seen is in doubt."""
     return np.interp(visible, (0.6, 0.95), (0, 1))
+
+
+def _lengths(blocks: Floats) -> Floats:
+    return np.asarray(np.sqrt(np.vecdot(blocks, blocks)))
+
+
+def _packed(parameters: Floats, yaw: float) -> Array:
+    return np.asarray(np.rint(np.append(parameters * ONE, yaw)).clip(-ONE, ONE), np.int8)
 
 
 @kernel
@@ -131,55 +178,14 @@ def _projected(matrices: Floats, blocks: Floats) -> Floats:
 
 
 @kernel
-def _length(block: Array) -> float:
-    total = np.float32(0)
-    for i in range(len(block)):
-        total += np.float32(block[i]) ** 2
-    return float(np.sqrt(total))
-
-
-@kernel
-def _scaled(blocks: Floats, lengths: Floats) -> Array:
-    result = np.empty(blocks.shape, np.int8)
-    for block in range(len(blocks)):
-        gain = ONE * lengths[block] / (_length(blocks[block]) + 1e-9)
-        for i in range(blocks.shape[1]):
-            result[block, i] = np.rint(blocks[block, i] * gain)
-    return result.ravel()
-
-
-@kernel
-def _seen(blocks: Array, power: int) -> float:
-    total = 0.0
-    for block in range(len(blocks)):
-        total += min(_length(blocks[block]) / ONE, 1) ** power
-    return total / len(blocks)
-
-
-@kernel
-def _distinctive(blocks: Array, common: Floats) -> Floats:
-    kept = blocks.astype(np.float32)
-    shared = blend(dots(common, kept.ravel()), common).reshape(kept.shape)
-    for block in range(len(blocks)):
-        gain = np.float32(min(_length(blocks[block]) / ONE, 1) / ONE)
-        for i in range(blocks.shape[1]):
-            kept[block, i] = (kept[block, i] - shared[block, i]) * gain
-    return kept
-
-
-@kernel
-def _agreement(probe: Floats, subjects: Array) -> Floats:
-    blocks, k = probe.shape
-    flat = probe.ravel()
-    result = np.empty(len(subjects), np.float32)
+def _similarity(direct: Floats, mirrored: Floats, subjects: Array) -> Floats:
+    result = np.full(len(subjects), -np.inf, np.float32)
     for subject in range(len(subjects)):
-        row = np.ascontiguousarray(subjects[subject])
-        total = np.float32(0)
-        for block in range(blocks):
-            dot = np.float32(0)
-            for i in range(k):
-                at = np.uint32(block * k + i)
-                dot += flat[at] * np.float32(row[at])
-            total += max(dot, np.float32(0)) ** 2
-        result[subject] = np.sqrt(total / blocks)
+        for centroid in np.ascontiguousarray(subjects[subject]).reshape(2, -1):
+            one = other = np.float32(0)
+            for i in range(len(direct)):
+                one += direct[i] * np.float32(centroid[i])
+                other += mirrored[i] * np.float32(centroid[i])
+            both = max(one, other) + WEAKER_SIDE * min(one, other)
+            result[subject] = max(result[subject], both)
     return result

@@ -18,6 +18,11 @@ def read_profiles(aligned: AlignedFace) -> Floats:
     return sample_profiles(view, landmarks, aligned.shape.scheme, STEP * VIEW_WIDTH)[:, 0]
 
 
+def read_visible_profiles(aligned: AlignedFace, local: ProfileModel) -> tuple[Floats, Floats]:
+    profiles = read_profiles(aligned)
+    return profiles, clearness(aligned.face.visible) * ~local.occluded(profiles)
+
+
 @component("profile-cue", "metric fusion_weight origin unit profile_model")
 @dataclass(frozen=True)
 class ProfileCue(BlockCue):
@@ -25,5 +30,4 @@ class ProfileCue(BlockCue):
     local: ProfileModel
 
     def measure(self, aligned: AlignedFace) -> tuple[Floats, Floats]:
-        profiles = read_profiles(aligned)
-        return profiles, clearness(aligned.face.visible) * ~self.local.occluded(profiles)
+        return read_visible_profiles(aligned, self.local)

@@ -24,9 +24,9 @@ class CascadeFitter:
     shape: ShapeModel
     stages: tuple[Stage, ...]
     classifier: FitClassifier
-    sure_prior: float = 10
+    sure_prior: float
     """From these log-odds a detection is fitted to the end without a check of the rough fit."""
-    rough_margin: float = 3
+    rough_margin: float
     """How far under the floor a rough fit may be, and still be finished."""
 
     def fit(self, picture: Picture, pose: Similarity, prior: float = 0) -> Face:
@@ -36,12 +36,20 @@ class CascadeFitter:
     def verify(self, picture: Picture, pose: Similarity, prior: float, floor: float) -> Face | None:
         shape, stages = self.shape, self.stages
         rough = refine(shape, stages[:ROUGH_STAGES], picture, pose(shape.mean))
-        if prior < self.sure_prior:
-            odds = prior + self.classifier.log_odds(fit_evidence(shape, stages, picture, rough))
-            if odds < floor - self.rough_margin:
-                return None
+        bar = floor - self.rough_margin - prior
+        if prior < self.sure_prior and self._log_odds(picture, rough) < bar:
+            return None
         face = self._face(picture, refine(shape, stages[ROUGH_STAGES:], picture, rough), prior)
         return face if face.confidence >= expit(floor) else None
+
+    def log_odds(self, picture: Picture, pose: Similarity) -> tuple[float, float]:
+        """The classifier's, for the rough fit from `pose` and for the finished one."""
+        rough = refine(self.shape, self.stages[:ROUGH_STAGES], picture, pose(self.shape.mean))
+        finished = refine(self.shape, self.stages[ROUGH_STAGES:], picture, rough)
+        return self._log_odds(picture, rough), self._log_odds(picture, finished)
+
+    def _log_odds(self, picture: Picture, landmarks: Points) -> float:
+        return self.classifier.log_odds(fit_evidence(self.shape, self.stages, picture, landmarks))
 
     def _face(self, picture: Picture, landmarks: Points, prior: float) -> Face:
         seen, scheme = fit_evidence(self.shape, self.stages, picture, landmarks), self.shape.scheme

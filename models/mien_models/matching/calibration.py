@@ -125,7 +125,3 @@ def _expected(skip: int, count: int, population: int) -> float:
     """The mean of these order statistics of a standard normal sample, by Blom's formula."""
     ranks = skip + 1 + np.arange(count)
     return float(-ndtri((ranks - 0.375) / (population + 0.25)).mean())
-
-
-APPEARANCE = Calibration(10, 1, 1, 4, 1, 1, 0.3)
-"""For the papers' cues, to which strangers at one camera look much alike."""

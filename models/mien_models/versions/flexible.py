@@ -3,6 +3,7 @@
 import numpy as np
 
 from mien_models.appearance.coding import Coder
+from mien_models.arrays import Floats
 from mien_models.bundle.card import Card
 from mien_models.checks.quality_check import QualityCheck
 from mien_models.cues.cue import Cue
@@ -18,16 +19,21 @@ CUE_CORRELATION = 0.5
 """Between two appearance cues' evidence about strangers."""
 
 
+def cue_correlations(count: int) -> Floats:
+    return CUE_CORRELATION + (1 - CUE_CORRELATION) * np.eye(count)
+
+
 def assemble_flexible(
     card: Card,
     coder: Coder,
     detector: SpringDetector,
     fitter: CascadeFitter,
+    check: QualityCheck,
     cues: tuple[Cue, ...],
     calibration: Calibration,
 ) -> Pipeline:
     encoder = CueEncoder(cues)
-    correlations = CUE_CORRELATION + (1 - CUE_CORRELATION) * np.eye(len(cues))
+    correlations = cue_correlations(len(cues))
     matcher = FusionMatcher(encoder, calibration, {}, {"grey": 2048}, 512, correlations)
     return Pipeline(
         card,
@@ -35,7 +41,7 @@ def assemble_flexible(
         coder,
         detector,
         fitter,
-        QualityCheck(),
+        check,
         encoder,
         matcher,
         ThresholdRule(),

@@ -9,11 +9,14 @@ from dataclasses import dataclass
 from itertools import count, takewhile
 from typing import Any
 
+import numpy as np
+
 from mien_models.appearance.coding import Coder, GreyModel
 from mien_models.arrays import Array
 from mien_models.bundle.card import Card
+from mien_models.checks.quality_check import QualityCheck
 from mien_models.cues.blocks import BlockMetric
-from mien_models.cues.grey import GreyCue
+from mien_models.cues.grey import GreyCue, LightFilter
 from mien_models.cues.profiles import ProfileCue
 from mien_models.cues.shape import ShapeCue
 from mien_models.detection.mmod import Mmod
@@ -42,7 +45,8 @@ from mien_models.versions.embedder_calibration import calibrate
 from mien_models.versions.flexible import assemble_flexible
 from mien_models.versions.hybrid import assemble_hybrid
 
-_CALIBRATION = Calibration(10, 1, 1, 4, 1, 1, 0.3, (0.3, 2.5))
+_DETECTOR_THRESHOLDS = (-0.5, 0, 7, 0.7, 4, -2.5, 10)
+_CALIBRATION = Calibration(prior_level=1.1, spread=1.06, doubt=0.35, candidate_share=0.3)
 
 
 @dataclass(frozen=True)
@@ -70,15 +74,17 @@ def read_revision_2(arrays: Mapping[str, Array]) -> Pipeline:
     model = _Node(arrays, "model")
     card = Card(*(model / "card").values("kind revision cues licence credits notes"))
     shape = _shape_model(model / "finder.shape")
-    spring = SpringDetector(_global_template(model / "finder.template"))
+    spring = SpringDetector(_global_template(model / "finder.template"), *_DETECTOR_THRESHOLDS)
     cues = (
-        ShapeCue(_metric(model / "shape_cue"), 0.15, 0.5, 1.7),
-        GreyCue(_metric(model / "grey_cue"), 1, -1.1, 2.25),
-        ProfileCue(_metric(model / "profile_cue"), 0.3, 0.8, 1.5, _profiles(model / "profile_cue")),
+        ShapeCue(*_block_cue(model / "shape_cue", 0.15, 0.23, 2.35)),
+        GreyCue(*_block_cue(model / "grey_cue", 1, 0.057, 2.7), LightFilter(0.5, 15, 21), None),
+        ProfileCue(
+            *_block_cue(model / "profile_cue", 0.3, 0.08, 3), _profiles(model / "profile_cue")
+        ),
     )
     coder = Coder(shape, _grey_model(model / "grey_model"))
     fitter = _fitter(model / "finder", shape)
-    flexible = assemble_flexible(card, coder, spring, fitter, cues, _CALIBRATION)
+    flexible = assemble_flexible(card, coder, spring, fitter, QualityCheck(), cues, _CALIBRATION)
     if not (cue := model / "embedding_cue"):
         return flexible
     # Its calibration cannot be converted, so the same networks are calibrated again.
@@ -131,17 +137,24 @@ def _fitter(node: _Node, shape: ShapeModel) -> CascadeFitter:
 
     visibility = tuple(map(_trees, (node / "inspector.seen").items()))
     classifier = FitClassifier(_trees(node / "inspector.face"), visibility)
-    return CascadeFitter(shape, tuple(map(stage, (node / "stages").items())), classifier)
+    return CascadeFitter(shape, tuple(map(stage, (node / "stages").items())), classifier, 10, 3)
 
 
-def _metric(cue: _Node) -> BlockMetric:
+def _block_cue(
+    cue: _Node, weight: float, origin: float, unit: float
+) -> tuple[BlockMetric, float, float, float]:
+    """`unit` is a multiple of the deviation that the model found among its own strangers.
+
+    It has no reflection, so a face stands for its own mirror image.
+    """
     node = cue / "metric"
-    return BlockMetric(
-        _flexible(node),
-        _discriminant(node / "discriminant"),
-        *node.arrays("common"),
-        *node.values("stranger_mean stranger_deviation"),
+    pca, functions = _flexible(node), _discriminant(node / "discriminant").functions
+    blocks, k, _ = functions.shape
+    reflection = np.tile(np.eye(k, dtype=np.float16), (blocks, 1, 1))
+    metric = BlockMetric(
+        pca.mean, functions @ pca.modes, np.arange(blocks), reflection, *node.arrays("common")
     )
+    return metric, weight, origin, unit * node.values("stranger_deviation")[0]
 
 
 def _profiles(cue: _Node) -> ProfileModel:

@@ -1,6 +1,6 @@
 """Bringing the versions that are wanted up to date, while everything else goes on."""
 
-from mien_models.bundle.card import Card, templates_carry_over
+from mien_models.bundle.card import Card
 from mien_models.errors import ModelError
 from mien_service.errors import Unavailable
 from mien_service.operations.call import Call
@@ -60,8 +60,7 @@ class Upgrader:
                 now = versions.every(connection).get(name)
                 if now is None or now.sha256 != version.sha256 or not now.outdated:
                     return
-                kept = templates_carry_over(version.card)
-                if kept or not templates.remove_some(connection, name, BATCH):
+                if not templates.remove_some(connection, name, BATCH):
                     registry.succeed(connection, now, card, successor)
                     Call.local(service).record(connection, "model.upgrade", [name])
                     return

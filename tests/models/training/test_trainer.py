@@ -40,6 +40,13 @@ def test_a_trained_model_identifies_people_it_never_saw(model, tmp_path):
     assert np.mean(np.array(firsts) == np.arange(6)) > 0.8
     assert own.card.credits == ("ORL",)
 
+    strangers = [template(own, orl(p, i)) for p in range(TAUGHT + 6, TAUGHT + 12) for i in range(3)]
+    rankings = [rank(own, probe, gallery[:size]) for probe in strangers for size in (1, 6)]
+    assert {own.decide([match.score for match in each]) for each in rankings} == {"unknown"}
+    for learned, shipped in zip(own.encoder.cues, model.encoder.cues, strict=True):
+        assert learned.unit > shipped.unit
+    assert own.detector.floor != model.detector.floor
+
 
 def test_too_few_people_are_refused(model, tmp_path):
     annotate(model, tmp_path, 2)

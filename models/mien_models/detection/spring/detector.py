@@ -33,17 +33,17 @@ RIVALS = 8
 @dataclass(frozen=True)
 class SpringDetector:
     template: GlobalTemplate
-    coarse_floor: float = -0.5
+    coarse_floor: float
     """The least fitness of the coarse part."""
-    fine_floor: float = 0
+    fine_floor: float
     """The least fitness of the whole deformable template."""
-    even_fitness: float = 7
+    even_fitness: float
     """The fitness at which a face is as likely as not."""
-    odds_per_fitness: float = 0.7
-    floor: float = 4
+    odds_per_fitness: float
+    floor: float
     """The least log-odds of a fitted face."""
-    hinted_floor: float = -2.5
-    sure: float = 10
+    hinted_floor: float
+    sure: float
     """The log-odds from which a large face ends the search for small ones."""
 
     def find(

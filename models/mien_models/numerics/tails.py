@@ -1,0 +1,16 @@
+"""Estimating values that are rarer than a sample can show."""
+
+import numpy as np
+
+from mien_models.arrays import Floats
+
+
+def exceeded_by(values: Floats, share: float) -> float:
+    """The value that `share` of the population exceeds, if its top tenth falls off exponentially.
+
+    The tail is lengthened by its standard error, so a small sample gives a higher value.
+    """
+    count = max(2, len(values) // 10)
+    start, *tail = np.sort(values)[-count - 1 :]
+    length = (np.mean(tail) - start) * (1 + count**-0.5)
+    return float(start + length * np.log(count / len(values) / share))
