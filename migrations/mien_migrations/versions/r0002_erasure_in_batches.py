@@ -2,6 +2,8 @@
 
 import time
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import sqlalchemy as sa
 from alembic import op
@@ -18,7 +20,8 @@ POSTGRES_NAMES = {"fk": "%(table_name)s_%(column_0_name)s_fkey"}
 
 def upgrade() -> None:
     create_erasures()
-    detach_results()
+    with without_zeroing():
+        detach_results()
     op.add_column("tombstones", sa.Column("merged_into", Text))
     mark_merges()
 
@@ -41,6 +44,17 @@ def create_erasures() -> None:
         for collection, until in op.get_bind().execute(expired, {"now": time.time_ns() // 1000})
     ]
     op.bulk_insert(erasures, tasks)
+
+
+@contextmanager
+def without_zeroing() -> Iterator[None]:
+    """Results hold no name or face, and zeroing their old copy would double SQLite's writes."""
+    sqlite = op.get_bind().dialect.name == "sqlite"
+    if sqlite:
+        op.execute("PRAGMA secure_delete = OFF")
+    yield
+    if sqlite:
+        op.execute("PRAGMA secure_delete = ON")
 
 
 def detach_results() -> None:

@@ -3,7 +3,7 @@
 import fcntl
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -15,18 +15,20 @@ from mien_service.storage.engines.reserve import Reserve
 
 _CHECKPOINT_PAGES = 4000
 """Half of the reserve, which must hold a checkpoint and a write."""
-_CACHE_KIB = 512
-_MIGRATION_CACHE_KIB = 65536
-_PRAGMAS = f"""
+_USUAL = {"foreign_keys": "ON", "secure_delete": "ON", "temp_store": "MEMORY", "cache_size": -512}
+_MIGRATION = {"foreign_keys": "OFF", "temp_store": "FILE", "cache_size": -65536}
+"""Dropping a table makes a temporary journal as large as the table."""
+_PRAGMAS = """
     PRAGMA page_size = 1024;  -- No larger than the tables' padding.
     PRAGMA journal_mode = WAL;
     PRAGMA synchronous = FULL;
-    PRAGMA foreign_keys = ON;
-    PRAGMA secure_delete = ON;
-    PRAGMA temp_store = MEMORY;
-    PRAGMA cache_size = -{_CACHE_KIB};
 """
 _SIZE = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
+
+
+def _set_pragmas(execute: Callable[[str], object], pragmas: Mapping[str, object]) -> None:
+    for name, value in pragmas.items():
+        execute(f"PRAGMA {name} = {value}")
 
 
 class Sqlite:
@@ -71,14 +73,12 @@ class Sqlite:
 
         The pragma that prevents this has no effect inside a transaction.
         """
-        connection.exec_driver_sql("PRAGMA foreign_keys = OFF")
-        connection.exec_driver_sql(f"PRAGMA cache_size = -{_MIGRATION_CACHE_KIB}")
+        _set_pragmas(connection.exec_driver_sql, _MIGRATION)
         try:
             yield
         finally:
             connection.rollback()
-            connection.exec_driver_sql("PRAGMA foreign_keys = ON")
-            connection.exec_driver_sql(f"PRAGMA cache_size = -{_CACHE_KIB}")
+            _set_pragmas(connection.exec_driver_sql, _USUAL)
 
     def drop_old_pages(self, connection: sa.Connection) -> bool:
         growth = connection.exec_driver_sql(_SIZE).scalar_one() - self._path.stat().st_size
@@ -95,6 +95,7 @@ class Sqlite:
             self._path, WRITE_TIMEOUT, isolation_level=None, check_same_thread=False
         )
         connection.executescript(_PRAGMAS)
+        _set_pragmas(connection.execute, _USUAL)
         return connection
 
     @contextmanager
