@@ -17,7 +17,7 @@ from pathlib import Path
 import click
 import numpy as np
 
-from mien_models.bundle.archive import SHIPPED, read_shipped, write_arrays
+from mien_models.bundle.archive import SHIPPED, read_arrays, read_shipped, write_arrays
 from mien_models.errors import DataError, ModelError
 from mien_models.networks.dlib.five_points import FivePoints
 from mien_models.networks.dlib.layers import read_detector, read_resnet
@@ -30,7 +30,7 @@ from mien_service.schemas.admin import NewKey
 from mien_service.schemas.subjects import NewSubject
 from mien_service.service import Service
 from mien_service.settings import Settings
-from mien_service.workers.subprocess_tasks import read_tried_model
+from mien_service.workers.subprocess_tasks import upgrade
 
 Case = Callable[[random.Random], object]
 
@@ -90,8 +90,8 @@ def annotations(folder: Path) -> Case:
 
 
 def model_files(folder: Path) -> Case:
-    data, arrays = SHIPPED.read_bytes(), read_shipped("flexible")
-    read_tried_model(SHIPPED / "flexible.npz")  # It compiles, which is no hang.
+    data, arrays = (SHIPPED / "flexible.npz").read_bytes(), read_shipped("flexible")
+    upgrade(arrays, "flexible")  # It compiles, which is no hang.
 
     def misshapen(chance: random.Random) -> bytes:
         name = chance.choice(list(arrays))
@@ -116,7 +116,7 @@ def model_files(folder: Path) -> Case:
             lambda: misshapen(chance),
         ]
         (folder / "model.npz").write_bytes(chance.choice(ways)())
-        return read_tried_model(folder / "model.npz")
+        return upgrade(read_arrays(folder / "model.npz"), "model.npz")
 
     return case
 
