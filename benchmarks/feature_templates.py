@@ -24,6 +24,7 @@ from mien_models.evaluation.protocol import Trial, read_protocol
 from mien_models.imaging.photo import DecodedPhoto
 from mien_models.imaging.picture import Picture
 from mien_models.landmarks.face import Face
+from mien_models.numerics.procrustes import Similarity
 from mien_models.pipeline import Pipeline
 from mien_models.tables import read_table
 from mien_models.training.annotations import SchemeFile, read_annotations
@@ -62,7 +63,8 @@ class Case:
         return [error for error in np.hypot(*misses.T) / self.unit if np.isfinite(error)]
 
     def started(self, offset: tuple[float, float]) -> Features:
-        return fit_features(self.picture, self.face.moved(1, tuple(np.multiply(offset, self.unit))))
+        shift = Similarity(1, complex(*offset) * self.unit)
+        return fit_features(self.picture, self.face.moved(shift))
 
 
 def points_of(features: Features) -> dict[str, Points]:

@@ -15,9 +15,11 @@ from mien_models.appearance.coding import PLACED, Coder
 from mien_models.bundle.card import Card
 from mien_models.bundle.components import component
 from mien_models.checks.check import Check
+from mien_models.checks.quality_check import DIM
 from mien_models.cues.encoder import Encoder
-from mien_models.detection.detections import Detections, FaceQuery, decode_and_find
+from mien_models.detection.detections import Detections, FaceQuery
 from mien_models.detection.detector import Detector
+from mien_models.detection.photo_search import PhotoSearch
 from mien_models.errors import PhotoRefused
 from mien_models.imaging.photo import Photo
 from mien_models.imaging.picture import Picture
@@ -93,9 +95,12 @@ class Pipeline:
             size = f"{photo.width} x {photo.height} pixels"
             raise PhotoRefused("bad_hint", f"The hint lies outside the photo, which is {size}.")
         width, colour = KEPT_WIDTH if keep else VIEW_WIDTH, keep or self.encoder.needs_colour
-        found = decode_and_find(photo, query, self.find, width, colour)
+        found = PhotoSearch(photo, self.find, width, colour)(query)
         if not (found.faces or or_none):
-            raise PhotoRefused("no_face", f"No face was found{' at the hint' * bool(query.hint)}.")
+            detail = f"No face was found{' at the hint' * bool(query.hint)}."
+            if found.picture.grey.mean() < 255 * DIM:
+                detail += " The photo is very dark. Add light."
+            raise PhotoRefused("no_face", detail)
         return found
 
     def find(self, picture: Picture, query: FaceQuery) -> list[Face]:

@@ -71,7 +71,7 @@ def test_a_bad_enrolment_photo_gets_its_reason(model):
     elsewhere = model.fitter.fit(picture, Similarity(90, 150 + 350j))
     model.check(AlignedFace(model.shape, picture, face))
     for code, seen, fitted in (
-        ("too_small", picture, face.moved(0.2)),
+        ("too_small", picture, face.moved(Similarity(0.2, 0))),
         ("covered", picture, replace(face, visible=face.visible * 0.2)),
         ("blurred", smeared, face),
         ("bad_fit", picture, replace(elsewhere, visible=face.visible)),

@@ -3,18 +3,21 @@
 Heights are measured from the line between the corners: `upper` upwards, `lower` downwards.
 """
 
+import math
 from dataclasses import dataclass, replace
 from typing import Self, TypeAlias
 
 import numpy as np
 
 from mien_models.arrays import Floats, Points
+from mien_models.numerics.procrustes import Similarity
 
 Point: TypeAlias = tuple[float, float]
 
 
-def _moved(point: Point, scale: float, offset: Point) -> Point:
-    return point[0] * scale + offset[0], point[1] * scale + offset[1]
+def _moved(point: Point, pose: Similarity) -> Point:
+    x, y = pose(np.array(point)).tolist()
+    return x, y
 
 
 @dataclass(frozen=True)
@@ -45,16 +48,16 @@ class Feature:
     failure: str | None
     """Why the fit is not to be believed; None when it is."""
 
-    def moved(self, scale: float, offset: Point = (0.0, 0.0)) -> Self:
-        """The same feature with every point at `scale * point + offset`."""
+    def moved(self, pose: Similarity) -> Self:
         occluder = self.occluder
         return replace(
             self,
-            centre=_moved(self.centre, scale, offset),
-            half_width=self.half_width * scale,
-            upper=self.upper * scale,
-            lower=self.lower * scale,
-            occluder=occluder and replace(occluder, centre=_moved(occluder.centre, scale, offset)),
+            centre=_moved(self.centre, pose),
+            angle=math.remainder(self.angle + np.angle(pose.turn, deg=True), 360),
+            half_width=self.half_width * pose.scale,
+            upper=self.upper * pose.scale,
+            lower=self.lower * pose.scale,
+            occluder=occluder and replace(occluder, centre=_moved(occluder.centre, pose)),
         )
 
     def parabola(self, height: float, count: int = 17) -> Points:
@@ -84,12 +87,12 @@ class Eye(Feature):
     whites: tuple[Point, Point]
     """The centres of the left white and the right."""
 
-    def moved(self, scale: float, offset: Point = (0.0, 0.0)) -> Self:
-        left, right = (_moved(white, scale, offset) for white in self.whites)
+    def moved(self, pose: Similarity) -> Self:
+        left, right = (_moved(white, pose) for white in self.whites)
         return replace(
-            super().moved(scale, offset),
-            pupil=_moved(self.pupil, scale, offset),
-            radius=self.radius * scale,
+            super().moved(pose),
+            pupil=_moved(self.pupil, pose),
+            radius=self.radius * pose.scale,
             whites=(left, right),
         )
 
@@ -112,12 +115,12 @@ class Mouth(Feature):
     skew: float
     """How far to the right the middle of the lips lies, in a face that is turned."""
 
-    def moved(self, scale: float, offset: Point = (0.0, 0.0)) -> Self:
+    def moved(self, pose: Similarity) -> Self:
         return replace(
-            super().moved(scale, offset),
-            seam=self.seam * scale,
-            opening=self.opening * scale,
-            skew=self.skew * scale,
+            super().moved(pose),
+            seam=self.seam * pose.scale,
+            opening=self.opening * pose.scale,
+            skew=self.skew * pose.scale,
         )
 
     def parabola(self, height: float, count: int = 17) -> Points:
@@ -138,12 +141,12 @@ class Features:
     right_eye: Eye
     mouth: Mouth
 
-    def moved(self, scale: float, offset: Point = (0.0, 0.0)) -> Self:
+    def moved(self, pose: Similarity) -> Self:
         return replace(
             self,
-            left_eye=self.left_eye.moved(scale, offset),
-            right_eye=self.right_eye.moved(scale, offset),
-            mouth=self.mouth.moved(scale, offset),
+            left_eye=self.left_eye.moved(pose),
+            right_eye=self.right_eye.moved(pose),
+            mouth=self.mouth.moved(pose),
         )
 
     def curves(self) -> list[Points]:

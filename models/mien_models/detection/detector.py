@@ -37,7 +37,7 @@ def largest_first(faces: Iterable[Face], share: float) -> list[Face]:
 
 
 def sought(longer_side: int, min_face: float | None) -> float:
-    """The width from which faces are to be found."""
+    """The width from which one search of a picture finds faces."""
     return min_face or max(SMALLEST, longer_side / 16)
 
 

@@ -15,6 +15,7 @@ from mien_models.detection.detector import (
     Detector,
     largest_first,
     narrowest,
+    sought,
 )
 from mien_models.imaging.picture import Picture
 from mien_models.landmarks.face import Face
@@ -24,6 +25,8 @@ from mien_models.numerics.procrustes import Similarity
 
 SCANNED_WIDTH = 16
 """The pixels that a scan gives the narrowest face that it must find."""
+SMALL_SCANNED_WIDTH, LONGEST_FINE_SCAN = 24, 1920
+"""A scan for small faces gives them more, as far as its own longer side allows."""
 FIRST_SCAN = 1 / 10
 """Of the longer side: faces from this width are sought first."""
 SCAN_STEP = 3
@@ -57,7 +60,7 @@ class YuNetDetector:
         smallest, faces = narrowest(picture, min_face), list[Face]()
         reach = max(smallest, FIRST_SCAN * max(picture.width, picture.height))
         while True:
-            zoom = reach / SCANNED_WIDTH
+            zoom = _scan_zoom(reach, max(picture.width, picture.height))
             size = picture.width / zoom, picture.height / zoom
             proposals = self.network(picture, Similarity(zoom, 0), size, self.proposal_floor)
             for proposal in sorted(proposals, key=lambda each: -each.width):
@@ -127,6 +130,14 @@ class YuNetDetector:
             confidence=max(face.confidence, float(expit(prior))),
             detected_points=dict(zip(POINTS, close.points, strict=True)),
         )
+
+
+def _scan_zoom(reach: float, longer_side: int) -> float:
+    """The picture's pixels in one of a scan for faces from `reach` wide."""
+    coarse = reach / SCANNED_WIDTH
+    if reach >= LEEWAY * sought(longer_side, None):
+        return coarse
+    return min(coarse, max(reach / SMALL_SCANNED_WIDTH, longer_side / LONGEST_FINE_SCAN))
 
 
 def _five(points: dict[str, Points]) -> Points:

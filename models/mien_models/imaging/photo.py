@@ -17,6 +17,9 @@ class Photo(Protocol):
     def is_jpeg(self) -> bool:
         """Only a JPEG is cheaper to decode at a reduced size."""
 
+    def scale(self, reduce: int) -> float:
+        """The scale that `decode` would give."""
+
     def decode(self, reduce: int, colour: bool) -> tuple[Pixels, float]:
         """Upright pixels at about 1/`reduce` of the full size, and the scale from them to it."""
 
@@ -35,6 +38,9 @@ class DecodedPhoto:
     @property
     def height(self) -> int:
         return int(self.pixels.shape[0])
+
+    def scale(self, reduce: int) -> float:
+        return 1.0
 
     def decode(self, reduce: int, colour: bool) -> tuple[Pixels, float]:
         return self.pixels, 1.0

@@ -52,3 +52,20 @@ class Picture:
                 above[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA
             )
         return self._octaves[octave, colour]
+
+
+class TurnedPicture(Picture):
+    """A picture after some anticlockwise quarter turns. It shares the original's pixels."""
+
+    def __init__(self, original: Picture, quarters: int) -> None:
+        super().__init__(np.rot90(original.pixels, quarters))
+        self._original = original
+        turn = (1, 1j, -1, complex(0, -1))[quarters]
+        self.to_original = Similarity(turn, _middle(original) - turn * _middle(self))
+
+    def sample(self, frame: Similarity, size: tuple[int, int], *, colour: bool = False) -> Pixels:
+        return self._original.sample(self.to_original @ frame, size, colour=colour)
+
+
+def _middle(picture: Picture) -> complex:
+    return complex(picture.width - 1, picture.height - 1) / 2

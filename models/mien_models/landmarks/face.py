@@ -5,9 +5,11 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+from scipy.special import logit
 
 from mien_models.arrays import Floats, Points
 from mien_models.landmarks.scheme import Scheme
+from mien_models.numerics.procrustes import Similarity
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,16 @@ class Face:
         return float(np.ptp(self.landmarks[:, 0]))
 
     @property
+    def roll(self) -> float:
+        """Degrees clockwise, by the line between the pupils."""
+        across, down = self.points["right_pupil"] - self.points["left_pupil"]
+        return float(np.degrees(np.arctan2(down, across)))
+
+    @property
+    def log_odds(self) -> float:
+        return float(logit(self.confidence))
+
+    @property
     def alignment_points(self) -> dict[str, Points]:
         """The named points, averaged with the detector's. The two err in different ways."""
         return {k: (at + self.detected_points.get(k, at)) / 2 for k, at in self.points.items()}
@@ -53,11 +65,10 @@ class Face:
         """Whether either lies on the middle of the other."""
         return self.holds(other.landmarks.mean(axis=0)) or other.holds(self.landmarks.mean(axis=0))
 
-    def moved(self, scale: float, offset: tuple[float, float] = (0.0, 0.0)) -> Self:
-        """The same face with every point at `scale * point + offset`."""
+    def moved(self, pose: Similarity) -> Self:
         return replace(
             self,
-            landmarks=self.landmarks * scale + offset,
-            points={name: point * scale + offset for name, point in self.points.items()},
-            detected_points={k: at * scale + offset for k, at in self.detected_points.items()},
+            landmarks=pose(self.landmarks),
+            points={name: pose(point) for name, point in self.points.items()},
+            detected_points={k: pose(at) for k, at in self.detected_points.items()},
         )

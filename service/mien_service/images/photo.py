@@ -44,6 +44,9 @@ class Photo:
         """The most bytes that reading it takes, with the pixels that stay. At most `MAX_MEMORY`."""
         return self._memory_at(self._scales[0])
 
+    def scale(self, reduce: int) -> int:
+        return max((step for step in self._scales if step <= reduce), default=self._scales[0])
+
     def decode(self, reduce: int = 1, colour: bool = True) -> tuple[Pixels, float]:
         """Upright pixels at 1/1, 1/2, 1/4 or 1/8 size, and the scale from them to full size.
 
@@ -51,7 +54,7 @@ class Photo:
         centre `p` lies at `(p + 0.5) * scale - 0.5` in the full photo. A grey photo is decoded as
         grey even if `colour` is asked for.
         """
-        scale = max((step for step in self._scales if step <= reduce), default=self._scales[0])
+        scale = self.scale(reduce)
         mode = "RGB" if colour and self._mode not in GREY_MODES else "L"
         # A last row or column that is mostly padding would shift the picture when it is flipped.
         width, height = (math.floor(side / scale + 0.5) for side in self._stored_size)

@@ -108,7 +108,8 @@ class JobHandler:
         with self._open(job, job.upload) as photo:
             query = _survey(job.upload)
             found = self._pipeline.detect(photo, query, keep=True, or_none=not query.hint)
-            return encode_png(overlay(self._pipeline, found.picture, found.faces))
+            upright = overlay(self._pipeline, found.picture, found.faces)
+            return encode_png(np.rot90(upright, -round(found.clockwise / 90)))
 
     @do.register
     def _reconstruct(self, job: jobs.Reconstruct) -> tuple[Redrawn, FaceOutline | None]:

@@ -1,7 +1,7 @@
 """What is said or kept of a detected face."""
 
 import math
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import cv2
 
@@ -34,15 +34,17 @@ def outline_of(found: Detections, face: Face) -> FaceOutline:
 
 
 def details_of(shape: ShapeModel, found: Detections, face: Face) -> FaceDetails:
-    features = fit_features(found.picture, face).moved(found.scale, found.offset)
+    features = fit_features(found.picture, face).moved(found.to_photo)
     quality = measure_quality(AlignedFace(shape, found.picture, face))
+    size = quality.size * found.to_photo.scale
+    roll = math.remainder(quality.roll + found.clockwise, 360)
     return FaceDetails(
         **vars(outline_of(found, face)),
         landmarks=found.in_photo(face).landmarks.astype(float).round(2).tolist(),
         visible=face.visible.astype(float).round(3).tolist(),
         eyes={"left": asdict(features.left_eye), "right": asdict(features.right_eye)},
         mouth=asdict(features.mouth),
-        quality=asdict(quality) | {"size": quality.size * found.scale},
+        quality=asdict(replace(quality, size=size, roll=roll)),
     )
 
 

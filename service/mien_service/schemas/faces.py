@@ -25,7 +25,7 @@ class FaceRequest(Request):
     """With `nose_y`, a rough point on the face that is meant. Default: the largest face."""
     nose_y: FiniteFloat | None = None
     min_face: FiniteFloat | None = Field(default=None, ge=20, le=20_000)
-    """The narrowest face to look for. Default: 40 pixels, or 1/16 of the longer side if more."""
+    """The narrowest face to look for. Default: 40 pixels, or 1/64 of the longer side if more."""
     model: Slug | None = None
     """A served version. Default: the active one. For administrators."""
 

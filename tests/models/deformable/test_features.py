@@ -7,6 +7,7 @@ from skimage.data import astronaut
 
 from mien_models.deformable import fit_features
 from mien_models.imaging.picture import Picture
+from mien_models.numerics.procrustes import Similarity
 from tests.models.deformable.drawn import DrawnEye
 from tests.support.pictures import locate
 
@@ -39,18 +40,24 @@ def test_a_covered_feature_fails_and_is_not_drawn(portrait):
 
 @pytest.mark.parametrize("offset", [(0, 0), (5000, -5000)])
 def test_where_there_is_nothing_every_fit_fails_with_finite_numbers(portrait, offset):
-    features = fit_features(Picture(np.zeros((512, 512), np.uint8)), portrait[1].moved(1, offset))
+    features = fit_features(
+        Picture(np.zeros((512, 512), np.uint8)), portrait[1].moved(Similarity(1, complex(*offset)))
+    )
     assert None not in failures(features)
     assert json.loads(json.dumps(asdict(features), allow_nan=False))["mouth"]["fit"] < 0.01
 
 
 def test_moving_the_features_moves_all_that_they_draw(portrait):
     features = fit_features(*portrait)
-    moved = features.moved(4, (10, -3))
-    assert np.vstack(moved.curves()) == pytest.approx(np.vstack(features.curves()) * 4 + (10, -3))
+    turn, pose = Similarity(4j, 10 - 3j), Similarity(4, 10 - 3j)
+    moved, mouth = features.moved(pose), features.moved(turn).mouth
+    assert np.vstack(mouth.curves()) == pytest.approx(turn(np.vstack(features.mouth.curves())))
+    assert np.vstack(moved.curves()) == pytest.approx(pose(np.vstack(features.curves())))
 
 
 def test_moving_an_eye_moves_its_whites_and_its_occluder():
     eye = DrawnEye(bar=0).fitted()
-    before, after = (np.array([*e.whites, e.occluder.centre]) for e in (eye, eye.moved(2, (1, 5))))
+    before, after = (
+        np.array([*e.whites, e.occluder.centre]) for e in (eye, eye.moved(Similarity(2, 1 + 5j)))
+    )
     assert after == pytest.approx(before * 2 + (1, 5))

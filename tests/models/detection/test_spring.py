@@ -71,7 +71,7 @@ def test_every_face_is_found_and_a_hint_picks_one(model):
     assert locate(model, Picture(canvas), (620, 330)) is None
 
 
-def test_a_small_face_in_a_large_photo_needs_a_hint_or_min_face(model, face):
+def test_one_search_of_a_large_picture_needs_a_hint_or_min_face_for_a_small_face(model, face):
     picture = moved(astronaut(), Similarity(44 / face.width, 900 + 700j), (2000, 1500))
     nose = np.array(ASTRONAUT_NOSE) * 44 / face.width + (900, 700)
     assert find_all(model, picture) == []

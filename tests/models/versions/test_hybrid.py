@@ -1,4 +1,3 @@
-import io
 from dataclasses import replace
 from functools import cache
 from itertools import pairwise
@@ -7,8 +6,6 @@ import cv2
 import numpy as np
 import pytest
 
-from mien_models.bundle.archive import read_arrays, write_arrays
-from mien_models.bundle.components import pack
 from mien_models.detection.spring.detector import SpringDetector
 from mien_models.errors import DataError, ModelError
 from mien_models.imaging.picture import Picture
@@ -16,15 +13,13 @@ from mien_models.networks.chips import Occlusion
 from mien_models.networks.embedder import Feed
 from mien_models.networks.runtime import Network
 from mien_models.networks.weights import RESNET, YUNET
-from mien_models.versions.building import build_hybrid
 from mien_models.versions.calibration_faces import shipped_faces
 from mien_models.versions.hybrid import with_embedder
-from mien_models.versions.loading import load_pipeline, load_shipped
-from mien_models.versions.recipe import HybridRecipe
+from mien_models.versions.loading import load_shipped
 from tests.support import faces
+from tests.support.hybrids import built, stored
 from tests.support.networks import (
     TEST_EMBEDDER,
-    dlib_weights,
     expecting,
     onnx_weights,
     pooling_embedder,
@@ -83,19 +78,6 @@ def identify(model, gallery, person, degrade=clear, cues=None):
     probe = template(model, person, 2, degrade, probe=True)
     matches = rank(model, probe, gallery, cues)
     return matches[0].index, model.decide([match.score for match in matches])
-
-
-def stored(pipeline):
-    file = io.BytesIO()
-    write_arrays(file, pack(pipeline))
-    return load_pipeline(read_arrays(file))
-
-
-@cache
-def built(network):
-    if network == "dlib":
-        return stored(build_hybrid(HybridRecipe(dlib_weights(), "dlib")))
-    return stored(build_hybrid(HybridRecipe(onnx_weights(), onnx_weights() / TEST_EMBEDDER)))
 
 
 @pytest.fixture(scope="module", params=["dlib", "onnx"])
