@@ -59,7 +59,7 @@ def rank(model, probe, subjects, cues=None):
 
 def by_hash(model, probe, subjects):
     """The subjects' places, by how few of their hashes' bits differ from the probe's."""
-    own, *keys = (
-        int.from_bytes(model.matcher.binary_hash(bytes(each))) for each in (probe, *subjects)
-    )
+    spans = list(zip(model.encoder.cues, model.encoder.subject_spans, strict=True))
+    templates = [b"".join(bytes(s[span][: cue.size]) for cue, span in spans) for s in subjects]
+    own, *keys = (int.from_bytes(model.matcher.binary_hash(each)) for each in (probe, *templates))
     return np.argsort([(own ^ key).bit_count() for key in keys])

@@ -84,10 +84,9 @@ def test_a_face_of_which_nothing_is_seen_matches_nobody(model, templates):
     assert decision(model, nothing, [model.matcher.subject([nothing] * 2)])[0] == "unknown"
 
 
-def test_hashes_shortlist_the_right_person(model, templates):
-    photos = [own[0] for own in templates[:ENROLLED]]
+def test_hashes_shortlist_the_right_person(model, templates, gallery):
     for person in range(ENROLLED):
-        assert person in by_hash(model, templates[person][1], photos)[:2]
+        assert person in by_hash(model, templates[person][5], gallery)[:2]
 
 
 def test_outsiders_are_mostly_caught_and_own_photos_kept(model, templates):
