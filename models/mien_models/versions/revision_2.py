@@ -46,7 +46,9 @@ from mien_models.versions.flexible import assemble_flexible
 from mien_models.versions.hybrid import assemble_hybrid
 
 _DETECTOR_THRESHOLDS = (-0.5, 0, 7, 0.7, 4, -2.5, 10)
-_CALIBRATION = Calibration(prior_level=1.1, spread=1.06, doubt=0.35, candidate_share=0.3)
+_CALIBRATION = Calibration(
+    prior_level=1.1, prior_people=14, spread=1.06, doubt=0.35, candidate_share=0.3
+)
 
 
 @dataclass(frozen=True)
