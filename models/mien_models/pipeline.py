@@ -20,6 +20,13 @@ from mien_models.cues.encoder import Encoder
 from mien_models.detection.detections import Detections, FaceQuery
 from mien_models.detection.detector import Detector
 from mien_models.detection.photo_search import PhotoSearch
+from mien_models.detection.portrait import (
+    BYSTANDER,
+    framed_first,
+    is_framed,
+    least_portrait_width,
+    means_one_person,
+)
 from mien_models.errors import PhotoRefused
 from mien_models.imaging.photo import Photo
 from mien_models.imaging.picture import Picture
@@ -33,8 +40,6 @@ from mien_models.matching.search import RankedSubject, Search, Verdict
 
 KEPT_WIDTH = 256
 """Pixels across a face that will be kept or shown: more than the cues read."""
-BYSTANDER = 0.6
-"""A face narrower than this share of the largest does not make an enrolment photo ambiguous."""
 
 
 @dataclass(frozen=True)
@@ -64,7 +69,7 @@ class Pipeline:
     def enrol(self, photo: Photo, hint: tuple[float, float] | None = None) -> Encoded:
         """The one face of a photo, if it makes a good reference. Raises `PhotoRefused`."""
         found = self.detect(photo, FaceQuery(hint, share=1 if hint else BYSTANDER), keep=True)
-        if len(found.faces) > 1:
+        if not means_one_person(found.picture, found.faces):
             detail = "There are several faces. Choose one with a nose hint."
             raise PhotoRefused("several_faces", detail)
         aligned = AlignedFace(self.shape, found.picture, found.faces[0])
@@ -106,7 +111,7 @@ class Pipeline:
     def find(self, picture: Picture, query: FaceQuery) -> list[Face]:
         """Detect and fit, in a picture that is already decoded."""
         if query.hint is None:
-            return self.detector.find(picture, self.fitter, query.min_face, query.share)
+            return self._unhinted(picture, query)
         chosen = self.detector.at(picture, self.fitter, np.array(query.hint, float))
         if chosen is None or query.share == 1:
             return [chosen] if chosen else []
@@ -126,6 +131,16 @@ class Pipeline:
         index = SubjectIndex.of(self.matcher, {"one": [template], "two": [template] * 2})
         self.identify(template, index, Search())
         self.verify(template, [template], Search())
+
+    def _unhinted(self, picture: Picture, query: FaceQuery) -> list[Face]:
+        faces = self.detector.find(picture, self.fitter, query.min_face, query.share)
+        if query.share < 1:
+            return framed_first(picture, faces)
+        large = max(least_portrait_width(picture), query.min_face or 0)
+        if faces and faces[0].width >= large and not is_framed(picture, faces[0]):
+            rivals = self.detector.find(picture, self.fitter, large, BYSTANDER)
+            return [face for face in rivals if is_framed(picture, face)] or faces
+        return faces
 
     def _verdict(self, ranking: list[RankedSubject], search: Search) -> Verdict:
         decision = self.decide([each.score for each in ranking], search.max_fpir)

@@ -14,7 +14,7 @@ class FaceQuery:
     """Which faces of a photo are wanted, in the photo's own pixels."""
 
     hint: tuple[float, float] | None = None
-    """A point on the face that comes first. Without it, the largest does."""
+    """A point on the face that comes first. Default: a portrait's subject, or the largest."""
     min_face: float | None = None
     share: float = 1
     """Other faces are wanted from this share of the largest one's width. With 1, none is."""

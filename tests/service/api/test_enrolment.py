@@ -144,3 +144,12 @@ def test_sixteen_clients_get_the_answers_that_one_gets(api):
 
     with ThreadPoolExecutor(16) as pool:
         assert list(pool.map(ask, probes * 3)) == [ask(probe) for probe in probes] * 3
+
+
+def test_a_portrait_means_the_person_it_is_framed_on(api):
+    portrait = scene((500, 400), (photo(0), 146, 60, 2.2), (photo(1), 335, 40, 2.5))
+    enrolled = ok(api.enrol("Ada", portrait))["accepted"][0]["face"]["box"]
+    assert enrolled[0] < 250 < enrolled[2]
+    assert ok(api.identify(portrait))["face"]["box"] == pytest.approx(enrolled, abs=4)
+    group = scene((560, 400), *((photo(n), 186 * n - 10, 60, 2.2) for n in range(3)))
+    assert refusal(api.enrol("Grace", group)) == (422, "several_faces")
