@@ -32,6 +32,8 @@ FIRST_SCAN = 1 / 10
 SCAN_STEP = 3
 CLOSE_WIDTH, CLOSE_SIDE = 64, 128
 """The face's width in the closer look, and that view's side."""
+UNDOUBTED, GLIMPSED = 10, 0.3
+"""A second chance's face needs these log-odds, or this score of the network in the closer look."""
 
 
 @component(
@@ -86,7 +88,18 @@ class YuNetDetector:
         self, picture: Picture, fitter: LandmarkFitter, min_face: float | None, share: float
     ) -> list[Face]:
         large = max(min_face or SMALLEST, LARGE * max(picture.width, picture.height))
-        return self.second_chance.find(picture, fitter, large, share)
+        found = self.second_chance.find(picture, fitter, large, share)
+        return [face for each in found if (face := self._seconded(picture, each))]
+
+    def _seconded(self, picture: Picture, face: Face) -> Face | None:
+        """A doubtful face of the second chance, if the network sees something of it from close."""
+        if face.log_odds >= UNDOUBTED:
+            return face
+        centre = face.landmarks.mean(axis=0)
+        view = self._view(picture, face.width / CLOSE_WIDTH, centre)
+        score = max((each.score for each in view if each.holds(centre)), default=0)
+        seen = float(expit(self.odds_per_score * (score - self.even_score)))
+        return replace(face, confidence=max(face.confidence, seen)) if score >= GLIMPSED else None
 
     def _around(self, picture: Picture, hint: Points) -> Iterator[Detection]:
         """In views of ever fewer of the picture's pixels."""
