@@ -25,8 +25,8 @@ THUMBNAIL, SMALLEST_IN_THUMBNAIL = 160, 26
 SURE_IF_CLEAR, SURE = 10, 20
 """The log-odds from which no other turn is tried: for an uncovered face, and for any."""
 CLEAR = 0.8
-"""The visible share of an uncovered face. A fit to an upside-down face has about 0.65."""
-TURNED_FLOOR, LONE_TURNED_FLOOR = 8, 13
+"""The visible share of an uncovered face. Most fits to upside-down faces have less."""
+TURNED_FLOOR, LONE_TURNED_FLOOR = 8, 10
 """The least log-odds of a turned face: in place of a doubtful one, and where there was none."""
 TURNED_MARGIN = 1.5
 """By how much its log-odds must pass those of the faces in the photo as it came."""

@@ -1,5 +1,6 @@
 """Photos as cameras take them: turned, with small faces, blurred, dark or with no face."""
 
+import cv2
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -151,6 +152,7 @@ def test_a_thing_is_not_enrolled(model, name):
 
 
 def test_a_refusal_names_its_cause(model):
+    assert refusal(model, cv2.GaussianBlur(PORTRAIT, (0, 0), 2.8), NOSE).code == "blurred"
     assert "dark" in refusal(model, PORTRAIT // 40, NOSE).detail
     assert "dark" in refusal(model, PORTRAIT // 255).detail
     assert "dark" not in refusal(model, PORTRAIT * 0 + 128).detail
