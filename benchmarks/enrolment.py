@@ -27,17 +27,17 @@ SET = 3
 IMPOSTORS = 10
 
 
-def read_people(model: Pipeline, data: Path) -> dict[str, list[list[bytes]]]:
-    """For each set, the templates of up to six photos of everybody who has three."""
+def read_people(model: Pipeline, data: Path) -> dict[str, list[list[runner.Reading]]]:
+    """For each set, the readings of up to six photos of everybody who has three."""
     sets = {name: read_protocol(data / f"protocols/{name}.csv") for name in ("muct", "orl", "lfw")}
     sets["london"] = london_trials(data, set(london_groups(data)))
 
-    def templates(trials: list[Trial]) -> list[bytes]:
+    def accepted(trials: list[Trial]) -> list[runner.Reading]:
         # Evenly through the person's photos, so that their cameras and lights vary.
         chosen = trials[:: max(1, len(trials) // (2 * SET))][: 2 * SET]
         offered = (Trial("enrol", each.subject, each.image, each.nose) for each in chosen)
         readings = (runner.read(model, trial, PhotoFile(trial.image)) for trial in offered)
-        return [reading.template for reading in readings if not reading.refusal]
+        return [reading for reading in readings if not reading.refusal]
 
     found = {}
     for name, trials in sets.items():
@@ -45,18 +45,22 @@ def read_people(model: Pipeline, data: Path) -> dict[str, list[list[bytes]]]:
         for trial in trials:
             people[trial.subject].append(trial)
         with ThreadPoolExecutor(2) as pool:
-            read = pool.map(templates, [own for own in people.values() if len(own) >= SET][:120])
+            read = pool.map(accepted, [own for own in people.values() if len(own) >= SET][:120])
             found[name] = [own for own in read if len(own) >= SET]
     return found
 
 
-def measure(model: Pipeline, people: list[list[bytes]]) -> tuple[float, float, float]:
+def measure(model: Pipeline, people: list[list[runner.Reading]]) -> tuple[float, float, float]:
     """Shares: own photos refused, others' sets refused whole, and mixed sets kept to one person."""
-    outsiders = model.matcher.outsiders
+
+    def outsiders(new: list[runner.Reading], stored: list[runner.Reading]) -> list[int]:
+        templates, known = ([reading.template for reading in each] for each in (new, stored))
+        return model.outsiders(templates, [reading.tipped for reading in new], known)
+
     refused, sets, mixed = 0, [], []
     for number, own in enumerate(people):
         lost = outsiders(own[:SET], [])
-        stored = [template for index, template in enumerate(own[:SET]) if index not in lost]
+        stored = [reading for index, reading in enumerate(own[:SET]) if index not in lost]
         refused += len(lost) + (len(outsiders(own[SET:], stored)) if own[SET:] else 0)
         others = [people[(number + step) % len(people)] for step in range(1, IMPOSTORS + 1)]
         sets += [len(outsiders(other[:SET], stored)) == SET for other in others]

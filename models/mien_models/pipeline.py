@@ -40,6 +40,8 @@ from mien_models.matching.search import RankedSubject, Search, Verdict
 
 KEPT_WIDTH = 256
 """Pixels across a face that will be kept or shown: more than the cues read."""
+TIPPED = 0.5
+"""Radians of pitch."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,8 @@ class Encoded:
 
     detections: Detections
     templates: list[bytes]
+    tipped: bool = False
+    """An enrolled head is tipped too far back or forward to be compared with a level one."""
 
 
 @component("pipeline", "card shape_model coder detector landmarks check encoder matcher decision")
@@ -74,7 +78,16 @@ class Pipeline:
             raise PhotoRefused("several_faces", detail)
         aligned = AlignedFace(self.shape, found.picture, found.faces[0])
         self.check(aligned)
-        return Encoded(found, [self.encoder.encode(aligned)])
+        _, pitch = self.shape.turn(aligned.face.landmarks)
+        return Encoded(found, [self.encoder.encode(aligned)], abs(pitch) > TIPPED)
+
+    def outsiders(
+        self, new: Sequence[bytes], tipped: Sequence[bool], known: Sequence[bytes]
+    ) -> list[int]:
+        """Which new photos show somebody else. Tipped heads stand or fall with the level ones."""
+        judged = [index for index in range(len(new)) if all(tipped) or not tipped[index]]
+        found = self.matcher.outsiders([new[index] for index in judged], known)
+        return [judged[i] for i in found] if len(found) < len(judged) else list(range(len(new)))
 
     def read(self, photo: Photo, query: FaceQuery, *, probe: bool = True) -> Encoded:
         """The faces of a photo, unchecked. Templates made as a `probe` must not be enrolled."""

@@ -24,6 +24,7 @@ class Reading:
     refusal: str | None
     """The code with which the photo was refused."""
     seconds: float
+    tipped: bool = False
 
 
 def read(pipeline: Pipeline, trial: Trial, photo: Photo) -> Reading:
@@ -36,7 +37,7 @@ def read(pipeline: Pipeline, trial: Trial, photo: Photo) -> Reading:
     except PhotoRefused as refusal:
         return Reading(trial, None, b"", refusal.code, perf_counter() - start)
     face = encoded.detections.in_photo(encoded.detections.faces[0])
-    return Reading(trial, face, encoded.templates[0], None, perf_counter() - start)
+    return Reading(trial, face, encoded.templates[0], None, perf_counter() - start, encoded.tipped)
 
 
 def enrol(pipeline: Pipeline, readings: Sequence[Reading]) -> dict[str, list[bytes]]:
@@ -44,11 +45,13 @@ def enrol(pipeline: Pipeline, readings: Sequence[Reading]) -> dict[str, list[byt
     subjects = defaultdict(list)
     for reading in readings:
         if reading.trial.role == "enrol" and reading.refusal is None:
-            subjects[reading.trial.subject].append(reading.template)
-    for templates in subjects.values():
-        for index in reversed(pipeline.matcher.outsiders(templates, [])):
-            del templates[index]
-    return {name: templates for name, templates in subjects.items() if templates}
+            subjects[reading.trial.subject].append(reading)
+
+    def accepted(own: list[Reading]) -> list[bytes]:
+        refused = pipeline.outsiders([r.template for r in own], [r.tipped for r in own], [])
+        return [reading.template for index, reading in enumerate(own) if index not in refused]
+
+    return {name: accepted(own) for name, own in subjects.items()}
 
 
 def identify(

@@ -15,9 +15,6 @@ from mien_models.matching.outsiders import find_outsiders
 
 RECENT = 50
 """How many of a subject's stored photos a new one is checked against."""
-JUDGED_SHARE = 0.45
-"""A new photo with under this share of the clearest one's fusion weight, such as that of a head
-tipped far back, cannot be compared with the others. It is refused only if they all are."""
 
 
 @component(
@@ -69,23 +66,15 @@ class FusionMatcher:
         np.fill_diagonal(evidence, -np.inf)
         usual = self.own_share * np.median(evidence.max(axis=1))
         bar = float(np.clip(usual, *self.calibration_for(np.mean(weights, axis=0)).alike))
-        totals = np.array([self._unscaled(probe).sum() for probe in probes])
-        (clear,) = np.nonzero(totals >= JUDGED_SHARE * totals.max())
-        among_new, with_stored = evidence[np.ix_(clear, clear)], evidence[clear, -1]
-        outsiders = clear[find_outsiders(among_new, with_stored if known else None, bar)]
-        return outsiders.tolist() if len(outsiders) < len(clear) else list(range(len(new)))
+        return find_outsiders(evidence[:, : len(new)], evidence[:, -1] if known else None, bar)
 
     def weights(self, probe: Array, cues: Sequence[str] | None = None) -> Floats:
         """Each cue's, such that the fused evidence has unit deviation. One left out has zero."""
-        weights = self._unscaled(probe, cues)
-        return np.asarray(weights / np.sqrt(weights @ self.correlations @ weights))
-
-    def _unscaled(self, probe: Array, cues: Sequence[str] | None = None) -> Floats:
         weights = np.zeros(len(self.encoder.cues))
         for index, (cue, span) in enumerate(self.encoder.spans):
             if not cues or cue.name in cues:
                 weights[index] = cue.weight(probe[span]) + 1e-6
-        return weights
+        return np.asarray(weights / np.sqrt(weights @ self.correlations @ weights))
 
     def evidence(self, probe: Array, subjects: Array, weights: Floats) -> dict[str, Floats]:
         """Each cue's weighted evidence for each row of `subjects`."""

@@ -80,17 +80,17 @@ class JobHandler:
     def _enrol(self, job: jobs.Enrol) -> ReferencePhoto:
         with self._open(job, job.upload) as photo:
             encoded = self._pipeline.enrol(photo, job.upload.hint)
-            found, (template,) = encoded.detections, encoded.templates
+            found, (template,), tipped = encoded.detections, encoded.templates, encoded.tipped
             face, crop = outline_of(found, found.faces[0]), crop_of(found.picture, found.faces[0])
             del encoded, found
         index = self.follower.index(job.head)
         searches = job.search, replace(job.search, collection=disabled_of(job.search.collection))
         resembles = [each for search in searches for each in index.search(template, search)]
-        return ReferencePhoto(face, crop, self._stored(template), resembles)
+        return ReferencePhoto(face, crop, self._stored(template), tipped, resembles)
 
     @do.register
     def _find_outsiders(self, job: jobs.FindOutsiders) -> list[int]:
-        return self._pipeline.matcher.outsiders(job.new, job.known)
+        return self._pipeline.outsiders(job.new, job.tipped, job.known)
 
     @do.register
     def _derive(self, job: jobs.Derive) -> StoredTemplate:

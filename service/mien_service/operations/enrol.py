@@ -77,7 +77,7 @@ def _examine(
         subject = subjects.by_name(connection, request.subject, search.collection)
         stored = faces.by_digest(connection, subject.subject_id) if subject else {}
         known = templates.of_subject(connection, model, subject.subject_id) if subject else []
-    read: list[tuple[_Photo, bytes]] = []
+    read: list[tuple[_Photo, ReferencePhoto]] = []
     for digest, photo in photos.items():
         if digest in stored or photo.refusal:
             continue
@@ -88,10 +88,11 @@ def _examine(
             photo.refusal = refusal.with_traceback(None)
         else:
             photo.templates = {model: photo.reference.template}
-            read.append((photo, photo.reference.template.template))
+            read.append((photo, photo.reference))
     known = [] if request.force else known
     if read and len(read) + len(known) > 1:
-        for index in worker.run(FindOutsiders([template for _, template in read], known)):
+        new = [reference.template.template for _, reference in read]
+        for index in worker.run(FindOutsiders(new, [each.tipped for _, each in read], known)):
             outsider = read[index][0]
             detail = f"{outsider.upload.name} shows another person than the subject's other photos."
             advice = " If their appearance has changed, an administrator can force it." * bool(
