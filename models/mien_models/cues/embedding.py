@@ -19,6 +19,8 @@ from mien_models.numerics.linear import blend
 # leaves, its crowding, and then a stored vector for each occlusion painted on it.
 _OCCLUSION, _QUALITY, _CROWDING, _VECTORS = range(4)
 _CROWDING_STEP = 0.05
+TIPPED_BACK = -0.25
+"""Radians of pitch. Beyond this a bare mouth is so foreshortened that it seems covered."""
 
 
 @component(
@@ -69,8 +71,8 @@ class EmbeddingCue:
         def embed(painted: Occlusion) -> Floats:
             return self.embedder.embed(cut(painted))
 
-        occlusion = self._occlusion(aligned, embed)
         _, pitch = aligned.shape.turn(aligned.face.landmarks)
+        occlusion = self._occlusion(aligned, pitch, embed)
         tipped, blurred = self.least_quality
         quality = np.interp(abs(pitch), self.pitch_range, (1, tipped))
         quality *= np.interp(aligned.sharpness, self.sharpness_range, (blurred, 1))
@@ -112,9 +114,11 @@ class EmbeddingCue:
         whole = self._stored(descriptor)[Occlusion.WHOLE]
         return blend(whole.astype(np.float32), self.hyperplanes)
 
-    def _occlusion(self, aligned: AlignedFace, embed: Callable[[Occlusion], Floats]) -> Occlusion:
+    def _occlusion(
+        self, aligned: AlignedFace, pitch: float, embed: Callable[[Occlusion], Floats]
+    ) -> Occlusion:
         face, scheme = aligned.face, aligned.shape.scheme
-        if "mouth" in face.occluded:
+        if "mouth" in face.occluded and pitch > TIPPED_BACK:
             return Occlusion.MASKED
         pupils = [*scheme.points["left_pupil"], *scheme.points["right_pupil"]]
         # Deep-set eyes look hidden too, but painting over those changes the face.

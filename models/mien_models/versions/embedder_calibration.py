@@ -27,12 +27,12 @@ QUANTILES = np.array([0.5, 0.03, FITTED_TAIL])
 """Of strangers' distances. The exponent puts these three where a normal curve has them."""
 DEGRADATIONS = ((0.06, 1), (0.12, 1), (0, 0.15), (0.06, 0.12))
 """The blur and light of the cohort's poor photos."""
-EQUAL_SEPARATION = 2
+EQUAL_SEPARATION = 1.6
 """The evidence of a genuine pair at which an embedder weighs as much as the grey cue. The weight
 grows with the square of it."""
 ONE_PERSON = 2.5
 """The evidence that photos under one name must reach. Under 1% of strangers do."""
-OCCLUDED_SHARE = 0.65
+OCCLUDED_SHARE = 0.3
 """Real covers hide more from an embedder than the painted ones do."""
 SUNGLASSES_SHARE = 0.75
 """Of how far painted lenses move the vector of a face with bare eyes."""
