@@ -20,6 +20,8 @@ ENOUGH = 0.8
 """The share of the wanted width that saves a second, larger decoding."""
 SMALL = 1 / 64
 """Of the longer side: the narrowest face that is sought by default."""
+WELL_FITTED = 1.2
+"""Times the width from which it was sought. A narrower face's fit may have started too large."""
 THUMBNAIL, SMALLEST_IN_THUMBNAIL = 160, 26
 """A photo that is no longer than the first, and shows no face, is searched from the second."""
 SURE_IF_CLEAR, SURE = 10, 20
@@ -62,10 +64,11 @@ class PhotoSearch:
         found = self._in_detail(query, quarters)
         if not found.faces and self._longer <= THUMBNAIL:
             return down_to(SMALLEST_IN_THUMBNAIL)
-        if found.faces and query.share == 1:
-            return found
-        wanted = max(self._smallest, query.share * max(_widths(found), default=0))
-        return down_to(wanted) if wanted < first else found
+        widest = max(_widths(found), default=0)
+        share = query.share if widest >= WELL_FITTED * first else min(query.share, 0.5)
+        wanted = max(self._smallest, share * widest)
+        again = down_to(wanted) if wanted < first else found
+        return again if again.faces else found
 
     def _in_detail(self, query: FaceQuery, quarters: int) -> Detections:
         wanted = ENOUGH * self.face_width

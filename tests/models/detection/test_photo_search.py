@@ -119,6 +119,15 @@ def test_a_small_face_in_a_large_frame_is_found(model, size, width):
     assert found.in_photo(found.faces[0]).holds(nose)
 
 
+@pytest.mark.parametrize("width", [85, 100])
+def test_a_face_just_under_the_first_size_is_fitted_as_well_as_any(model, width):
+    for person in range(4):
+        photo, _ = frame(FULL_HD, (person, 1300, 700, width))
+        default, sized = (model.detect(photo, FaceQuery(min_face=least)) for least in (None, 50))
+        faces = [found.in_photo(found.faces[0]).landmarks for found in (default, sized)]
+        assert np.linalg.norm(np.subtract(*faces), axis=1).mean() < 0.02 * width
+
+
 def test_a_small_face_in_a_large_frame_is_named(model):
     photo, _ = frame(FULL_HD, (0, 1300, 700, 60))
     assert decision(model, turned(orl(0).pixels, 0), photo) == "match"
