@@ -14,7 +14,7 @@ OFF_CENTRE = 0.3
 
 
 def least_portrait_width(picture: Picture) -> float:
-    return PORTRAIT_WIDTH * max(picture.width, picture.height)
+    return float(PORTRAIT_WIDTH * max(picture.width, picture.height))
 
 
 def is_framed(picture: Picture, face: Face) -> bool:
