@@ -117,7 +117,7 @@ def without_hints(trials: list[Trial]) -> list[Trial]:
 @embedder_option
 def main(data: Path, weights: Path | None, embedder: Path | None) -> None:
     on_yunet = weights and recipe_of(weights, embedder).embedder != "dlib"
-    names = PROTOCOLS + ONE_PHOTO if weights else PROTOCOLS
+    names = PROTOCOLS + ONE_PHOTO if on_yunet else PROTOCOLS
     protocols = {name: read_protocol(data / "protocols" / f"{name}.csv") for name in names}
     if on_yunet:
         protocols = {name: without_hints(trials) for name, trials in protocols.items()}

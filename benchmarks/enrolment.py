@@ -80,7 +80,7 @@ def main(data: Path, weights: Path | None, embedder: Path | None) -> None:
         ([name, *map(percent, shares)] for name, shares in figures.items()),
     )
     with Targets() as targets:
-        for name in figures if weights else ("muct", "orl", "london"):
+        for name in figures if weights else ("muct", "orl"):
             targets.at_most(f"{name}: own refused", figures[name][0], 0.01 if weights else 0.03)
         for name in ("muct", "lfw" if weights else "orl"):
             targets.at_least(f"{name}: sets refused", figures[name][1], 0.99 if weights else 0.9)

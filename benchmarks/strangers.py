@@ -7,6 +7,7 @@ were set on these photos were set on the people whose name has an even CRC-32; t
 both halves.
 """
 
+import math
 import zlib
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -36,7 +37,8 @@ from mien_service.cli.pictures import PhotoFile
 
 POOLED = ("orl", "muct", "muct-covered", "lfw", "cfp-one")
 SIZES = (1, 3, 30, None)
-GROUPS_WITH_STRANGERS = 10
+STRANGERS_TRIALS = 5000
+"""For each row and size, strangers try up to ten groups, until there are so many trials."""
 ROW_BOUND = 0.003
 MUCT_FACE = 190
 DEGRADATIONS: dict[str, tuple[float, Callable[[np.ndarray], np.ndarray]]] = {
@@ -50,7 +52,9 @@ DEGRADATIONS: dict[str, tuple[float, Callable[[np.ndarray], np.ndarray]]] = {
 }
 
 
-def read_rows(model: Pipeline, data: Path) -> dict[str, list[runner.Reading]]:
+def read_rows(
+    model: Pipeline, data: Path, pooled_only: bool = False
+) -> dict[str, list[runner.Reading]]:
     @cache
     def read(trial: Trial, degradation: str) -> runner.Reading:
         photo = PhotoFile(trial.image)
@@ -74,6 +78,8 @@ def read_rows(model: Pipeline, data: Path) -> dict[str, list[runner.Reading]]:
     rows = {name: read_all(own) for name, own in trials.items()}
     for name in ("muct", "lfw"):
         rows[f"{name}, one photo each"] = first_photos(rows[name])
+    if pooled_only:
+        return rows
     for degradation in ("tiny", "dark", "blurred"):
         rows[f"muct, all {degradation}"] = read_all(trials["muct"], degradation)
     albums = [trial for trial in swapped(trials["muct"]) if trial.role == "enrol"]
@@ -94,17 +100,17 @@ def answer(
     size: int | None,
     cues: list[str] | None = None,
 ) -> list[Outcome]:
-    """Against everybody, or against each disjoint group of `size`. Strangers try the first ten."""
+    """Against everybody, or against each disjoint group of `size`."""
     names = np.random.default_rng(0).permutation(list(subjects)).tolist()
     size = min(size or len(names), len(names))
-    outcomes = []
+    comers, outcomes = [r for r in readings if r.trial.role != "enrol"], []
+    groups = min(10, math.ceil(STRANGERS_TRIALS / len(comers)))
     for number, start in enumerate(range(0, len(names) - size + 1, size)):
         group = {name: subjects[name] for name in names[start : start + size]}
         visitors = [
             r if r.trial.subject in group else replace(r, trial=replace(r.trial, role="stranger"))
-            for r in readings
-            if r.trial.role != "enrol"
-            and (number < GROUPS_WITH_STRANGERS or r.trial.subject in group)
+            for r in comers
+            if number < groups or r.trial.subject in group
         ]
         if visitors:
             index = SubjectIndex.of(model.matcher, group)
@@ -173,9 +179,10 @@ def report(model: Pipeline, rows: dict[str, list[runner.Reading]]) -> None:
 @click.argument("data", type=FOLDER)
 @weights_option
 @embedder_option
-def main(data: Path, weights: Path | None, embedder: Path | None) -> None:
+@click.option("--pooled-only", is_flag=True, help="Leave out the hard conditions.")
+def main(data: Path, weights: Path | None, embedder: Path | None, pooled_only: bool) -> None:
     model = load_model(weights, embedder)
-    report(model, read_rows(model, data))
+    report(model, read_rows(model, data, pooled_only))
 
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ from mien_models.appearance.aligned_face import AlignedFace
 from mien_models.arrays import Array, Floats, Indices
 from mien_models.bundle.components import component
 from mien_models.numerics.compiling import kernel
-from mien_models.numerics.linear import blend, dots
+from mien_models.numerics.linear import dots
 
 ONE = 127
 FRONTAL, TURNED = 28, 16
@@ -69,32 +69,29 @@ class BlockMetric:
             return np.tile(self._centroid(descriptors), 2)
         return np.concatenate([self._centroid(descriptors[pose]) for pose in (frontal, turned)])
 
-    def visibility(self, descriptor: Array) -> Floats:
-        return np.minimum(_lengths(self.blocks(descriptor)), 1)
+    def visibility(self, descriptor: Array) -> tuple[float, float]:
+        """The blocks' mean and greatest."""
+        return _visibility(descriptor[:-1].reshape(len(self.mean), -1))
 
-    def directions(self, descriptor: Array) -> tuple[Floats, Floats]:
+    def directions(self, descriptor: Array) -> Floats:
         """Unit vectors of the face and of its mirror image, without the nuisance directions."""
         blocks = self.blocks(descriptor)
         mirrored = _projected(self._reflection, blocks[self.counterparts])
-        return self._direction(blocks), self._direction(mirrored)
+        return _without(np.array([blocks, mirrored]).reshape(2, -1), self._nuisance)
 
     def similarity(self, probe: Array, subjects: Array) -> Floats:
         """To each subject's nearer centroid: about a cosine."""
         scale = ONE * np.sqrt(len(self.mean)) * (1 + WEAKER_SIDE)
-        return _similarity(*self.directions(probe), subjects) / float(scale)
+        direct, mirrored = self.directions(probe)
+        return _similarity(direct, mirrored, subjects) / float(scale)
 
     def _centroid(self, descriptors: Array) -> Array:
         """As long as its blocks are visible, so that the number of photos leaves strangers' spread
         alone."""
         blocks = self.blocks(descriptors)
         length = np.linalg.norm(_lengths(blocks).max(axis=0))
-        centroid = self._direction(blocks.sum(axis=0)) * length
+        centroid = _without(blocks.sum(axis=0).reshape(1, -1), self._nuisance)[0] * length
         return _packed(centroid, np.abs(descriptors[:, -1].astype(int)).mean())
-
-    def _direction(self, blocks: Floats) -> Floats:
-        whole = blocks.ravel()
-        kept = whole - blend(dots(self._nuisance, whole), self._nuisance)
-        return np.asarray(kept / (np.sqrt(kept @ kept) + np.float32(1e-9)))
 
     @cached_property
     def _projection(self) -> Floats:
@@ -142,17 +139,16 @@ class BlockCue(ABC):
         return self.metric.merge(descriptors)
 
     def compare(self, probe: Array, subjects: Array) -> Floats:
-        seen = self.metric.visibility(probe)
-        gain = (0.9 / (float(seen.mean() / (seen.max() + 1e-6)) + 0.05)) ** HIDDEN_GAIN
+        mean, most = self.metric.visibility(probe)
+        gain = (0.9 / (mean / (most + 1e-6) + 0.05)) ** HIDDEN_GAIN
         similarity = self.metric.similarity(probe, subjects)
         return np.asarray((similarity - self.origin) * (gain / self.unit))
 
     def weight(self, probe: Array) -> float:
-        return self.fusion_weight * float(self.metric.visibility(probe).mean())
+        return self.fusion_weight * self.metric.visibility(probe)[0]
 
     def hash_vector(self, descriptor: Array) -> Floats:
-        direct, mirrored = self.metric.directions(descriptor)
-        return direct + mirrored
+        return np.asarray(self.metric.directions(descriptor).sum(axis=0))
 
 
 def clearness(visible: Floats) -> Floats:
@@ -175,6 +171,33 @@ def _projected(matrices: Floats, blocks: Floats) -> Floats:
         for i, value in enumerate(dots(matrices[block], blocks[block])):
             result[block, i] = value
     return result
+
+
+@kernel
+def _visibility(blocks: Array) -> tuple[float, float]:
+    total = most = 0.0
+    for block in range(len(blocks)):
+        squares = np.float32(0)
+        for i in range(blocks.shape[1]):
+            squares += np.float32(blocks[block, i]) ** 2
+        seen = min(np.sqrt(squares) / ONE, 1.0)
+        total, most = total + seen, max(most, seen)
+    return total / len(blocks), most
+
+
+@kernel
+def _without(vectors: Floats, nuisance: Floats) -> Floats:
+    """Unit vectors. Each direction is read from memory once, for all of them."""
+    kept = vectors.copy()
+    for row in range(len(nuisance)):
+        for vector, share in enumerate(dots(vectors, nuisance[row])):
+            for i in range(kept.shape[1]):
+                kept[vector, i] -= share * nuisance[row, i]
+    for vector in range(len(kept)):
+        gain = 1 / (np.sqrt(dots(kept, kept[vector])[vector]) + 1e-9)
+        for i in range(kept.shape[1]):
+            kept[vector, i] *= gain
+    return kept
 
 
 @kernel

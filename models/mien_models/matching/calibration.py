@@ -44,7 +44,7 @@ class Calibration:
     """The variance that is added when nothing is known of the level."""
     drift: float = 0.15
     """How the level rises with each tenfold beyond a hundred people: real tails are longer."""
-    alike: tuple[float, float] = (0.3, 2.5)
+    alike: tuple[float, float] = (-0.3, 2.5)
     """The least and the greatest bar for the evidence between two photos of one person."""
     candidate_share: float = 0.4
     """Of the level that is read. The rest comes from the probe's runners-up."""

@@ -32,7 +32,7 @@ class FusionMatcher:
     shortlist: int
     correlations: Floats
     """(cues, cues): of their evidence about strangers."""
-    own_share: float = 0.3
+    own_share: float = 0.22
     """A photo shows somebody else if its evidence is under this share of what the subject's other
     photos give each other. The calibration bounds that bar."""
 

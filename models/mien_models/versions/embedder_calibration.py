@@ -30,7 +30,7 @@ DEGRADATIONS = ((0.06, 1), (0.12, 1), (0, 0.15), (0.06, 0.12))
 EQUAL_SEPARATION = 1.6
 """The evidence of a genuine pair at which an embedder weighs as much as the grey cue. The weight
 grows with the square of it."""
-ONE_PERSON = 2.5
+ONE_PERSON = 2.7
 """The evidence that photos under one name must reach. Under 1% of strangers do."""
 OCCLUDED_SHARE = 0.3
 """Real covers hide more from an embedder than the painted ones do."""
