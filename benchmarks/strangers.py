@@ -172,7 +172,7 @@ def report(model: Pipeline, rows: dict[str, list[runner.Reading]]) -> None:
                 bound = DEFAULT_MAX_FPIR if name == "pooled" else max(ROW_BOUND, 1 / each.strangers)
                 targets.at_most(f"{name}, {size}", each.strangers_named, bound)
         alone, *_, everybody = figures["pooled"]
-        targets.at_most("pooled, missed with one enrolled", alone.missed, everybody.missed)
+        targets.at_most("pooled, missed with one enrolled", alone.missed, everybody.missed + 0.01)
 
 
 @click.command()

@@ -26,7 +26,7 @@ TIPPED_BACK = -0.25
 @component(
     "embedding-cue",
     "embedder normaliser hyperplanes fusion_weights shading pitch_range sharpness_range "
-    "least_quality eyes_seen",
+    "least_quality eyes_seen poor_gain",
 )
 @dataclass(frozen=True)
 class EmbeddingCue:
@@ -48,6 +48,8 @@ class EmbeddingCue:
     """The share of the weight that is left at the worst pitch, and at the worst sharpness."""
     eyes_seen: float = 0.6
     """With less visibility of the pupils than this, the face may wear sunglasses."""
+    poor_gain: float = 0.85
+    """The share of the evidence that counts at the worst sharpness."""
 
     @property
     def size(self) -> int:
@@ -105,7 +107,8 @@ class EmbeddingCue:
         else:
             evidence = self.normaliser.evidence(distances(occlusion))
         crowding = np.minimum(probe[_CROWDING], subjects[:, _CROWDING]) * _CROWDING_STEP
-        return np.asarray(evidence - crowding)
+        gain = np.interp(probe[_QUALITY] / 100, (self.least_quality[1], 1), (self.poor_gain, 1))
+        return np.asarray((evidence - crowding) * gain)
 
     def weight(self, probe: Array) -> float:
         return self.fusion_weights[int(probe[_OCCLUSION])] * int(probe[_QUALITY]) / 100
@@ -118,7 +121,7 @@ class EmbeddingCue:
         self, aligned: AlignedFace, pitch: float, embed: Callable[[Occlusion], Floats]
     ) -> Occlusion:
         face, scheme = aligned.face, aligned.shape.scheme
-        if "mouth" in face.occluded and pitch > TIPPED_BACK:
+        if "mouth" in face.occluded and ("nose" in face.occluded or pitch > TIPPED_BACK):
             return Occlusion.MASKED
         pupils = [*scheme.points["left_pupil"], *scheme.points["right_pupil"]]
         # Deep-set eyes look hidden too, but painting over those changes the face.

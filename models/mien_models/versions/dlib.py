@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from mien_models.checks.quality_check import QualityCheck
 from mien_models.detection.fallback import FallbackDetector
 from mien_models.detection.mmod import Mmod
 from mien_models.detection.spring.detector import SpringDetector
@@ -34,7 +33,6 @@ CALIBRATION = Calibration(
 )
 FUSION_WEIGHTS = 4.0, 2.6, 2.6
 """These two were set on real photos. This embedder finds morphs far more alike than real people."""
-LEAST_CONFIDENCE = 0.7
 QUANTISER_SAMPLES = 32
 
 
@@ -58,10 +56,7 @@ def assemble_dlib(
 ) -> Pipeline:
     assert isinstance(flexible.detector, SpringDetector) and embedder.predictor
     detector = FallbackDetector(flexible.detector, mmod, embedder.predictor)
-    # The network vouches for its faces with less confidence than the fit classifier has.
-    assert isinstance(flexible.check, QualityCheck)
-    check = replace(flexible.check, min_confidence=LEAST_CONFIDENCE)
     measured = calibrate(embedder, faces)
     cue = replace(measured.cue, fusion_weights=FUSION_WEIGHTS)
     calibrated = replace(measured, cue=cue, calibration=CALIBRATION)
-    return assemble_hybrid(replace(flexible, detector=detector, check=check), calibrated)
+    return assemble_hybrid(replace(flexible, detector=detector), calibrated)

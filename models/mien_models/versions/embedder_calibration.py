@@ -30,8 +30,8 @@ DEGRADATIONS = ((0.06, 1), (0.12, 1), (0, 0.15), (0.06, 0.12))
 EQUAL_SEPARATION = 1.6
 """The evidence of a genuine pair at which an embedder weighs as much as the grey cue. The weight
 grows with the square of it."""
-ONE_PERSON = 2.7
-"""The evidence that photos under one name must reach. Under 1% of strangers do."""
+UNSEEN_CROWD = Calibration(prior_people=12, doubt=0.4, drift=0.1, alike=(2.7, 2.7))
+"""What the faces cannot show of other crowds, in units that are the same for every embedder."""
 OCCLUDED_SHARE = 0.3
 """Real covers hide more from an embedder than the painted ones do."""
 SUNGLASSES_SHARE = 0.75
@@ -85,7 +85,7 @@ def calibrate(embedder: Embedder, faces: Sequence[CalibrationFace]) -> Calibrate
     evidence = normaliser.evidence(clear.distances)
     return CalibratedEmbedder(
         EmbeddingCue(embedder, normaliser, planes, weights, SUNGLASSES_SHARE * shading),
-        Calibration(alike=(ONE_PERSON,) * 2).fitted(evidence, clear.strangers, clear.galleries()),
+        UNSEEN_CROWD.fitted(evidence, clear.strangers, clear.galleries()),
         Measurements(len(faces), clear.rank_1(), separations[0]),
     )
 

@@ -7,8 +7,10 @@ from itertools import islice, product
 
 import numpy as np
 
+from mien_models.checks.quality_check import QualityCheck
 from mien_models.cues.encoder import CueEncoder
 from mien_models.detection.detections import FaceQuery
+from mien_models.detection.spring.detector import SpringDetector
 from mien_models.detection.yunet import YuNetDetector
 from mien_models.errors import DataError, ModelError
 from mien_models.imaging.picture import Picture
@@ -30,6 +32,8 @@ from mien_models.versions.face_pairs import EmbeddedFaces
 
 CORRELATION = 0.15
 """Between the embedding's evidence about strangers and an appearance cue's."""
+LEAST_CONFIDENCE = 0.7
+"""To be enrolled. It can be lower than flexible's, because a network has seen the face too."""
 LEAST_RANK_1 = 0.7
 """On the calibration faces, most of which are turned 45 degrees from the one that is enrolled."""
 UNUSUAL_FEED = 1.05
@@ -70,7 +74,9 @@ def with_embedder(
 
 def assemble_hybrid(base: Pipeline, calibrated: CalibratedEmbedder) -> Pipeline:
     appearance, cue = base.matcher, calibrated.cue
-    assert isinstance(appearance, FusionMatcher)
+    assert isinstance(appearance, FusionMatcher) and isinstance(base.check, QualityCheck)
+    alone = isinstance(base.detector, SpringDetector)
+    check = base.check if alone else replace(base.check, min_confidence=LEAST_CONFIDENCE)
     encoder = CueEncoder((*appearance.encoder.cues, cue))
     correlations = np.pad(appearance.correlations, (0, 1), constant_values=CORRELATION)
     correlations[-1, -1] = 1
@@ -84,7 +90,7 @@ def assemble_hybrid(base: Pipeline, calibrated: CalibratedEmbedder) -> Pipeline:
     )
     card = replace(base.card, kind="hybrid", cues=tuple(each.name for each in encoder.cues))
     return annotated(
-        replace(base, card=card, encoder=encoder, matcher=matcher),
+        replace(base, card=card, check=check, encoder=encoder, matcher=matcher),
         credits=[CREDIT],
         notes=[f"On the calibration faces: {calibrated.measured}."],
     )
