@@ -33,7 +33,7 @@ class Recipe:
         self.embed = cache(self._embed)
 
     def _embed(self, file: Path) -> np.ndarray | None:
-        """The largest face's unit vector."""
+        """The unit vector of the face that is nearest to the picture's middle."""
         pixels = cv2.imread(str(file))
         zoom = min(1, LONGER_SIDE / max(pixels.shape))
         pixels = cv2.resize(pixels, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
@@ -41,7 +41,9 @@ class Recipe:
         _, faces = self._detector.detect(pixels)
         if faces is None:
             return None
-        chip = self._recogniser.alignCrop(pixels, max(faces, key=lambda face: face[2] * face[3]))
+        middle = np.array(pixels.shape[1::-1]) / 2
+        offsets = np.linalg.norm(faces[:, :2] + faces[:, 2:4] / 2 - middle, axis=1)
+        chip = self._recogniser.alignCrop(pixels, faces[offsets.argmin()])
         return unit(self._recogniser.feature(chip).ravel())
 
     def answer(self, trials: list[Trial]) -> list[Outcome]:

@@ -40,7 +40,7 @@ from mien_models.matching.search import RankedSubject, Search, Verdict
 
 KEPT_WIDTH = 256
 """Pixels across a face that will be kept or shown: more than the cues read."""
-TIPPED = 0.5
+TIPPED = 0.4
 """Radians of pitch."""
 
 

@@ -23,15 +23,15 @@ from mien_models.versions.hybrid import assemble_hybrid
 
 CALIBRATION = Calibration(
     neighbours=2,
-    prior_level=-0.1,
-    prior_people=7,
-    spread=0.89,
-    doubt=0.38,
-    drift=0.2,
+    prior_level=-0.08,
+    prior_people=15,
+    spread=0.88,
+    doubt=0.36,
+    drift=0.22,
     alike=(1.6, 1.6),
-    candidate_share=0.5,
+    candidate_share=0.25,
 )
-FUSION_WEIGHTS = 4.0, 2.6, 2.6
+FUSION_WEIGHTS = 6.4, 2.6, 2.6
 """These two were set on real photos. This embedder finds morphs far more alike than real people."""
 QUANTISER_SAMPLES = 32
 
