@@ -92,10 +92,10 @@ def test_a_corrupt_matrix_is_named_and_can_be_repaired(tmp_path):
         api = server.api()
         ok(api.enrol("Ada", photo(0)))
         server.execute(
-            matrices.update().where(matrices.c.name == "model.card.cues").values(data=b"?")
+            matrices.update().where(matrices.c.name == "shape_model.anchors").values(data=b"?")
         )
         server.workers()[0].kill()
-        eventually(lambda: "model.card.cues fails its checksum" in api.get("/readyz").text)
+        eventually(lambda: "shape_model.anchors fails its checksum" in api.get("/readyz").text)
         assert refusal(api.identify(photo(0))) == (503, "corrupt_model")
         server.run("models", "add", "flexible")
         eventually(lambda: api.get("/readyz").is_success)

@@ -108,7 +108,7 @@ class MahalanobisMatcher:
             }
             evidence = np.sum(list(self.evidence(cosines).values()), axis=0)
             worst = min(reversed(range(doubtful)), key=evidence.__getitem__)
-            usual = max(np.median(evidence[:doubtful]), 0)
+            usual = max(evidence[:doubtful].max(), 0)
             if evidence[worst] >= self.least_own + self.own_share * usual:
                 break
             del kept[worst]

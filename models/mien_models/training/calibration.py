@@ -15,7 +15,7 @@ from mien_models.versions.flexible import cue_correlations
 NEW_CAMERA = 1.0
 """In units: how much more alike strangers are at a new camera than the held-out ones."""
 UNSEEN_CROWD = Calibration(
-    prior_level=1.1, prior_people=14, spread=1.13, doubt=0.03, candidate_share=0.3
+    prior_level=1.1, prior_people=14, spread=1.13, doubt=0.18, candidate_share=0.3
 )
 """What the training photos cannot show of other crowds. Held-out people can only widen it."""
 LEAST_WEIGHT = 0.1

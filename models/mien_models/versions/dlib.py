@@ -28,7 +28,7 @@ CALIBRATION = Calibration(
     spread=0.88,
     doubt=0.36,
     drift=0.22,
-    alike=(1.6, 1.6),
+    alike=(1.8, 1.8),
     candidate_share=0.25,
 )
 FUSION_WEIGHTS = 6.4, 2.6, 2.6
