@@ -137,7 +137,7 @@ def main(data: Path, weights: Path | None, embedder: Path | None) -> None:
                 figures[name] = identify(client, trials)
                 if name in PROTOCOLS:
                     alone = FLEXIBLE_CUES if name in PROTOCOLS[:3] else ()
-                    for cue in ("embedding",) if weights else alone:
+                    for cue in ("embedding",) if on_yunet else () if weights else alone:
                         figures[f"{name}, {cue}"] = identify(client, probes[name], [cue])
             if name in PROTOCOLS[:4] and not weights:
                 unhinted, label = without_hints(trials), f"{name}, no hints"
@@ -179,7 +179,7 @@ def main(data: Path, weights: Path | None, embedder: Path | None) -> None:
         for name in names:
             if name in DERIVED:
                 as_good(name, f"{name}, from crops", name)
-            if weights and name in PROTOCOLS:
+            if on_yunet and name in PROTOCOLS:
                 as_good(name, name, f"{name}, embedding")
             if name in (PROTOCOLS if weights else ("muct", "orl")):
                 # Half of CMU's photos show a head tipped so far back that the fit often fails.

@@ -51,6 +51,7 @@ def answers(server, model=""):
     """For two photos of each person and of a stranger: who they are, and the reply."""
     api = server.api(COLLECTION)
     eventually(lambda: api.identify(photo(0), model=model).is_success, START_SECONDS)
+    eventually(lambda: "deriving" not in {card["state"] for card in cards(server)}, START_SECONDS)
     people = {**dict(enumerate(NAMES[:3])), 3: None, 4: None, STRANGER: None}
     return [
         (name, ok(api.identify(photo(person, index), model=model)))

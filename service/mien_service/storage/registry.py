@@ -47,12 +47,10 @@ def find_served(known: dict[str, StoredVersion], name: str | None) -> StoredVers
     if name is None:
         active = versions.in_state(known, "active")
         if active is None or not active.runnable:
-            raise Unavailable(
-                "upgrading",
-                "The model version is being prepared for this release. `mien models list` shows "
-                "its progress, and the log says if it cannot be.",
-            )
+            raise _upgrading()
         return active
+    if name in known and known[name].outdated and known[name].wanted:
+        raise _upgrading()
     if name not in known or not known[name].served:
         served = ", ".join(version.name for version in known.values() if version.served)
         raise Conflict("model_not_served", f"model must be one of those being served: {served}.")
@@ -136,6 +134,14 @@ def _losses(connection: sa.Connection, name: str) -> list[dict[str, str]]:
         return []
     already = {entry["subject_id"] for entry in templates.lost(connection, active.name)}
     return [each for each in templates.lost(connection, name) if each["subject_id"] not in already]
+
+
+def _upgrading() -> Unavailable:
+    return Unavailable(
+        "upgrading",
+        "The model version is being prepared for this release. `mien models list` shows its "
+        "progress, and the log says if it cannot be.",
+    )
 
 
 def _unrunnable(what: str, card: Card) -> Conflict:
