@@ -84,10 +84,11 @@ class Pipeline:
     def outsiders(
         self, new: Sequence[bytes], tipped: Sequence[bool], known: Sequence[bytes]
     ) -> list[int]:
-        """Which new photos show somebody else. Tipped heads stand or fall with the level ones."""
-        judged = [index for index in range(len(new)) if all(tipped) or not tipped[index]]
-        found = self.matcher.outsiders([new[index] for index in judged], known)
-        return [judged[i] for i in found] if len(found) < len(judged) else list(range(len(new)))
+        """Which new photos show somebody else. Tipped heads pass if all the level ones do."""
+        level = [template for template, is_tipped in zip(new, tipped, strict=True) if not is_tipped]
+        if 0 < len(level) < len(new) and not self.matcher.outsiders(level, known):
+            return []
+        return self.matcher.outsiders(new, known)
 
     def read(self, photo: Photo, query: FaceQuery, *, probe: bool = True) -> Encoded:
         """The faces of a photo, unchecked. Templates made as a `probe` must not be enrolled."""
