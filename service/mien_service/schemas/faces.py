@@ -22,7 +22,7 @@ class FaceRequest(Request):
     """The fields that choose a face in a photo, and the version that reads it."""
 
     nose_x: FiniteFloat | None = None
-    """With `nose_y`, a rough point on the face that is meant. Default: the largest face."""
+    """With `nose_y`, a point on the face that is meant. Default: a portrait's, or the largest."""
     nose_y: FiniteFloat | None = None
     min_face: FiniteFloat | None = Field(default=None, ge=20, le=20_000)
     """The narrowest face to look for. Default: 40 pixels, or 1/64 of the longer side if more."""
@@ -67,7 +67,7 @@ class Analysis(Reply):
     width: int
     height: int
     faces: list[AnalysedFace]
-    """Largest first. With a hint, only the face there."""
+    """A portrait's subject first, then the largest. With a hint, only the face there."""
 
 
 class Parameters(Reply):
