@@ -49,7 +49,7 @@ class EmbeddingCue:
     eyes_seen: float = 0.6
     """With less visibility of the pupils than this, the face may wear sunglasses."""
     poor_gain: float = 0.85
-    """The share of the evidence that counts at the worst sharpness."""
+    """The share of the evidence that counts when both faces have the worst sharpness."""
 
     @property
     def size(self) -> int:
@@ -107,7 +107,8 @@ class EmbeddingCue:
         else:
             evidence = self.normaliser.evidence(distances(occlusion))
         crowding = np.minimum(probe[_CROWDING], subjects[:, _CROWDING]) * _CROWDING_STEP
-        gain = np.interp(probe[_QUALITY] / 100, (self.least_quality[1], 1), (self.poor_gain, 1))
+        better = np.maximum(probe[_QUALITY], subjects[:, _QUALITY]) / 100
+        gain = np.interp(better, (self.least_quality[1], 1), (self.poor_gain, 1))
         return np.asarray((evidence - crowding) * gain)
 
     def weight(self, probe: Array) -> float:

@@ -34,6 +34,8 @@ UNSEEN_CROWD = Calibration(prior_people=12, doubt=0.4, drift=0.1, alike=(2.7, 2.
 """What the faces cannot show of other crowds, in units that are the same for every embedder."""
 OCCLUDED_SHARE = 0.3
 """Real covers hide more from an embedder than the painted ones do."""
+MASKED_SPREAD = 0.9
+"""Real strangers in masks lie less near to a bare face than these faces do in drawn ones."""
 SUNGLASSES_SHARE = 0.75
 """Of how far painted lenses move the vector of a face with bare eyes."""
 
@@ -72,6 +74,7 @@ def calibrate(embedder: Embedder, faces: Sequence[CalibrationFace]) -> Calibrate
     curves = np.array(
         [[_normal_curve(d[own.strangers] ** exponent) for d in both] for own, both in pairs]
     )
+    curves[Occlusion.MASKED, 0, 1] *= MASKED_SPREAD
     normaliser = _with_cohort(embedder, clear, exponent, curves)
     separations = [
         float(np.median(normaliser.evidence(distances[own.genuine], occlusion)))
