@@ -19,18 +19,33 @@ from mien_service.api.observing import Metrics, Observer
 from mien_service.api.openapi import complete_document
 from mien_service.api.problems import handle_errors
 from mien_service.api.routes import (
+    arrivals,
     collections,
+    events,
     health,
     identifications,
     keys,
     models,
     recognition,
     subjects,
+    watch,
 )
 from mien_service.runtime.memory import settle_in
 from mien_service.service import Service
 
 DRAIN_SECONDS = 30
+ROUTES = (
+    recognition,
+    watch,
+    identifications,
+    arrivals,
+    subjects,
+    collections,
+    events,
+    models,
+    keys,
+    health,
+)
 
 
 def create_app(service: Service) -> FastAPI:
@@ -56,9 +71,9 @@ def create_app(service: Service) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.state.access, app.state.metrics = access, Metrics(access)
-    for routes in (recognition, identifications, subjects, collections, models, keys, health):
+    for routes in ROUTES:
         app.include_router(routes.router)
-    app.include_router(compreface.router)
+    compreface.install(app)
     app.include_router(console.router)
     app.add_middleware(Observer, app.state.metrics)
     handle_errors(app)

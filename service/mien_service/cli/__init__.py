@@ -13,6 +13,7 @@ from mien_service.cli import (
     serve,
     subjects,
     train,
+    watch,
 )
 
 
@@ -25,6 +26,7 @@ def main() -> None:
 main.add_command(enrol.enrol)
 main.add_command(identify.identify)
 main.add_command(identify.verify)
+main.add_command(watch.watch)
 main.add_command(reconstruct.reconstruct)
 main.add_command(subjects.subjects)
 

@@ -1,0 +1,8 @@
+"""Arrivals, doors and the dates of subjects."""
+
+revision = "0003"
+down_revision = "0002"
+
+
+def upgrade() -> None:
+    pass

@@ -1,0 +1,8 @@
+"""Event targets and their outbox."""
+
+revision = "0004"
+down_revision = "0003"
+
+
+def upgrade() -> None:
+    pass

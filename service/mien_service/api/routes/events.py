@@ -1,0 +1,5 @@
+"""Webhooks and MQTT."""
+
+from mien_service.api.openapi import documented_router
+
+router = documented_router("Events")

@@ -1,0 +1,5 @@
+"""Following a camera's frames."""
+
+from mien_service.api.openapi import documented_router
+
+router = documented_router("Recognition")

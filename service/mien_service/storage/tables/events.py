@@ -1,0 +1,1 @@
+"""Where events go, and those that have yet to get there."""
