@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, FiniteFloat, model_validator
 from pydantic_core import PydanticCustomError
 
+from mien_models.bundle.kinds import Liveness
 from mien_service.domain.reconstruction import Length as Length
 from mien_service.domain.reconstruction import Mode as Mode
 from mien_service.schemas.fields import Image, JsonText, Point, Reply, Request, Slug
@@ -46,6 +47,8 @@ class FoundFace(Reply):
     points: dict[str, tuple[float, float]] = Field(examples=[{"left_pupil": [181.5, 190.2]}])
     confidence: float = Field(examples=[0.99])
     """From 0 to 1: how much this looks like a face."""
+    liveness: Liveness | None = Field(default=None, examples=["live"])
+    """Null unless it was checked: in `/analyse`, and for a would-be match under `require_live`."""
 
 
 class AnalyseRequest(FaceRequest):

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Self
 from pydantic import Field, FiniteFloat, WrapValidator, model_validator
 
 from mien_models.matching.decision import Decision
+from mien_service.domain.reasons import Reason
 from mien_service.schemas.faces import FaceRequest, FoundFace, hint_of
 from mien_service.schemas.fields import (
     CommaSeparated,
@@ -43,6 +44,8 @@ class ProbeRequest(FaceRequest):
     """Comma-separated: `shape`, `grey`, `profiles` and, in hybrid, `embedding`. Default: all."""
     max_fpir: Share | None = None
     """The share of strangers that may be named. It can only lower the collection's."""
+    require_live: bool = False
+    """Only a live face is a match. It is on in any case if the key has it on."""
 
 
 class IdentifyRequest(ProbeRequest):
@@ -65,6 +68,10 @@ class Sighting(Reply):
     """The answer for one face."""
 
     decision: Decision
+    reason: Reason | None = Field(default=None, examples=[None])
+    """Why the decision is not `match`."""
+    advice: str | None = Field(default=None, examples=[None])
+    """A sentence to show to the person, if there is something that they can do."""
     subject: str | None = Field(examples=["Ada"])
     """Null unless the decision is `match`."""
     subject_id: str | None
@@ -108,6 +115,10 @@ class VerifyRequest(ProbeRequest):
 class Verification(Reply):
     model: str = Field(examples=["flexible-1"])
     decision: Decision
+    reason: Reason | None = Field(default=None, examples=[None])
+    """Why the decision is not `match`."""
+    advice: str | None = Field(default=None, examples=[None])
+    """A sentence to show to the person, if there is something that they can do."""
     subject: str | None = Field(examples=["Ada"])
     """Null unless an enrolled subject matches."""
     score: float | None = _omissible(examples=[7.31])
@@ -139,6 +150,7 @@ class IdentificationEntry(Reply):
     key_name: str | None
     model: str
     decision: Decision
+    reason: Reason | None = None
     subject: str | None
     subject_id: str | None
     label: str | None

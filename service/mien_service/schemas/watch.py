@@ -1,0 +1,109 @@
+"""The messages of the /watch WebSocket. A binary message is a frame; these are the text ones."""
+
+from datetime import datetime
+from typing import Annotated, Literal, TypeAlias
+
+from pydantic import Field, FiniteFloat
+
+from mien_models.bundle.kinds import Liveness
+from mien_service.domain.reasons import Reason
+from mien_service.schemas.fields import Name, Reply, Request, Share, Slug, StrictRequest
+
+SUBPROTOCOL = "mien"
+KEY_SUBPROTOCOL = "key."
+"""A browser cannot set headers, so it offers this, followed by its percent-encoded key."""
+MAX_FRAME_BYTES = 8 * 2**20
+
+State: TypeAlias = Literal["pending", "match", "unknown"]
+
+
+class WatchQuery(Request):
+    collection: Slug | None = None
+    """Default: the key's collection, or `default`."""
+    door: Name | None = None
+    """Default: the key's name."""
+    max_fpir: Share | None = None
+    """The share of strangers' visits that may be named. It can only lower the collection's."""
+    min_face: FiniteFloat | None = Field(default=None, ge=20, le=20_000)
+    """The narrowest face to follow. Default: 40 pixels, or 1/32 of the longer side if more."""
+    require_live: bool = False
+    """Turn the liveness check on, for a key that has it off."""
+
+
+class FrameTime(StrictRequest):
+    """When the next frame was taken. Without it, a frame counts as taken when it comes."""
+
+    type: Literal["time"] = "time"
+    seconds: FiniteFloat
+    """From any origin."""
+
+
+class EndVisits(StrictRequest):
+    """Everybody has gone, as at the end of a file."""
+
+    type: Literal["end"] = "end"
+
+
+ClientMessage: TypeAlias = Annotated[FrameTime | EndVisits, Field(discriminator="type")]
+
+
+class FollowedFace(Reply):
+    visit: int
+    """Visits count from 1 on each connection."""
+    box: tuple[int, int, int, int]
+    """Left, top, right and bottom."""
+    state: State
+    """`unknown` can still become `match` while the person stays. `match` is final."""
+    subject: str | None
+    label: str | None
+    liveness: Liveness | None
+    reason: Reason | None
+    advice: str | None
+    """A sentence to show to the person."""
+
+
+class Refusal(Reply):
+    code: str
+    detail: str
+
+
+class FrameMessage(Reply):
+    """The answer to every frame, after any arrival that the frame brought."""
+
+    type: Literal["frame"] = "frame"
+    faces: list[FollowedFace]
+    error: Refusal | None = None
+    """Why this frame was skipped. The connection stays open."""
+
+
+class ArrivalMessage(Reply):
+    """Sent once a visit, when the arrival is on disk."""
+
+    type: Literal["arrival"] = "arrival"
+    visit: int
+    subject: str
+    subject_id: str
+    label: str | None
+    collection: str
+    door: str
+    time: datetime
+    liveness: Liveness | None
+    repeat: bool
+    """The person had arrived already, within the collection's cooldown."""
+
+
+class EndedMessage(Reply):
+    """The answer to `end`, after any arrival that it brought."""
+
+    type: Literal["ended"] = "ended"
+
+
+class ErrorMessage(Refusal):
+    """The service closes the connection after it."""
+
+    type: Literal["error"] = "error"
+
+
+ServerMessage: TypeAlias = Annotated[
+    FrameMessage | ArrivalMessage | EndedMessage | ErrorMessage, Field(discriminator="type")
+]
