@@ -5,8 +5,7 @@ from typing import Annotated, Literal, TypeAlias
 
 from pydantic import Field, FiniteFloat
 
-from mien_models.bundle.kinds import Liveness
-from mien_service.domain.reasons import Reason
+from mien_service.domain.reasons import Liveness, Reason
 from mien_service.schemas.fields import Name, Reply, Request, Share, Slug, StrictRequest
 
 SUBPROTOCOL = "mien"
