@@ -1,0 +1,76 @@
+"""What happens at doors, and the webhooks and MQTT brokers that are told."""
+
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from typing import Literal
+
+DoorEventType = Literal["arrival", "unknown", "spoof"]
+EventType = Literal[DoorEventType, "test"]
+TargetKind = Literal["webhook", "mqtt"]
+DeliveryState = Literal["pending", "delivered", "failed"]
+
+
+@dataclass(frozen=True)
+class Event:
+    id: str
+    """Of an arrival, the arrival's own."""
+    type: EventType
+    created_at: datetime
+    key_id: str
+    collection: str | None = None
+    door: str | None = None
+    subject_id: str | None = None
+    reason: str | None = None
+
+
+@dataclass(frozen=True)
+class Target:
+    id: str
+    kind: TargetKind
+    created_at: datetime
+    events: list[DoorEventType]
+    collection: str | None
+    door: str | None
+    fresh_seconds: float
+    send_late: bool
+    name: str | None
+    url: str = field(repr=False)
+    secret: str | None = field(default=None, repr=False)
+    """A webhook's signing key."""
+    topic: str | None = None
+    discovery_prefix: str | None = None
+
+    def wants(self, event: Event) -> bool:
+        return (
+            event.type in self.events
+            and self.collection in (None, event.collection)
+            and self.door in (None, event.door)
+        )
+
+    @property
+    def freshness(self) -> timedelta:
+        return timedelta(seconds=self.fresh_seconds)
+
+
+@dataclass(frozen=True)
+class PendingEvent(Event):
+    """With its subject as they are now. The outbox itself holds no name."""
+
+    subject: str | None = None
+    label: str | None = None
+    disabled: bool | None = None
+
+
+@dataclass(frozen=True)
+class DeliveryRecord:
+    id: str
+    type: EventType
+    created_at: datetime
+    collection: str | None
+    door: str | None
+    state: DeliveryState
+    late: bool
+    attempts: int
+    attempted_at: datetime | None
+    due_at: datetime | None
+    error: str | None

@@ -1,0 +1,119 @@
+"""Events on their way to targets: one delivery for each event and target."""
+
+from dataclasses import asdict, fields
+from datetime import datetime
+
+import sqlalchemy as sa
+
+from mien_service.domain.events import DeliveryRecord, DeliveryState, Event, PendingEvent
+from mien_service.domain.paging import RecordPage
+from mien_service.storage import targets
+from mien_service.storage.paging import matching, read_page
+from mien_service.storage.subjects import unexpired
+from mien_service.storage.tables import now, subjects
+from mien_service.storage.tables.events import deliveries
+
+KEPT = 200
+"""A target's finished deliveries that stay, for administrators to look at."""
+BATCH = 500
+
+_RECORDS = sa.select(*deliveries.c[*(field.name for field in fields(DeliveryRecord))])
+_EVENTS = sa.select(
+    *deliveries.c[*(field.name for field in fields(Event))],
+    *subjects.c["name", "label", "disabled"],
+).outerjoin_from(deliveries, subjects)
+
+
+def enqueue(connection: sa.Connection, event: Event) -> bool:
+    """For every target that wants it. If True, set `Service.events_waiting` after the commit."""
+    wanting = [target for target in targets.every(connection) if target.wants(event)]
+    for target in wanting:
+        add(connection, target.id, event)
+    return bool(wanting)
+
+
+def add(connection: sa.Connection, target_id: str, event: Event) -> None:
+    row = asdict(event) | {"target_id": target_id, "due_at": now()}
+    connection.execute(deliveries.insert(), row)
+
+
+def move(connection: sa.Connection, source: str, target: str) -> None:
+    """Give one subject's pending events to another."""
+    own = deliveries.c.subject_id == source
+    connection.execute(deliveries.update().where(own), {"subject_id": target})
+
+
+def first_due(connection: sa.Connection, target_id: str, since: datetime) -> PendingEvent | None:
+    """The oldest event from that moment on whose turn has come."""
+    due = (deliveries.c.created_at >= since, deliveries.c.due_at <= now(), unexpired())
+    rows = _EVENTS.where(*matching(deliveries, target_id=target_id, state="pending"), *due)
+    row = connection.execute(rows.order_by(deliveries.c.created_at).limit(1)).first()
+    return None if row is None else PendingEvent(*row)
+
+
+def claim(
+    connection: sa.Connection, target_id: str, event_id: str, until: datetime, *, late: bool
+) -> None:
+    """Begin an attempt. If its process dies, the event is due again at `until`."""
+    attempt = {"attempts": deliveries.c.attempts + 1, "attempted_at": now(), "late": late}
+    connection.execute(_change(target_id, id=event_id).values(due_at=until, **attempt))
+
+
+def postpone(
+    connection: sa.Connection, target_id: str, event_id: str, until: datetime, error: str
+) -> None:
+    connection.execute(_change(target_id, id=event_id).values(due_at=until, error=error))
+
+
+def finish(connection: sa.Connection, target_id: str, event_id: str, error: str | None) -> None:
+    state: DeliveryState = "delivered" if error is None else "failed"
+    connection.execute(_finishing(_change(target_id, id=event_id), state).values(error=error))
+
+
+def overdue(connection: sa.Connection, target_id: str, before: datetime) -> list[str]:
+    """A batch of the pending events from before that moment, with no attempt under way."""
+    pending = matching(deliveries, target_id=target_id, state="pending")
+    old = (deliveries.c.created_at < before, deliveries.c.due_at <= now())
+    return list(connection.scalars(sa.select(deliveries.c.id).where(*pending, *old).limit(BATCH)))
+
+
+def give_up(connection: sa.Connection, target_id: str, event_ids: list[str]) -> None:
+    error = sa.func.coalesce(deliveries.c.error, "It was too late to send.")
+    chosen = _change(target_id).where(deliveries.c.id.in_(event_ids))
+    connection.execute(_finishing(chosen, "failed").values(error=error))
+
+
+def trim(connection: sa.Connection, target_id: str) -> None:
+    own = deliveries.c.target_id == target_id
+    finished = own & deliveries.c.state.in_(["delivered", "failed"])
+    latest = sa.func.coalesce(deliveries.c.attempted_at, deliveries.c.created_at).desc()
+    surplus = sa.select(deliveries.c.id).where(finished).order_by(latest).offset(KEPT)
+    connection.execute(deliveries.delete().where(own, deliveries.c.id.in_(surplus)))
+
+
+def read(connection: sa.Connection, target_id: str, event_id: str) -> DeliveryRecord | None:
+    own = _RECORDS.where(*matching(deliveries, target_id=target_id, id=event_id))
+    row = connection.execute(own).first()
+    return None if row is None else DeliveryRecord(*row)
+
+
+def page(
+    connection: sa.Connection, target_id: str, after: str | None, limit: int
+) -> RecordPage[DeliveryRecord]:
+    rows = _RECORDS.where(deliveries.c.target_id == target_id)
+    order = list(deliveries.c["created_at", "id"])
+    return read_page(connection, DeliveryRecord, rows, order, after, limit, newest_first=True)
+
+
+def count_pending(connection: sa.Connection, target_id: str) -> int:
+    pending = matching(deliveries, target_id=target_id, state="pending")
+    return connection.execute(sa.select(sa.func.count()).where(*pending)).scalar_one()
+
+
+def _change(target_id: str, **wanted: str) -> sa.Update:
+    pending = matching(deliveries, target_id=target_id, state="pending", **wanted)
+    return deliveries.update().where(*pending)
+
+
+def _finishing(change: sa.Update, state: DeliveryState) -> sa.Update:
+    return change.values(state=state, due_at=None, subject_id=None)
