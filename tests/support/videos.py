@@ -1,0 +1,27 @@
+"""Video files made from pictures."""
+
+import io
+
+import av
+
+
+def encoded(
+    pictures, format="mp4", codec="libx264", rate=10, *, rotation=0, aspect=None, **options
+):
+    """A video of RGB arrays. A player turns them anticlockwise by `rotation` degrees."""
+    file = io.BytesIO()
+    if codec == "libx264":
+        options = {"preset": "ultrafast", "crf": "20", "g": str(rate), **options}
+    with av.open(file, "w", format=format) as container:
+        stream = container.add_stream(codec, rate=rate, options=options)
+        for number, pixels in enumerate(pictures):
+            if number == 0:
+                stream.cctx.height, stream.cctx.width = pixels.shape[:2]
+                stream.cctx.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
+                if rotation:
+                    stream.set_display_rotation(rotation)
+                if aspect:
+                    stream.cctx.sample_aspect_ratio = aspect
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, "rgb24")))
+        container.mux(stream.encode())
+    return file.getvalue()
