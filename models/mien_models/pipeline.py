@@ -15,6 +15,7 @@ from mien_models.appearance.coding import PLACED, Coder
 from mien_models.bundle.card import Card
 from mien_models.bundle.components import component
 from mien_models.checks.check import Check
+from mien_models.checks.liveness import LivenessCheck
 from mien_models.checks.quality_check import DIM
 from mien_models.cues.encoder import Encoder
 from mien_models.detection.detections import Detections, FaceQuery
@@ -54,7 +55,9 @@ class Encoded:
     """An enrolled head is tipped too far back or forward to be compared with a level one."""
 
 
-@component("pipeline", "card shape_model coder detector landmarks check encoder matcher decision")
+@component(
+    "pipeline", "card shape_model coder detector landmarks check encoder matcher decision liveness?"
+)
 @dataclass(frozen=True)
 class Pipeline:
     """It is frozen, so threads may share one."""
@@ -69,6 +72,8 @@ class Pipeline:
     encoder: Encoder
     matcher: Matcher
     decide: DecisionRule
+    liveness: LivenessCheck | None = None
+    """For probes at a door. Enrolment skips it, because badge photos are scans."""
 
     def enrol(self, photo: Photo, hint: tuple[float, float] | None = None) -> Encoded:
         """The one face of a photo, if it makes a good reference. Raises `PhotoRefused`."""
@@ -141,7 +146,10 @@ class Pipeline:
         for pixels in (picture.pixels, picture.pixels * 0):
             for hint in (None, (picture.width / 2, picture.height / 2)):
                 self.find(Picture(pixels), FaceQuery(hint))
-        template = self.encode(picture, self.fitter.fit(picture, PLACED))
+        face = self.fitter.fit(picture, PLACED)
+        if self.liveness:
+            self.liveness.measure(picture, face)
+        template = self.encode(picture, face)
         index = SubjectIndex.of(self.matcher, {"one": [template], "two": [template] * 2})
         self.identify(template, index, Search())
         self.verify(template, [template], Search())

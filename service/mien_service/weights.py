@@ -14,7 +14,7 @@ from typing import Any, TypeAlias
 import httpx
 
 from mien_models.errors import ModelError
-from mien_models.networks.weights import DLIB_URL, WeightFile
+from mien_models.networks.weights import WeightFile
 from mien_service.errors import Unavailable
 
 STALL_SECONDS = 6
@@ -36,15 +36,13 @@ def missing_from(folder: Path, files: Sequence[WeightFile]) -> list[WeightFile]:
     return [file for file in files if not is_intact(file)]
 
 
-def fetch_weights(
-    folder: Path, files: Sequence[WeightFile], on_progress: Progress, dlib_url: str = DLIB_URL
-) -> None:
+def fetch_weights(folder: Path, files: Sequence[WeightFile], on_progress: Progress) -> None:
     """Put the files into the folder, each whole and checked or not at all."""
     done, total = 0, sum(file.size for file in files)
     for file in files:
-        source = f"huggingface.co/{file.hub[0]}" if file.hub else dlib_url
+        source = f"huggingface.co/{file.hub[0]}" if file.hub else file.url
         try:
-            for received in _Download(file, folder, dlib_url).progress():
+            for received in _Download(file, folder).progress():
                 on_progress(done + received, total)
         except Exception as error:  # The hub's client and its HTTP library share no narrower base.
             cause = str(error.__cause__ or error).strip().partition("\n")[0].rstrip(".")
@@ -60,15 +58,14 @@ def fetch_weights(
 class _Download:
     """In a thread of its own, which can be left behind if it stalls."""
 
-    def __init__(self, file: WeightFile, folder: Path, dlib_url: str) -> None:
+    def __init__(self, file: WeightFile, folder: Path) -> None:
         self._file = file
         self._folder = folder
-        self._url = f"{dlib_url}/{file.name}.bz2"
         self._received = 0
         self._outcome = Future[None]()
 
     def progress(self) -> Iterator[int]:
-        fetch = self._from_hub() if self._file.hub else self._from_dlib
+        fetch = self._from_hub() if self._file.hub else self._from_url
         threading.Thread(target=self._run, args=[fetch], daemon=True).start()
         seen, since = 0, time.monotonic()
         while not wait([self._outcome], timeout=0.1).done:
@@ -120,13 +117,14 @@ class _Download:
 
         return fetch
 
-    def _from_dlib(self, draft: Path) -> None:
-        unpacker = bz2.BZ2Decompressor()
-        with httpx.stream("GET", self._url, follow_redirects=True) as reply, draft.open("wb") as to:
+    def _from_url(self, draft: Path) -> None:
+        url, unpacker = self._file.url, bz2.BZ2Decompressor()
+        with httpx.stream("GET", url, follow_redirects=True) as reply, draft.open("wb") as to:
             if not reply.is_success:
                 raise ValueError(f"the server answered {reply.status_code}")
-            for packed in reply.iter_bytes():
+            for chunk in reply.iter_bytes():
                 room = self._file.size - self._received
-                self._received += to.write(unpacker.decompress(packed, room + 1))
+                data = unpacker.decompress(chunk, room + 1) if url.endswith(".bz2") else chunk
+                self._received += to.write(data)
                 if self._received > self._file.size:
                     raise ValueError("it is larger than the publisher's file")

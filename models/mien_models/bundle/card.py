@@ -16,7 +16,7 @@ REVISION = 3
 """Of the code that reads faces. It rises when old matrices or templates would be misread."""
 
 
-@component("card", "kind revision cues licence credits notes")
+@component("card", "kind revision cues licence credits notes liveness?")
 @dataclass(frozen=True)
 class Card:
     kind: Kind
@@ -25,6 +25,8 @@ class Card:
     licence: str
     credits: tuple[str, ...]
     notes: str
+    liveness: bool = False
+    """Whether the version checks liveness."""
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array]) -> Self:

@@ -27,6 +27,7 @@ class Format:
     kind: type
     attributes: dict[str, str]
     """By stored name."""
+    optional: frozenset[str]
 
 
 FORMATS: dict[str, Format] = {}
@@ -37,11 +38,14 @@ def component(tag: str, names: str) -> Callable[[type[Component]], type[Componen
     """Let a dataclass be stored. `names` has the stored name of each field, in order.
 
     The tag and the names are the file format. The class and its fields can be renamed freely.
+    A name that ends in `?` may be absent from a file, and its field then has its default.
     """
+    stored = names.replace("?", "").split()
+    optional = frozenset(name[:-1] for name in names.split() if name.endswith("?"))
 
     def register(kind: Any) -> Any:
-        attributes = dict(zip(names.split(), (each.name for each in fields(kind)), strict=True))
-        FORMATS[tag] = _FORMAT_OF[kind] = Format(tag, kind, attributes)
+        attributes = dict(zip(stored, (each.name for each in fields(kind)), strict=True))
+        FORMATS[tag] = _FORMAT_OF[kind] = Format(tag, kind, attributes, optional)
         return kind
 
     return register
@@ -113,7 +117,8 @@ def _build(tag: str, parts: dict[str, Any]) -> Any:
         raise ValueError(f"this release knows no component {tag!r}")
     form = FORMATS[tag]
     hints = get_type_hints(form.kind)
-    values = {attribute: parts[name] for name, attribute in form.attributes.items()}
+    absent = form.optional - parts.keys()
+    values = {field: parts[name] for name, field in form.attributes.items() if name not in absent}
     for attribute, each in values.items():
         if hints[attribute] in (bool, int, float, str):
             TypeAdapter(hints[attribute]).validate_python(each, strict=True)

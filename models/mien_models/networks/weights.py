@@ -9,6 +9,9 @@ from mien_models.bundle.kinds import NetworkName
 from mien_models.errors import ModelError
 
 DLIB_URL = "https://github.com/davisking/dlib-models/raw/fd81b6308a6a73d4ce08859eb2f4b628a21e27a2"
+LIVENESS_URL = (
+    "https://github.com/yakhyo/face-anti-spoofing/raw/c175efef505bc275f7835cc9aa2aecab305ac184"
+)
 
 
 @dataclass(frozen=True)
@@ -20,7 +23,9 @@ class WeightFile:
     licence: str
     credit: str
     hub: tuple[str, str] | None = None
-    """Its repository and revision on Hugging Face. dlib's files are at `DLIB_URL` instead."""
+    """Its repository and revision on Hugging Face."""
+    url: str = ""
+    """Where it is if not on the hub. It is packed if this ends in `.bz2`."""
     variant: str | None = None
     """The hash of other weights for the same layers, which serve as well."""
 
@@ -78,21 +83,44 @@ RESNET = WeightFile(
     22_466_066,
     "55533b28a95800a551ba546ba62fe69625c7e95a7061c338adffead08719da30",
     *_DLIB_TERMS,
+    url=f"{DLIB_URL}/dlib_face_recognition_resnet_model_v1.dat.bz2",
 )
 PREDICTOR = WeightFile(
     "shape_predictor_5_face_landmarks.dat",
     9_150_489,
     "c4b1e9804792707d3a405c2c16a80a20269e6675021f64a41d30fffafbc41888",
     *_DLIB_TERMS,
+    url=f"{DLIB_URL}/shape_predictor_5_face_landmarks.dat.bz2",
 )
 DETECTOR = WeightFile(
     "mmod_human_face_detector.dat",
     729_940,
     "be467b1a76f482693de3b0f6a1ff91d092319be71523d4d4b0628f6a53fcb87a",
     *_DLIB_TERMS,
+    url=f"{DLIB_URL}/mmod_human_face_detector.dat.bz2",
     variant="4cb19393e2fbaf2b1609a9319ad5386618c886a6234ec1b971f3e87c85d87fe6",
 )
+_LIVENESS_TERMS = (
+    "MiniFASNet under Apache-2.0",
+    "Minivision, Silent-Face-Anti-Spoofing, exported to ONNX by yakhyo: the liveness check",
+)
+MINIFASNET_V2 = WeightFile(
+    "MiniFASNetV2.onnx",
+    1_743_561,
+    "4eed38f0bde33c9b805942a5f25e42ce1161e2bda545254be622be957727794e",
+    *_LIVENESS_TERMS,
+    url=f"{LIVENESS_URL}/weights/MiniFASNetV2.onnx",
+)
+MINIFASNET_V1SE = WeightFile(
+    "MiniFASNetV1SE.onnx",
+    1_742_315,
+    "d819a69bac6b9ade2a0f4d9b60b618e1260f7bf3ba1fddff6c5d82131cb1083f",
+    *_LIVENESS_TERMS,
+    url=f"{LIVENESS_URL}/weights/MiniFASNetV1SE.onnx",
+)
 
+LIVENESS = MINIFASNET_V2, MINIFASNET_V1SE
+"""They go with any of `NETWORKS`, and a version can be made without them."""
 NETWORKS: dict[NetworkName, tuple[WeightFile, ...]] = {
     "auraface": (AURAFACE, YUNET),
     "sface": (SFACE, YUNET),

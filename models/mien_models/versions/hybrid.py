@@ -1,12 +1,13 @@
 """The `hybrid` version: a flexible one with a pretrained detector and embedder."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice, product
 
 import numpy as np
 
+from mien_models.checks.liveness import LivenessCheck
 from mien_models.checks.quality_check import QualityCheck
 from mien_models.cues.encoder import CueEncoder
 from mien_models.detection.detections import FaceQuery
@@ -17,8 +18,10 @@ from mien_models.imaging.picture import Picture
 from mien_models.matching.fusion import FusionMatcher
 from mien_models.networks.chips import ARCFACE_CHIP
 from mien_models.networks.embedder import Embedder, Feed
+from mien_models.networks.minifasnet import MiniFasNet
 from mien_models.networks.rewriting import for_any_size, streamlined
 from mien_models.networks.runtime import Network
+from mien_models.networks.weights import MINIFASNET_V1SE, MINIFASNET_V2, WeightFile
 from mien_models.networks.yunet import YuNet
 from mien_models.pipeline import Pipeline
 from mien_models.versions.calibration_faces import CREDIT, CalibrationFace
@@ -41,11 +44,21 @@ UNUSUAL_FEED = 1.05
 FEED_TRIAL = 48
 MIN_PEOPLE = 5
 MAX_PHOTOS = 600
+LIVENESS_CONTEXTS = {MINIFASNET_V2: 2.7, MINIFASNET_V1SE: 4.0}
+"""How many faces wide each network's view was in its training."""
 
 
 def with_yunet(flexible: Pipeline, graph: bytes) -> Pipeline:
     network = YuNet(Network(for_any_size(graph)))
     return replace(flexible, detector=YuNetDetector(network, flexible.detector))
+
+
+def with_liveness(base: Pipeline, graphs: Mapping[WeightFile, bytes]) -> Pipeline:
+    networks = tuple(
+        MiniFasNet(Network(streamlined(graphs[file])), context)
+        for file, context in LIVENESS_CONTEXTS.items()
+    )
+    return replace(base, card=replace(base.card, liveness=True), liveness=LivenessCheck(networks))
 
 
 def with_embedder(

@@ -3,7 +3,14 @@
 from pathlib import Path
 
 from mien_models.bundle.kinds import NetworkName
-from mien_models.networks.weights import DEFAULT_NETWORK, NETWORKS, YUNET, WeightFile, best_network
+from mien_models.networks.weights import (
+    DEFAULT_NETWORK,
+    LIVENESS,
+    NETWORKS,
+    YUNET,
+    WeightFile,
+    best_network,
+)
 from mien_models.versions.recipe import HybridRecipe
 from mien_service.errors import Unavailable
 from mien_service.runtime.logs import log
@@ -16,18 +23,23 @@ def gather_weights(
     embedder: NetworkName | Path | None = None,
     on_progress: Progress = lambda *_: None,
 ) -> HybridRecipe:
-    """A weights folder is taken as it is. Without one, the files are fetched to the data folder."""
+    """A weights folder is taken as it is. Without one, the files are fetched to the data folder.
+
+    A file that the version can do without is only warned of: its card then says what it lacks.
+    """
     if folder := settings.weights_dir:
         return HybridRecipe(folder, embedder or best_network(folder))
-    folder = settings.data_dir / "weights"
-    if not isinstance(embedder, Path):
-        network = embedder or DEFAULT_NETWORK
-        _complete(settings, folder, NETWORKS[network], on_progress)
-        return HybridRecipe(folder, network)
-    try:
-        _complete(settings, folder, (YUNET,), on_progress)
-    except Unavailable as failure:
-        log.warning(failure.detail)
+    folder, embedder = settings.data_dir / "weights", embedder or DEFAULT_NETWORK
+    optional: list[tuple[WeightFile, ...]] = [LIVENESS]
+    if isinstance(embedder, Path):
+        optional.append((YUNET,))
+    else:
+        _complete(settings, folder, NETWORKS[embedder], on_progress)
+    for files in optional:
+        try:
+            _complete(settings, folder, files, on_progress)
+        except Unavailable as failure:
+            log.warning(failure.detail)
     return HybridRecipe(folder, embedder)
 
 

@@ -6,8 +6,10 @@ from dataclasses import replace
 import pytest
 from click.testing import CliRunner
 
-from mien_models.networks.weights import NETWORKS, SFACE, YUNET
+from mien_models.networks.weights import LIVENESS, NETWORKS, SFACE, YUNET
 from mien_service.cli import main
+from mien_service.operations import hybrid
+from mien_service.settings import Settings
 from tests.support.api import ok, refusal
 from tests.support.faces import photo
 from tests.support.networks import TEST_EMBEDDER, dlib_weights, onnx_weights
@@ -62,13 +64,32 @@ def test_offline_nothing_is_asked_for(tmp_path, publisher):
     assert publisher.asked == []
 
 
-def test_the_default_networks_are_fetched_tested_and_served(tmp_path, publisher, monkeypatch):
-    """The test embedder stands in for SFace, which takes the same input."""
+@pytest.fixture
+def published(publisher, monkeypatch):
+    """Every default file. The test embedder stands in for SFace, which takes the same input."""
     graph = (onnx_weights() / TEST_EMBEDDER).read_bytes()
     stand_in = replace(SFACE, size=len(graph), sha256=hashlib.sha256(graph).hexdigest())
     monkeypatch.setitem(NETWORKS, "sface", (stand_in, YUNET))
     monkeypatch.delenv("MIEN_OFFLINE", raising=False)
-    publisher.files = {SFACE.name: graph, YUNET.name: YUNET.read(onnx_weights())}
+    moved = [replace(file, url=f"{publisher.url}/{file.name}") for file in LIVENESS]
+    monkeypatch.setattr(hybrid, "LIVENESS", moved)
+    publisher.files = {file.name: file.read(onnx_weights()) for file in (YUNET, *LIVENESS)}
+    publisher.files[SFACE.name] = graph
+    return publisher.files
+
+
+def test_the_other_networks_do_not_wait_for_the_liveness_graphs(tmp_path, published, caplog):
+    late = LIVENESS[1]
+    graph, published[late.name] = published[late.name], 503
+    folder = hybrid.gather_weights(Settings(data_dir=tmp_path)).weights
+    assert SFACE.find(folder) and not late.find(folder)
+    assert f"{late.name} could not be fetched" in caplog.text
+    published[late.name] = graph
+    assert late.read(hybrid.gather_weights(Settings(data_dir=tmp_path)).weights) == graph
+
+
+@pytest.mark.usefixtures("published")
+def test_the_default_networks_are_fetched_tested_and_served(tmp_path):
     server = Server(tmp_path)
     added = CliRunner().invoke(main, ["models", "add", "hybrid", "--data-dir", server.data_dir])
     assert added.exit_code == 0, added.output
@@ -79,3 +100,4 @@ def test_the_default_networks_are_fetched_tested_and_served(tmp_path, publisher,
         assert [ok(api.identify(photo(p, 3)))["subject"] for p in (2, 5)] == ["Ada", None]
         version = ok(api.get("/models/active"))
         assert (version["notice"], "SFace" in version["licence"]) == (None, True)
+        assert "MiniFASNet" in version["licence"]

@@ -12,17 +12,24 @@ from mien_service.weights import fetch_weights, missing_from
 
 CONTENTS = {name: random.Random(name).randbytes(250_000) for name in ("a.dat", "b.dat")}
 PACKED = {name: bz2.compress(data, 1) for name, data in CONTENTS.items()}
-FILES = [WeightFile(n, len(d), hashlib.sha256(d).hexdigest(), "", "") for n, d in CONTENTS.items()]
+UNPACKED = [
+    WeightFile(name, len(data), hashlib.sha256(data).hexdigest(), "", "", url=f"{{}}/{name}")
+    for name, data in CONTENTS.items()
+]
+FILES = [replace(file, url=f"{file.url}.bz2") for file in UNPACKED]
 ON_THE_HUB = [replace(file, hub=("some/networks", "a" * 40)) for file in FILES]
 
 
 def fetch(folder, publisher, files):
     progress = []
-    fetch_weights(folder, files, lambda *step: progress.append(step), publisher.url)
+    files = [replace(file, url=file.url.format(publisher.url)) for file in files]
+    fetch_weights(folder, files, lambda *step: progress.append(step))
     return progress
 
 
-@pytest.mark.parametrize(("files", "served"), [(FILES, PACKED), (ON_THE_HUB, CONTENTS)], ids="ab")
+@pytest.mark.parametrize(
+    ("files", "served"), [(FILES, PACKED), (UNPACKED, CONTENTS), (ON_THE_HUB, CONTENTS)], ids="abc"
+)
 def test_files_arrive_whole_with_rising_progress(tmp_path, publisher, files, served):
     publisher.files = served
     progress = fetch(tmp_path / "new", publisher, files)
@@ -45,6 +52,7 @@ def test_only_missing_and_damaged_files_are_wanted(tmp_path):
         pytest.param(FILES[1], PACKED["b.dat"][:150_000], "SHA-256", id="cut short"),
         pytest.param(FILES[1], b"<html>Sign in</html>", "Invalid data", id="a portal's page"),
         pytest.param(FILES[1], bz2.compress(bytes(5_000_000)), "larger", id="too large"),
+        pytest.param(UNPACKED[1], bytes(5_000_000), "larger", id="too large, unpacked"),
         pytest.param(ON_THE_HUB[1], 403, "403", id="refused by the hub"),
         pytest.param(ON_THE_HUB[1], CONTENTS["a.dat"], "SHA-256", id="another file on the hub"),
     ],
