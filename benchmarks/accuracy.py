@@ -13,7 +13,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks.targets import Targets, embedder_option, recipe_of, weights_option
+from benchmarks.targets import Targets, add_hybrid, embedder_option, recipe_of, weights_option
 from mien_models.evaluation.figures import Figures, Outcome, percent
 from mien_models.evaluation.protocol import Trial, read_protocol
 from mien_service.cli.output import print_table
@@ -21,7 +21,7 @@ from mien_service.cli.paths import FOLDER
 from mien_service.client import Client, ServiceError
 from tests.support.api import ok
 from tests.support.models import copy_of_active
-from tests.support.server import Server, eventually
+from tests.support.server import Server
 
 PROTOCOLS = ("orl", "muct", "muct-moved", "muct-covered", "cmu-sunglasses", "lfw")
 ONE_PHOTO = ("lfw-one", "cfp-one", "mfr2")
@@ -126,11 +126,7 @@ def main(data: Path, weights: Path | None, embedder: Path | None) -> None:
     figures, rejected = {}, {}
     with tempfile.TemporaryDirectory() as folder, Server(folder) as server:
         if weights:
-            own = ["--embedder", embedder.resolve()] if embedder else []
-            server.run(
-                "models", "add", "hybrid", "--weights", weights.resolve(), *own, "--activate"
-            )
-            eventually(lambda: ok(server.api().get("/readyz"))["model"] == "hybrid-1")
+            add_hybrid(server, weights, embedder)
         for name, trials in protocols.items():
             with Client(server.url, server.key, collection=name) as client:
                 rejected[name] = enrol(client, trials)

@@ -1,35 +1,34 @@
 """Speed, memory and agreement with exhaustive search as a SQLite gallery grows.
 
-    python -m benchmarks.scale DATA [--weights FOLDER] [--sizes 1000,100000,1000000]
+    python -m benchmarks.scale DATA [--weights FOLDER [--embedder FILE]] [--sizes 100000,1000000]
 
 MUCT's people are enrolled over HTTP, in two collections that take turns to be timed. One grows by
 synthetic people, with one template and no crop: random mixtures with the mean and covariance of
 LFW's templates. They measure speed, not accuracy. Each probe is timed once, after a restart, so its
-shortlist is not cached. A million subjects need about 14 GB of disk, and 6 GB of memory for this
-program's exhaustive search.
+shortlist is not cached. A million subjects need about 17 GB of disk.
 """
 
-import os
 import statistics
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from functools import partial
+from itertools import islice
 from pathlib import Path
 
 import click
 import numpy as np
+import sqlalchemy as sa
 from scipy.sparse import csr_array
 
+from benchmarks.targets import add_hybrid, embedder_option, weights_option
 from mien_models.evaluation.protocol import Trial, read_protocol
 from mien_models.evaluation.runner import read
 from mien_models.matching.fusion import FusionMatcher
 from mien_models.pipeline import Pipeline
 from mien_models.versions.loading import load_pipeline
+from mien_service.cli.paths import FOLDER
 from mien_service.cli.pictures import PhotoFile
-from mien_service.storage import matrices, templates, versions
+from mien_service.storage import matrices, tables, templates, versions
 from mien_service.storage.database import Database
 from tests.support.api import Api
 from tests.support.crowd import add_crowd
@@ -38,10 +37,17 @@ from tests.support.server import Server
 
 CHUNK = 10_000
 PARENTS = 8
+COMPARED = 1000
+"""Subjects at a time: few enough to stay in the processor's cache for all the probes."""
+PROBES = {"muct": "probe", "muct-moved": "probe", "muct-covered": "probe", "strangers": "stranger"}
 
 
 def protocol(data: Path, name: str, role: str) -> list[Trial]:
     return [one for one in read_protocol(data / "protocols" / f"{name}.csv") if one.role == role]
+
+
+def probes(data: Path, name: str) -> list[Trial]:
+    return protocol(data, "muct" if name == "strangers" else name, PROBES[name])
 
 
 def hint(row: Trial) -> dict[str, float]:
@@ -52,25 +58,39 @@ def describe(model: Pipeline, row: Trial) -> bytes:
     return read(model, row, PhotoFile(row.image)).template
 
 
-def synthetic(real: list[bytes]) -> Iterator[np.ndarray]:
-    """(CHUNK, size) templates at a time."""
-    chance = np.random.default_rng(0)
+def synthetic(real: list[bytes], seed: int) -> np.ndarray:
+    """(CHUNK, size) templates."""
+    chance = np.random.default_rng(seed)
     samples = np.array([np.frombuffer(template, np.int8) for template in real], np.float32)
     mean = samples.mean(axis=0)
     samples = (samples - mean) / np.float32(np.sqrt(PARENTS))
-    while True:
-        signs = chance.choice(np.float32([-1, 1]), CHUNK * PARENTS)
-        places = np.arange(CHUNK).repeat(PARENTS), chance.integers(len(samples), size=len(signs))
-        mixtures = mean + csr_array((signs, places), (CHUNK, len(samples))) @ samples
-        yield np.rint(mixtures).clip(-127, 127).astype(np.int8)
+    signs = chance.choice(np.float32([-1, 1]), CHUNK * PARENTS)
+    places = np.arange(CHUNK).repeat(PARENTS), chance.integers(len(samples), size=len(signs))
+    mixtures = mean + csr_array((signs, places), (CHUNK, len(samples))) @ samples
+    return np.rint(mixtures).clip(-127, 127).astype(np.int8)
 
 
-def exhaustive(matcher: FusionMatcher, people: Sequence[np.ndarray], probe: bytes) -> int:
-    """The place of whoever comes first on all cues."""
-    whole = np.frombuffer(probe, np.int8)
-    weights = matcher.weights(whole)
-    evidence = [sum(matcher.evidence(whole, chunk, weights).values()) for chunk in people]
-    return int(np.concatenate(evidence).argmax())
+def subject_ids(database: Database) -> list[str]:
+    grown = sa.select(tables.subjects.c.id).where(tables.subjects.c.collection == "default")
+    with database.read() as connection:
+        return list(connection.scalars(grown))
+
+
+def exhaustive(
+    database: Database, version: str, matcher: FusionMatcher, made: list[bytes]
+) -> list[str]:
+    """For each probe, whoever comes first on all cues."""
+    wholes = [np.frombuffer(probe, np.int8) for probe in made]
+    weighted = [(whole, matcher.weights(whole)) for whole in wholes]
+    best, ids = [(-np.inf, "")] * len(made), iter(subject_ids(database))
+    while some := list(islice(ids, COMPARED)):
+        with database.read() as connection:
+            stored = templates.with_names(connection, version, some)
+        namings, people = list(stored), np.array(list(map(matcher.subject, stored.values())))
+        for number, (whole, weights) in enumerate(weighted):
+            evidence = sum(matcher.evidence(whole, people, weights).values())
+            best[number] = max(best[number], (evidence.max(), namings[evidence.argmax()][0]))
+    return [subject_id for _, subject_id in best]
 
 
 def timed(request, *arguments, **fields) -> tuple[float, dict]:
@@ -79,16 +99,17 @@ def timed(request, *arguments, **fields) -> tuple[float, dict]:
     return 1000 * (time.perf_counter() - started), reply.json() if reply.content else {}
 
 
-def first_answers(few: Api, many: Api, rows: list[Trial]) -> tuple[str, list[str | None]]:
-    """The median times, and who comes first among the many."""
+def answers_of(few: Api, many: Api, rows: list[Trial]) -> tuple[str, list[dict]]:
+    """The median times, and the answers among the many."""
     runs = [
         [timed(api.identify, row.image.read_bytes(), **hint(row)) for api in (few, many)]
         for row in rows
     ]
     small, large = (statistics.median(ms for ms, _ in each) for each in zip(*runs, strict=True))
-    rankings = [answer.get("matches") for _, (_, answer) in runs]
-    firsts = [ranking[0]["subject_id"] if ranking else None for ranking in rankings]
-    return f"{large:.1f} ms, {large - small:+.1f} beside the real people alone", firsts
+    answers = [answer for _, (_, answer) in runs]
+    named = sum(answer.get("decision") == "match" for answer in answers)
+    times = f"{large:.1f} ms, {large - small:+.1f} beside the real people alone"
+    return f"{times}; {named} of {len(rows)} named", answers
 
 
 def write_times(api: Api) -> str:
@@ -98,67 +119,93 @@ def write_times(api: Api) -> str:
     return f"enrol {enrol:.1f} ms, erase {erase:.1f} ms"
 
 
-def enrol_real(server: Server, rows: list[Trial]) -> set[str]:
-    """Their ids in the collection that grows."""
-    few, many, ids = server.api("few"), server.api(), set()
-    for row in rows:
-        for api in (few, many):
-            reply = api.enrol(row.subject, row.image.read_bytes(), noses=[row.nose])
-        ids |= {reply.json()["subject_id"]} if reply.is_success else set()
-    return ids
+def enrol_real(server: Server, rows: list[Trial]) -> None:
+    for api in (server.api("few"), server.api()):
+        for row in rows:
+            api.enrol(row.subject, row.image.read_bytes(), noses=[row.nose])
 
 
-def time_service(server: Server, data: Path, title: str) -> dict[str, list[str | None]]:
-    """Starts the server. Returns the first answers for each protocol's probes."""
+def time_service(server: Server, data: Path, title: str) -> dict[str, list[dict]]:
+    """Starts the server. Returns the answers to each kind of probe."""
     started = time.perf_counter()
     server.start().wait_until_ready()
     click.echo(f"{title}: ready in {time.perf_counter() - started:.1f} s")
     few, many, answers = server.api("few"), server.api(), {}
-    for name in ("muct", "muct-moved", "muct-covered"):
-        times, answers[name] = first_answers(few, many, protocol(data, name, "probe"))
+    for name in PROBES:
+        times, answers[name] = answers_of(few, many, probes(data, name))
         click.echo(f"  {name}: {times}")
-    times, _ = first_answers(few, many, protocol(data, "muct", "stranger"))
-    click.echo(f"  strangers: {times}")
     memory = sum(each.memory_full_info().rss for each in (server.process, *server.workers()))
     click.echo(f"  {write_times(many)}, {memory / 1e6:.0f} MB resident")
+    server.stop()
     return answers
 
 
+def report_agreement(
+    database: Database, version: str, model: Pipeline, trials: dict[str, list[tuple[Trial, dict]]]
+) -> None:
+    found = [(name, *each) for name, own in trials.items() for each in own if "matches" in each[1]]
+    best = exhaustive(
+        database, version, model.matcher, [describe(model, row) for _, row, _ in found]
+    )
+    with database.read() as connection:
+        names = {own: name for own, name, _ in templates.with_names(connection, version, best)}
+    for name in trials:
+        same, right = np.transpose(
+            [
+                (answer["matches"][0]["subject_id"] == first, names[first] == row.subject)
+                for (kind, row, answer), first in zip(found, best, strict=True)
+                if kind == name
+            ]
+        )
+        click.echo(
+            f"  {name}: first as by exhaustive search for {same.sum()} of {len(same)}, and for "
+            f"{same[right].sum()} of the {right.sum()} for which that finds the right person"
+        )
+
+
 @click.command(help=__doc__)
-@click.argument("data", type=click.Path(exists=True, path_type=Path))
-@click.option("--weights", type=click.Path(exists=True, resolve_path=True), help="For hybrid.")
-@click.option("--sizes", default="1000,100000,1000000")
-@click.option("--every", default=1, help="Search exhaustively for only one probe in so many.")
-def main(data: Path, weights: str | None, sizes: str, every: int) -> None:
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        Server(folder, weights_dir=weights) as server,
-        closing(Database(server.database)) as database,
-        ThreadPoolExecutor(os.cpu_count()) as pool,
-    ):
-        real = enrol_real(server, protocol(data, "muct", "enrol"))
-        with database.read() as connection:
-            version = versions.in_state(versions.every(connection), "active")
-            model = load_pipeline(matrices.load(connection, version))
-            stored = {own: templates.of_subject(connection, version.name, own) for own in real}
-        ids, people = list(stored), [np.array(list(map(model.matcher.subject, stored.values())))]
-        one_each = {row.subject: row for row in protocol(data, "lfw", "enrol")}.values()
-        source = synthetic([made for row in one_each if (made := describe(model, row))])
-        for size in map(int, sizes.split(",")):
-            server.stop()
-            while len(ids) < size:
-                made = next(source)[: size - len(ids)]
-                people.append(np.array([model.matcher.subject([row.tobytes()]) for row in made]))
-                ids += add_crowd(database, version.name, model.matcher, made)
-            database.close()
-            answers = time_service(server, data, f"{version.name}, {size:,} subjects")
-            for name, firsts in answers.items():
-                rows = protocol(data, name, "probe")
-                found = [pair for pair in zip(rows, firsts, strict=True) if pair[1]][::every]
-                probes = [describe(model, row) for row, _ in found]
-                best = pool.map(partial(exhaustive, model.matcher, people), probes)
-                same = sum(ids[i] == first for i, (_, first) in zip(best, found, strict=True))
-                click.echo(f"  {name}: first as by exhaustive search for {same} of {len(found)}")
+@click.argument("data", type=FOLDER)
+@weights_option
+@embedder_option
+@click.option("--sizes", default="100000,1000000")
+@click.option(
+    "--every", default=4, help="Search exhaustively for one probe in so many; 0 for none."
+)
+@click.option("--keep", type=Path, help="Grow the gallery in this folder, for later runs too.")
+def main(
+    data: Path,
+    weights: Path | None,
+    embedder: Path | None,
+    sizes: str,
+    every: int,
+    keep: Path | None,
+) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        server = Server(keep or folder)
+        if not server.data_dir.exists():
+            with server:
+                if weights:
+                    add_hybrid(server, weights, embedder)
+                enrol_real(server, protocol(data, "muct", "enrol"))
+        with closing(Database(server.database)) as database:
+            with database.read() as connection:
+                version = versions.in_state(versions.every(connection), "active")
+                model = load_pipeline(matrices.load(connection, version))
+            one_each = {row.subject: row for row in protocol(data, "lfw", "enrol")}.values()
+            real = [made for row in one_each if (made := describe(model, row))]
+            for size in map(int, sizes.split(",")):
+                for count in range(len(subject_ids(database)), size, CHUNK):
+                    made = synthetic(real, seed=count)[: size - count]
+                    add_crowd(database, version.name, model.matcher, made)
+                database.close()
+                answers = time_service(server, data, f"{version.name}, {size:,} subjects")
+                if every:
+                    trials = {
+                        name: list(zip(probes(data, name), answers[name], strict=True))[::every]
+                        for name, role in PROBES.items()
+                        if role == "probe"
+                    }
+                    report_agreement(database, version.name, model, trials)
 
 
 if __name__ == "__main__":

@@ -11,6 +11,8 @@ from mien_models.versions.building import build_hybrid
 from mien_models.versions.loading import load_shipped
 from mien_models.versions.recipe import HybridRecipe
 from mien_service.cli.paths import FILE, FOLDER
+from tests.support.api import ok
+from tests.support.server import Server, eventually
 
 weights_option = click.option("--weights", type=FOLDER, help="Measure hybrid on these networks.")
 embedder_option = click.option("--embedder", type=FILE, help="With this embedder in their place.")
@@ -44,3 +46,9 @@ def recipe_of(weights: Path, embedder: Path | None) -> HybridRecipe:
 
 def load_model(weights: Path | None = None, embedder: Path | None = None) -> Pipeline:
     return build_hybrid(recipe_of(weights, embedder)) if weights else load_shipped()
+
+
+def add_hybrid(server: Server, weights: Path, embedder: Path | None) -> None:
+    own = ["--embedder", embedder.resolve()] if embedder else []
+    server.run("models", "add", "hybrid", "--weights", weights.resolve(), *own, "--activate")
+    eventually(lambda: ok(server.api().get("/readyz"))["model"] == "hybrid-1")

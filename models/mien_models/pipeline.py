@@ -34,6 +34,7 @@ from mien_models.imaging.picture import Picture
 from mien_models.landmarks.face import Face
 from mien_models.landmarks.fitter import LandmarkFitter
 from mien_models.landmarks.shape_model import VIEW_WIDTH, ShapeModel
+from mien_models.matching import shortlist
 from mien_models.matching.decision_rule import DecisionRule
 from mien_models.matching.index import SubjectIndex
 from mien_models.matching.matcher import Matcher
@@ -153,6 +154,7 @@ class Pipeline:
         index = SubjectIndex.of(self.matcher, {"one": [template], "two": [template] * 2})
         self.identify(template, index, Search())
         self.verify(template, [template], Search())
+        shortlist.warm_up()
 
     def _unhinted(self, picture: Picture, query: FaceQuery) -> list[Face]:
         faces = self.detector.find(picture, self.fitter, query.min_face, query.share)

@@ -6,6 +6,7 @@ from skimage import data
 
 from mien_models.detection.detections import FaceQuery
 from mien_models.imaging.picture import Picture
+from mien_models.matching.shortlist import HashIndex
 from mien_models.numerics.procrustes import Similarity
 from tests.support.faces import photo
 
@@ -58,8 +59,10 @@ def rank(model, probe, subjects, cues=None):
 
 
 def by_hash(model, probe, subjects):
-    """The subjects' places, by how few of their hashes' bits differ from the probe's."""
+    """The subjects' places, in the order of a shortlist."""
     spans = list(zip(model.encoder.cues, model.encoder.subject_spans, strict=True))
-    templates = [b"".join(bytes(s[span][: cue.size]) for cue, span in spans) for s in subjects]
-    own, *keys = (int.from_bytes(model.matcher.binary_hash(each)) for each in (probe, *templates))
-    return np.argsort([(own ^ key).bit_count() for key in keys])
+    index = HashIndex()
+    for place, subject in enumerate(subjects):
+        template = b"".join(bytes(subject[span][: cue.size]) for cue, span in spans)
+        index.add(str(place), [model.matcher.binary_hash(template)])
+    return list(map(int, index.nearest(model.matcher.hash_query(probe), len(subjects))))

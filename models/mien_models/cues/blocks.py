@@ -147,8 +147,11 @@ class BlockCue(ABC):
     def weight(self, probe: Array) -> float:
         return self.fusion_weight * self.metric.visibility(probe)[0]
 
-    def hash_vector(self, descriptor: Array) -> Floats:
-        return np.asarray(self.metric.directions(descriptor).sum(axis=0))
+    def hash_vectors(self, descriptor: Array) -> Floats:
+        return np.asarray(self.metric.directions(descriptor).sum(axis=0, keepdims=True))
+
+    def hash_shares(self, probe: Array) -> Floats:
+        return np.ones(1)
 
 
 def clearness(visible: Floats) -> Floats:

@@ -33,5 +33,8 @@ class Cue(Protocol):
     def weight(self, probe: Array) -> float:
         """This cue's fusion weight, given what the probe shows."""
 
-    def hash_vector(self, descriptor: Array) -> Floats:
-        """A vector whose dot products roughly follow `compare`. Its signs make a binary hash."""
+    def hash_vectors(self, descriptor: Array) -> Floats:
+        """Rows whose dot products roughly follow `compare`. Their signs make a binary hash."""
+
+    def hash_shares(self, probe: Array) -> Floats:
+        """Each of those rows' share in a comparison with this probe."""

@@ -19,14 +19,16 @@ from mien_models.numerics.linear import blend
 # leaves, its crowding, and then a stored vector for each occlusion painted on it.
 _OCCLUSION, _QUALITY, _CROWDING, _VECTORS = range(4)
 _CROWDING_STEP = 0.05
+PAINTED_SHARE = 0.6
+"""Of an occluded probe's hash query. It is over half, so that the scan reads those bits."""
 TIPPED_BACK = -0.25
 """Radians of pitch. Beyond this a bare mouth is so foreshortened that it seems covered."""
 
 
 @component(
     "embedding-cue",
-    "embedder normaliser hyperplanes fusion_weights shading pitch_range sharpness_range "
-    "least_quality eyes_seen poor_gain",
+    "embedder normaliser hyperplanes hash_centres fusion_weights shading pitch_range "
+    "sharpness_range least_quality eyes_seen poor_gain",
 )
 @dataclass(frozen=True)
 class EmbeddingCue:
@@ -36,6 +38,8 @@ class EmbeddingCue:
     normaliser: ScoreNormaliser
     hyperplanes: Array
     """(n, bits) int8, random. Like faces lie on the same side of most of them."""
+    hash_centres: Array
+    """The mean stored vector under each occlusion, through which those planes pass."""
     fusion_weights: tuple[float, ...]
     """By the probe's occlusion."""
     shading: float
@@ -114,9 +118,16 @@ class EmbeddingCue:
     def weight(self, probe: Array) -> float:
         return self.fusion_weights[int(probe[_OCCLUSION])] * int(probe[_QUALITY]) / 100
 
-    def hash_vector(self, descriptor: Array) -> Floats:
-        whole = self._stored(descriptor)[Occlusion.WHOLE]
-        return blend(whole.astype(np.float32), self.hyperplanes)
+    def hash_vectors(self, descriptor: Array) -> Floats:
+        """One for each occlusion."""
+        centred = self._stored(descriptor).astype(np.float32) - self.hash_centres
+        return np.array([blend(vector, self.hyperplanes) for vector in centred])
+
+    def hash_shares(self, probe: Array) -> Floats:
+        shares = np.zeros(len(Occlusion))
+        shares[Occlusion.WHOLE] = 1 - PAINTED_SHARE
+        shares[probe[_OCCLUSION]] += PAINTED_SHARE
+        return shares
 
     def _occlusion(
         self, aligned: AlignedFace, pitch: float, embed: Callable[[Occlusion], Floats]

@@ -12,6 +12,7 @@ from mien_models.cues.encoder import CueEncoder
 from mien_models.matching.calibration import Calibration
 from mien_models.matching.matcher import Match
 from mien_models.matching.outsiders import find_outsiders
+from mien_models.matching.shortlist import binary_hash
 
 RECENT = 50
 """How many of a subject's stored photos a new one is checked against."""
@@ -28,7 +29,7 @@ class FusionMatcher:
     cue_calibrations: dict[str, Calibration]
     """Each is blended into that one by its cue's share of the squared fusion weights."""
     hash_bits: dict[str, int]
-    """What each cue adds to a binary hash."""
+    """What each of a cue's hash vectors adds to a binary hash."""
     shortlist: int
     correlations: Floats
     """(cues, cues): of their evidence about strangers."""
@@ -41,15 +42,16 @@ class FusionMatcher:
         return np.concatenate([cue.merge(rows[:, span]) for cue, span in self.encoder.spans])
 
     def binary_hash(self, template: bytes) -> bytes:
-        """The signs of cues' vectors folded short, which keeps dot products on average."""
-        whole, folded = np.frombuffer(template, np.int8), []
-        for cue, span in self.encoder.spans:
-            if bits := self.hash_bits.get(cue.name):
-                vector = cue.hash_vector(whole[span])
-                folded.append(np.zeros(bits, np.float32))
-                for start in range(0, len(vector), bits):
-                    folded[-1][: len(vector) - start] += vector[start : start + bits]
-        return np.packbits(np.concatenate(folded) > 0).tobytes()
+        return binary_hash(np.concatenate(list(self._projections(template).values()), axis=None))
+
+    def hash_query(self, template: bytes, cues: Sequence[str] | None = None) -> Floats:
+        probe, projections = np.frombuffer(template, np.int8), self._projections(template)
+        parts = []
+        for (cue, span), weight in zip(self.encoder.spans, self.weights(probe, cues), strict=True):
+            if (rows := projections.get(cue.name)) is not None:
+                shares = (weight + 1e-6) * cue.hash_shares(probe[span])
+                parts.append(rows * (shares / (np.linalg.norm(rows, axis=1) + 1e-9))[:, None])
+        return np.asarray(np.concatenate(parts, axis=None))
 
     def gallery(self, subjects: Sequence[Array], population: int) -> "FusionGallery":
         return FusionGallery(self, np.array(subjects), population)
@@ -92,6 +94,16 @@ class FusionMatcher:
                 blended = blended.towards(own, weight**2 / (weights @ weights))
         return blended
 
+    def _projections(self, template: bytes) -> dict[str, Floats]:
+        """Cues' hash vectors folded short, which keeps dot products on average."""
+        whole, folded = np.frombuffer(template, np.int8), {}
+        for cue, span in self.encoder.spans:
+            if bits := self.hash_bits.get(cue.name):
+                vectors = cue.hash_vectors(whole[span])
+                padded = np.pad(vectors, ((0, 0), (0, -vectors.shape[1] % bits)))
+                folded[cue.name] = padded.reshape(len(vectors), -1, bits).sum(axis=1)
+        return folded
+
 
 @dataclass(frozen=True)
 class FusionGallery:
@@ -112,6 +124,9 @@ class FusionGallery:
         evidence = reduce(np.add, parts.values())
         order = np.argsort(-evidence, kind="stable")
         neighbours = -np.sort(-(weights @ self._neighbours_of(int(order[0]))))
+        if self.population > len(self.subjects):
+            # The probe's shortlist lacks most of the candidate's neighbours.
+            neighbours = np.maximum(neighbours, evidence[order[1:]])
         calibration = self.matcher.calibration_for(weights)
         scores = calibration.scores(evidence[order], neighbours, self.population, max(top, 2))
         return [

@@ -10,16 +10,9 @@ from typing import Self
 from cachetools import LRUCache
 
 from mien_models.arrays import Array
-from mien_models.matching.decision import threshold
 from mien_models.matching.matcher import Gallery, Matcher
 from mien_models.matching.search import RankedSubject, Search
 from mien_models.matching.shortlist import WHOLE, HashIndex
-
-FIRST_PASS = 16
-"""The head of a shortlist, which is compared before the rest is read."""
-BEYOND_DOUBT = 5
-"""How far above the threshold a score of the first pass ends the search. With so few runners-up,
-that score is too high."""
 
 
 @dataclass(frozen=True)
@@ -116,15 +109,10 @@ class SubjectIndex:
             population, edition = len(hashes), hashes.edition
             whole = self._galleries.get(search.collection)
             if population > WHOLE:
-                ids = hashes.nearest(self._matcher.binary_hash(template), self._matcher.shortlist)
+                query = self._matcher.hash_query(template, search.cues)
+                ids = hashes.nearest(query, max(self._matcher.shortlist, 2 * search.top))
             else:
                 ids = [] if whole else hashes.everybody()
-        if population > WHOLE:
-            head = self._gallery(ids[: max(FIRST_PASS, 2 * search.top)], population)
-            ranking = head.rank(template, search) if head else []
-            margins = [each.score - threshold(search.max_fpir) for each in ranking]
-            if len(margins) > 1 and margins[0] >= BEYOND_DOUBT and margins[1] < 0:
-                return ranking
         gallery = whole or self._gallery(ids, population)
         if gallery and not whole and population <= WHOLE:
             with self._lock:

@@ -17,6 +17,7 @@ from mien_models.arrays import Array, Floats
 from mien_models.bundle.components import component
 from mien_models.cues.paper import TEMPLATE_TYPE, PaperEncoder
 from mien_models.matching.matcher import Match
+from mien_models.matching.shortlist import binary_hash
 
 
 @component("cue-scale", "weight stranger_mean stranger_deviation")
@@ -82,10 +83,13 @@ class MahalanobisMatcher:
         return np.vstack([photos.mean(axis=0), contrasts], dtype=np.float32)
 
     def binary_hash(self, template: bytes) -> bytes:
-        """The signs of a cosine transform, which spreads each parameter over all the bits."""
+        return binary_hash(self.hash_query(template))
+
+    def hash_query(self, template: bytes, cues: Sequence[str] | None = None) -> Floats:
+        """A cosine transform, which spreads each parameter over all the bits."""
         (photo,) = _parameters([template])
         parts = [self.cues[cue].weight * _unit(photo[at]) for cue, at in self.encoder.spans.items()]
-        return np.packbits(dct(np.concatenate(parts), n=self.hash_bits) > 0).tobytes()
+        return np.asarray(dct(np.concatenate(parts), n=self.hash_bits))
 
     def gallery(self, subjects: Sequence[Array], population: int) -> "MahalanobisGallery":
         centroids = np.array([subject[0] for subject in subjects])

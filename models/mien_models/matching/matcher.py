@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from mien_models.arrays import Array
+from mien_models.arrays import Array, Floats
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,10 @@ class Matcher(Protocol):
         """All that is compared of one subject, from their photos' templates."""
 
     def binary_hash(self, template: bytes) -> bytes:
-        """A multiple of 16 bytes. Like faces share many more than half of the bits."""
+        """A multiple of 32 bytes. Like faces share many more than half of the bits."""
+
+    def hash_query(self, template: bytes, cues: Sequence[str] | None = None) -> Floats:
+        """A value for each bit. Its dot product with a subject's bits follows their evidence."""
 
     def gallery(self, subjects: Sequence[Array], population: int) -> Gallery:
         """Of one subject or more: everybody in a collection of `population`, or its shortlist."""

@@ -1,26 +1,40 @@
-"""One binary hash for each subject of a collection, and a fast scan of them all."""
+"""One binary hash for each subject of a collection, and a fast search of them all."""
 
 from collections.abc import Sequence
-from functools import cache
-from typing import Any
 
 import numpy as np
 
+from mien_models.arrays import Array, Floats, Indices
+from mien_models.numerics.compiling import kernel
+
 WHOLE = 512
 """A collection of no more than this many is compared in full, and needs no scan."""
-SURPLUS = 6
-"""For each place on a shortlist, so many have their whole hashes compared."""
+SEGMENT = 32
+"""Bytes of a hash that are stored together."""
+SCANNED_SHARE = 0.2
+"""Of the query's weight. The scan is bound by the speed of memory, so it reads no more."""
+SURVIVORS = 4
+"""So many times the square root of the population pass the scan, and no fewer than `WHOLE`."""
+
+_SIGNS = np.unpackbits(np.arange(256, dtype=np.uint8)[None], axis=0) * np.float32(2) - 1
+"""(8, 256): each byte's bits, as 1 and -1."""
+
+
+def binary_hash(projection: Floats) -> bytes:
+    return np.packbits(projection > 0).tobytes()
 
 
 class HashIndex:
-    """The scan is bound by the speed of memory, so it reads only half of each hash."""
+    """A search scans the segments that weigh most in the query by Hamming distance. It then orders
+    the nearest subjects by the dot product of the whole query with their bits, which is the
+    asymmetric distance of Gordo and Perronnin (2011)."""
 
     def __init__(self) -> None:
         self.edition = 0
         """It rises with every change."""
         self._ids: list[str] = []
         self._rows: dict[str, int] = {}
-        self._halves = bytearray(), bytearray()
+        self._segments: list[bytearray] = []
 
     def __len__(self) -> int:
         return len(self._ids)
@@ -35,41 +49,54 @@ class HashIndex:
         self._rows[subject_id] = len(self._ids)
         self._ids.append(subject_id)
         code = hashes[0] if len(hashes) == 1 else _majority(hashes)
-        for halves, half in zip(self._halves, _split(code), strict=True):
-            halves += half
-        if len(self._ids) == WHOLE:
-            _faiss()  # Now, so that no search waits for it.
+        self._segments = self._segments or [bytearray() for _ in code[::SEGMENT]]
+        for number, segment in enumerate(self._segments):
+            segment.extend(code[number * SEGMENT : (number + 1) * SEGMENT])
 
     def remove(self, subject_id: str) -> None:
         self.edition += 1
-        row, size = self._rows.pop(subject_id), len(self._halves[0]) // len(self._ids)
-        for halves in self._halves:
-            halves[row * size : (row + 1) * size] = halves[-size:]
-            del halves[-size:]
+        row = self._rows.pop(subject_id)
+        for segment in self._segments:
+            segment[row * SEGMENT : (row + 1) * SEGMENT] = segment[-SEGMENT:]
+            del segment[-SEGMENT:]
         if (last := self._ids.pop()) != subject_id:
             self._ids[row], self._rows[last] = last, row
 
     def everybody(self) -> list[str]:
         return sorted(self._ids)
 
-    def nearest(self, code: bytes, count: int) -> list[str]:
-        """Those whose hashes differ in the fewest bits, nearest first."""
-        first, second = (np.frombuffer(x, np.uint8).reshape(len(self), -1) for x in self._halves)
-        front, back = (np.frombuffer(half, np.uint8) for half in _split(code))
-        wanted = min(SURPLUS * count, len(self))
-        (distances,), (rows,) = _faiss().knn_hamming(front[None], first, wanted)
-        distances += np.bitwise_count((second[rows] ^ back).view(np.uint64)).sum(1, np.int32)
+    def nearest(self, query: Floats, count: int) -> list[str]:
+        """Nearest first. `query` has a value for each bit of a hash."""
+        parts = query.astype(np.float32).reshape(len(self._segments), -1)
+        weights = np.vecdot(parts, parts)
+        rows = self._scan(parts, weights, max(WHOLE, int(SURVIVORS * len(self) ** 0.5)))
+        scores = np.zeros(len(rows), np.float32)
+        for number in np.flatnonzero(weights):
+            table = parts[number].reshape(SEGMENT, 8) @ _SIGNS
+            _add_lookups(scores, table, self._segment(number), rows)
         # Ids settle ties, so that the order of enrolment leaves no mark.
-        close = distances <= np.sort(distances)[:count][-1]
-        ids = map(self._ids.__getitem__, rows[close].tolist())
-        return [
-            each for _, each in sorted(zip(distances[close].tolist(), ids, strict=True))[:count]
-        ]
+        best = scores >= np.sort(scores)[-count:][0]
+        ids = map(self._ids.__getitem__, rows[best].tolist())
+        return [each for _, each in sorted(zip((-scores[best]).tolist(), ids, strict=True))[:count]]
+
+    def _scan(self, parts: Floats, weights: Floats, count: int) -> Indices:
+        """The rows of the nearest `count`, and of those that tie with them."""
+        order = np.argsort(-weights, kind="stable")
+        last = np.searchsorted(weights[order].cumsum(), SCANNED_SHARE * weights.sum())
+        distances = np.zeros(len(self), np.uint16)
+        for number in order[: last + 1]:
+            code = np.packbits(parts[number] > 0).view(np.uint64)
+            _add_distances(distances, code, self._segment(number).view(np.uint64))
+        return np.flatnonzero(distances <= _kth_least(distances, min(count, len(self))))
+
+    def _segment(self, number: int) -> Array:
+        return np.frombuffer(self._segments[number], np.uint8)
 
 
-def _split(code: bytes) -> tuple[bytes, bytes]:
-    """Alternate bytes, so that each half has every cue."""
-    return code[::2], code[1::2]
+def warm_up() -> None:
+    index = HashIndex()
+    index.add("", [bytes(SEGMENT)])
+    index.nearest(np.ones(8 * SEGMENT), 1)
 
 
 def _majority(hashes: Sequence[bytes]) -> bytes:
@@ -79,9 +106,38 @@ def _majority(hashes: Sequence[bytes]) -> bytes:
     return np.packbits(2 * bits.sum(axis=0) + bits[0] > len(hashes)).tobytes()
 
 
-@cache
-def _faiss() -> Any:
-    """A small service is spared its memory."""
-    import faiss
+@kernel
+def _add_distances(distances: Array, code: Array, words: Array) -> None:
+    for row in range(len(distances)):
+        differing = 0
+        for word in range(SEGMENT // 8):
+            differing += _bit_count(words[row * (SEGMENT // 8) + word] ^ code[word])
+        distances[row] += differing
 
-    return faiss
+
+@kernel
+def _bit_count(x: np.uint64) -> np.int64:
+    """The compiler knows this form, and emits the processor's own instruction."""
+    x -= (x >> np.uint64(1)) & np.uint64(0x5555555555555555)
+    pairs = np.uint64(0x3333333333333333)
+    x = (x & pairs) + ((x >> np.uint64(2)) & pairs)
+    x = (x + (x >> np.uint64(4))) & np.uint64(0x0F0F0F0F0F0F0F0F)
+    return np.int64((x * np.uint64(0x0101010101010101)) >> np.uint64(56))
+
+
+@kernel
+def _kth_least(distances: Array, k: int) -> int:
+    counts = np.zeros(distances.max() + 1, np.int32)
+    for distance in distances:
+        counts[distance] += 1
+    distance = 0
+    while (k := k - counts[distance]) > 0:
+        distance += 1
+    return distance
+
+
+@kernel
+def _add_lookups(scores: Floats, table: Floats, segment: Array, rows: Indices) -> None:
+    for i, row in enumerate(rows):
+        for byte in range(SEGMENT):
+            scores[i] += table[byte, segment[row * SEGMENT + byte]]

@@ -69,7 +69,9 @@ def calibrate(embedder: Embedder, faces: Sequence[CalibrationFace]) -> Calibrate
     exponent = min(np.linspace(0.1, 1, 19).tolist(), key=lambda each: _bend(quantiles**each))
 
     some = clear.every(3)
-    comparisons, shading = _occluded_comparisons(embedder, some)
+    painted = {each: _painted(embedder, some, each) for each in Occlusion if each}
+    comparisons = _occluded_comparisons(embedder, some, painted)
+    shading = float(np.median(np.linalg.norm(painted[Occlusion.SHADED] - some.vectors, axis=1)))
     pairs = [(clear, (clear.distances,) * 2), *((some, each) for each in comparisons)]
     curves = np.array(
         [[_normal_curve(d[own.strangers] ** exponent) for d in both] for own, both in pairs]
@@ -85,9 +87,10 @@ def calibrate(embedder: Embedder, faces: Sequence[CalibrationFace]) -> Calibrate
         for occlusion, separation in zip(Occlusion, separations, strict=True)
     )
     planes = _hyperplanes(len(normaliser.centre))
+    centres = normaliser.store(np.mean([some.vectors, *painted.values()], axis=1))
     evidence = normaliser.evidence(clear.distances)
     return CalibratedEmbedder(
-        EmbeddingCue(embedder, normaliser, planes, weights, SUNGLASSES_SHARE * shading),
+        EmbeddingCue(embedder, normaliser, planes, centres, weights, SUNGLASSES_SHARE * shading),
         UNSEEN_CROWD.fitted(evidence, clear.strangers, clear.galleries()),
         Measurements(len(faces), clear.rank_1(), separations[0]),
     )
@@ -116,21 +119,21 @@ def _normal_curve(distances: Floats) -> tuple[float, float]:
     return median, max(median - tail, 1e-9) / -ndtri(FITTED_TAIL)
 
 
-def _occluded_comparisons(
-    embedder: Embedder, faces: EmbeddedFaces
-) -> tuple[list[tuple[Floats, Floats]], float]:
-    """For each occlusion, a probe's distances to bare subjects and to those under the same cover.
+def _painted(embedder: Embedder, faces: EmbeddedFaces, occlusion: Occlusion) -> Floats:
+    return embed_all(embedder, [embedder.chip.painted(each, occlusion) for each in faces.chips])
 
-    Also how far painted lenses typically move a vector.
-    """
+
+def _occluded_comparisons(
+    embedder: Embedder, faces: EmbeddedFaces, painted: dict[Occlusion, Floats]
+) -> list[tuple[Floats, Floats]]:
+    """For each occlusion, a probe's distances to bare subjects and to those with the same cover."""
     chip, rng = embedder.chip, np.random.default_rng(0)
     comparisons: list[tuple[Floats, Floats]] = []
-    for occlusion in (Occlusion.MASKED, Occlusion.SHADED):
-        painted = embed_all(embedder, [chip.painted(each, occlusion) for each in faces.chips])
+    for occlusion, vectors in painted.items():
         worn = embed_all(embedder, [wearing(chip, each, occlusion, rng) for each in faces.chips])
-        alike = squared_distances(painted, painted)
+        alike = squared_distances(vectors, vectors)
         comparisons.append(((squared_distances(worn, faces.vectors) + alike) / 2, alike))
-    return comparisons, float(np.median(np.linalg.norm(painted - faces.vectors, axis=1)))
+    return comparisons
 
 
 def _with_cohort(

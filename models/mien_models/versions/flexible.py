@@ -34,7 +34,7 @@ def assemble_flexible(
 ) -> Pipeline:
     encoder = CueEncoder(cues)
     correlations = cue_correlations(len(cues))
-    matcher = FusionMatcher(encoder, calibration, {}, {"grey": 2048}, 512, correlations)
+    matcher = FusionMatcher(encoder, calibration, {}, {"grey": 2048}, 64, correlations)
     return Pipeline(
         card,
         fitter.shape,

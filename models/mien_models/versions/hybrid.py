@@ -97,8 +97,8 @@ def assemble_hybrid(base: Pipeline, calibrated: CalibratedEmbedder) -> Pipeline:
         appearance,
         encoder=encoder,
         cue_calibrations={cue.name: calibrated.calibration},
-        hash_bits={"grey": 512, cue.name: HASH_BITS},
-        shortlist=128,
+        hash_bits={"grey": 1024, cue.name: HASH_BITS},
+        shortlist=24,
         correlations=correlations,
     )
     card = replace(base.card, kind="hybrid", cues=tuple(each.name for each in encoder.cues))
