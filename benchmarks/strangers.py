@@ -137,7 +137,7 @@ def same_cover(data: Path, cover: str) -> list[Trial]:
     return [replace(t, role="enrol" if int(t.subject) % 2 else "stranger") for t in trials]
 
 
-def report(model: Pipeline, rows: dict[str, list[runner.Reading]]) -> None:
+def report(model: Pipeline, rows: dict[str, list[runner.Reading]], pooled_only: bool) -> None:
     def by_size(own: list[runner.Reading], cues: list[str] | None = None) -> list[list[Outcome]]:
         subjects = runner.enrol(model, own)
         return [answer(model, subjects, own, size, cues) for size in SIZES]
@@ -167,8 +167,8 @@ def report(model: Pipeline, rows: dict[str, list[runner.Reading]]) -> None:
     )
     print("Strangers' trials, pooled:", *(each.strangers for each in figures["pooled"]))
     with Targets() as targets:
-        for name, row in figures.items():
-            for size, each in zip(sizes, row, strict=True):
+        for name in ["pooled"] if pooled_only else figures:
+            for size, each in zip(sizes, figures[name], strict=True):
                 bound = DEFAULT_MAX_FPIR if name == "pooled" else max(ROW_BOUND, 1 / each.strangers)
                 targets.at_most(f"{name}, {size}", each.strangers_named, bound)
         alone, *_, everybody = figures["pooled"]
@@ -179,10 +179,10 @@ def report(model: Pipeline, rows: dict[str, list[runner.Reading]]) -> None:
 @click.argument("data", type=FOLDER)
 @weights_option
 @embedder_option
-@click.option("--pooled-only", is_flag=True, help="Leave out the hard conditions.")
+@click.option("--pooled-only", is_flag=True, help="Check only the pooled rate.")
 def main(data: Path, weights: Path | None, embedder: Path | None, pooled_only: bool) -> None:
     model = load_model(weights, embedder)
-    report(model, read_rows(model, data, pooled_only))
+    report(model, read_rows(model, data, pooled_only), pooled_only)
 
 
 if __name__ == "__main__":

@@ -7,13 +7,15 @@ from functools import lru_cache
 from typing import Self
 
 import numpy as np
-from scipy.special import log_ndtr, ndtri
 
 from mien_models.arrays import Array, Floats, Indices
 from mien_models.bundle.components import component
+from mien_models.numerics.tails import normal_deviate, normal_log_odds
 
 FITTED_TAIL = 0.001
 """The share of strangers' pairs at which the normal curve is made to fit."""
+LEAST_SPREAD = 0.92
+"""The calibration faces are too few to be believed if they show a narrower spread."""
 SAME_PERSON = 3
 """In deviations above the prior level: two subjects so alike are taken for one person."""
 
@@ -71,10 +73,11 @@ class Calibration:
             level += trust * (float(seen) - level)
         level += self.drift * max(0, math.log10(population / 100))
         deviation = math.sqrt(self.spread**2 + self.doubt * (1 - trust))
-        z = (evidence[:count].astype(float) - level) / deviation
         # The odds, not the chance, so that low scores keep their order too.
-        odds = (log_ndtr(z) - log_ndtr(-z)) / math.log(10)
-        return [value - math.log10(population) for value in odds.tolist()]
+        return [
+            normal_log_odds((value - level) / deviation) - math.log10(population)
+            for value in evidence[:count].tolist()
+        ]
 
     def fitted(self, evidence: Floats, strangers: Array, galleries: Iterable[Indices]) -> Self:
         """With the spread that is left once the levels are known.
@@ -90,7 +93,7 @@ class Calibration:
             residual = evidence[:, gallery] - self._mixed(levels[:, None], levels[gallery])
             residuals.append(residual[apart])
         tail = np.quantile(np.concatenate(residuals), 1 - FITTED_TAIL)
-        spread = float(tail / -ndtri(FITTED_TAIL))
+        spread = max(LEAST_SPREAD, float(tail) / normal_deviate(FITTED_TAIL))
         return replace(self, spread=spread, doubt=self.doubt + max(0, 1 - spread**2))
 
     def towards(self, other: "Calibration", share: float) -> "Calibration":
@@ -117,11 +120,12 @@ class Calibration:
     def _level(self, falling: Floats, population: int, skip: int = 0) -> Floats:
         """The mean of the normal population whose highest values these are."""
         read = falling[..., skip : min(skip + self.neighbours, population)]
-        return np.asarray(read.mean(axis=-1) - _expected(skip, read.shape[-1], population))
+        count = read.shape[-1]
+        return np.asarray(read.sum(axis=-1) / count - _expected(skip, count, population))
 
 
 @lru_cache(maxsize=1024)
 def _expected(skip: int, count: int, population: int) -> float:
     """The mean of these order statistics of a standard normal sample, by Blom's formula."""
-    ranks = skip + 1 + np.arange(count)
-    return float(-ndtri((ranks - 0.375) / (population + 0.25)).mean())
+    ranks = range(skip + 1, skip + 1 + count)
+    return sum(normal_deviate((rank - 0.375) / (population + 0.25)) for rank in ranks) / count

@@ -41,6 +41,11 @@ class FusionMatcher:
         rows = np.frombuffer(b"".join(templates), np.int8).reshape(len(templates), -1)
         return np.concatenate([cue.merge(rows[:, span]) for cue, span in self.encoder.spans])
 
+    def fuse(self, templates: Sequence[bytes]) -> bytes:
+        own = self.subject(templates)
+        spans = zip(self.encoder.cues, self.encoder.subject_spans, strict=True)
+        return b"".join(own[span][: cue.size].tobytes() for cue, span in spans)
+
     def binary_hash(self, template: bytes) -> bytes:
         return binary_hash(np.concatenate(list(self._projections(template).values()), axis=None))
 

@@ -9,15 +9,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.fft import dct
-from scipy.linalg import solve_triangular
-from scipy.special import ndtri, stdtr
 
 from mien_models.arrays import Array, Floats
 from mien_models.bundle.components import component
 from mien_models.cues.paper import TEMPLATE_TYPE, PaperEncoder
 from mien_models.matching.matcher import Match
 from mien_models.matching.shortlist import binary_hash
+from mien_models.numerics.tails import normal_deviate, student_log_odds
 
 
 @component("cue-scale", "weight stranger_mean stranger_deviation")
@@ -44,10 +42,10 @@ class StrangerModel:
     def scores(self, falling: Floats, population: int) -> Floats:
         """-log10 of the odds that a stranger reaches each evidence with any of `population`."""
         others = falling[1 : self.runners_up + 1]
-        expected = -ndtri((np.arange(len(others)) + 1.5) / population)
+        expected = [normal_deviate((rank + 1.5) / population) for rank in range(len(others))]
         precision = len(others) + self.level_deviation**-2
         t = (falling - np.sum(others - expected) / precision) / math.sqrt(1 + 1 / precision)
-        return np.asarray(np.log10(stdtr(self.freedom, t) / stdtr(self.freedom, -t) / population))
+        return student_log_odds(t, self.freedom) - math.log10(population)
 
 
 @component(
@@ -82,6 +80,9 @@ class MahalanobisMatcher:
         contrasts = (some.cumsum(axis=0)[:-1] / earlier - some[1:]) / np.sqrt(1 + 1 / earlier)
         return np.vstack([photos.mean(axis=0), contrasts], dtype=np.float32)
 
+    def fuse(self, templates: Sequence[bytes]) -> bytes:
+        return np.asarray(_parameters(templates).mean(axis=0), TEMPLATE_TYPE).tobytes()
+
     def binary_hash(self, template: bytes) -> bytes:
         return binary_hash(self.hash_query(template))
 
@@ -89,7 +90,7 @@ class MahalanobisMatcher:
         """A cosine transform, which spreads each parameter over all the bits."""
         (photo,) = _parameters([template])
         parts = [self.cues[cue].weight * _unit(photo[at]) for cue, at in self.encoder.spans.items()]
-        return np.asarray(dct(np.concatenate(parts), n=self.hash_bits))
+        return np.fft.rfft(np.concatenate(parts), n=2 * self.hash_bits).real[1:]
 
     def gallery(self, subjects: Sequence[Array], population: int) -> "MahalanobisGallery":
         centroids = np.array([subject[0] for subject in subjects])
@@ -134,18 +135,18 @@ class MahalanobisMatcher:
 class _Space:
     """One cue's centroids, where its common covariance is the identity."""
 
-    root: Floats
-    """The Cholesky factor of that covariance, but for its scale."""
+    whitening: Floats
+    """The inverse Cholesky factor of that covariance, but for its scale."""
     centroids: Floats
 
     @classmethod
     def of(cls, centroids: Floats, contrasts: Floats, training_photos: float) -> "_Space":
         prior = training_photos * np.eye(centroids.shape[1], dtype=np.float32)
-        root = np.linalg.cholesky(contrasts.T @ contrasts + prior)
-        return cls(root, _unit(solve_triangular(root, centroids.T, lower=True).T))
+        whitening = np.linalg.inv(np.linalg.cholesky(contrasts.T @ contrasts + prior))
+        return cls(whitening, _unit(centroids @ whitening.T))
 
     def cosines(self, probe: Floats) -> Floats:
-        return self.centroids @ _unit(solve_triangular(self.root, probe, lower=True))
+        return self.centroids @ _unit(self.whitening @ probe)
 
 
 @dataclass(frozen=True)
@@ -156,7 +157,7 @@ class MahalanobisGallery:
 
     @property
     def nbytes(self) -> int:
-        return sum(space.root.nbytes + space.centroids.nbytes for space in self.spaces.values())
+        return sum(each.whitening.nbytes + each.centroids.nbytes for each in self.spaces.values())
 
     def rank(self, template: bytes, cues: Sequence[str] | None = None, top: int = 3) -> list[Match]:
         (probe,), spans = _parameters([template]), self.matcher.encoder.spans

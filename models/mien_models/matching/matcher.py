@@ -35,6 +35,9 @@ class Matcher(Protocol):
     def subject(self, templates: Sequence[bytes]) -> Array:
         """All that is compared of one subject, from their photos' templates."""
 
+    def fuse(self, templates: Sequence[bytes]) -> bytes:
+        """One probe, from the probes of several frames of one face."""
+
     def binary_hash(self, template: bytes) -> bytes:
         """A multiple of 32 bytes. Like faces share many more than half of the bits."""
 

@@ -1,10 +1,8 @@
 """Which of the photos offered for one subject show somebody else."""
 
 import numpy as np
-from scipy.cluster.hierarchy import fcluster, linkage
-from scipy.spatial.distance import squareform
 
-from mien_models.arrays import Floats
+from mien_models.arrays import Floats, Indices
 
 
 def find_outsiders(among_new: Floats, with_stored: Floats | None, bar: float) -> list[int]:
@@ -14,14 +12,23 @@ def find_outsiders(among_new: Floats, with_stored: Floats | None, bar: float) ->
     the subject's stored photos. A group must reach the bar with those on average, so that photos
     of another person cannot vouch for each other. For a new subject only the largest group stays.
     """
-    groups = np.zeros(1, int)
-    if len(among_new) > 1:
-        likeness = squareform(np.maximum(among_new, among_new.T), checks=False)
-        top = max(likeness.max(), bar)
-        groups = fcluster(linkage(top - likeness, "average"), top - bar, "distance")
+    groups = _average_linkage(np.maximum(among_new, among_new.T), bar)
     same = groups[:, None] == groups
     if with_stored is None:
         kept = same[same.sum(axis=1).argmax()]
     else:
         kept = same @ with_stored / same.sum(axis=1) >= bar
     return np.flatnonzero(~kept).tolist()
+
+
+def _average_linkage(likeness: Floats, bar: float) -> Indices:
+    """Each photo's group. The two groups most alike on average merge while they reach the bar."""
+    likeness, groups = likeness.copy(), np.arange(len(likeness))
+    np.fill_diagonal(likeness, -np.inf)
+    while likeness.max() >= bar:
+        kept, merged = pair = list(divmod(int(likeness.argmax()), len(groups)))
+        sizes = [np.sum(groups == each) for each in pair]
+        likeness[kept] = likeness[:, kept] = np.average(likeness[pair], axis=0, weights=sizes)
+        likeness[merged] = likeness[:, merged] = -np.inf
+        groups[groups == merged] = kept
+    return groups

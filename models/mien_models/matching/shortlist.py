@@ -71,7 +71,7 @@ class HashIndex:
         weights = np.vecdot(parts, parts)
         rows = self._scan(parts, weights, max(WHOLE, int(SURVIVORS * len(self) ** 0.5)))
         scores = np.zeros(len(rows), np.float32)
-        for number in np.flatnonzero(weights):
+        for number in np.flatnonzero(weights).tolist():
             table = parts[number].reshape(SEGMENT, 8) @ _SIGNS
             _add_lookups(scores, table, self._segment(number), rows)
         # Ids settle ties, so that the order of enrolment leaves no mark.
@@ -109,7 +109,7 @@ def _majority(hashes: Sequence[bytes]) -> bytes:
 @kernel
 def _add_distances(distances: Array, code: Array, words: Array) -> None:
     for row in range(len(distances)):
-        differing = 0
+        differing = np.int64(0)
         for word in range(SEGMENT // 8):
             differing += _bit_count(words[row * (SEGMENT // 8) + word] ^ code[word])
         distances[row] += differing
@@ -130,10 +130,7 @@ def _kth_least(distances: Array, k: int) -> int:
     counts = np.zeros(distances.max() + 1, np.int32)
     for distance in distances:
         counts[distance] += 1
-    distance = 0
-    while (k := k - counts[distance]) > 0:
-        distance += 1
-    return distance
+    return int((counts.cumsum() < k).sum())
 
 
 @kernel

@@ -4,11 +4,10 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from scipy.special import ndtri
 
 from mien_models.arrays import Array, Floats, Indices
 from mien_models.matching.calibration import FITTED_TAIL, Calibration
-from mien_models.numerics.tails import exceeded_by
+from mien_models.numerics.tails import exceeded_by, normal_deviate
 from mien_models.training.identity import FittedSamples
 from mien_models.versions.flexible import cue_correlations
 
@@ -75,7 +74,7 @@ def calibrate(
     tail = exceeded_by((strangers - levels).compressed(), FITTED_TAIL)
     calibration = replace(
         UNSEEN_CROWD,
-        spread=max(UNSEEN_CROWD.spread, float(tail / -ndtri(FITTED_TAIL))),
+        spread=max(UNSEEN_CROWD.spread, float(tail / normal_deviate(FITTED_TAIL))),
         doubt=UNSEEN_CROWD.doubt + float(levels.var()),
     )
     return list(zip(weights.tolist(), origins.tolist(), units.tolist(), strict=True)), calibration

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import ndtri
 
 from mien_models.arrays import Array, Floats
 from mien_models.cues.embedding import EmbeddingCue
@@ -14,6 +13,7 @@ from mien_models.matching.calibration import FITTED_TAIL, Calibration
 from mien_models.networks.chips import Occlusion
 from mien_models.networks.degradation import degraded, wearing
 from mien_models.networks.embedder import Embedder
+from mien_models.numerics.tails import normal_deviate
 from mien_models.versions.calibration_faces import CalibrationFace
 from mien_models.versions.face_pairs import (
     EmbeddedFaces,
@@ -102,21 +102,21 @@ def made_stricter(
     """With a higher prior level if these people are more alike than the calibration expects."""
     own, calibration = EmbeddedFaces.of(calibrated.cue.embedder, faces), calibrated.calibration
     evidence = calibrated.cue.normaliser.evidence(own.distances)
-    excess = float(np.quantile(evidence[own.strangers], 0.99) - ndtri(0.99))
+    excess = float(np.quantile(evidence[own.strangers], 0.99) - normal_deviate(0.01))
     stricter = replace(calibration, prior_level=calibration.prior_level + max(0, excess))
     measured = Measurements(len(faces), own.rank_1(), float(np.median(evidence[own.genuine])))
     return replace(calibrated, calibration=stricter), measured
 
 
 def _bend(quantiles: Floats) -> float:
-    drops, normal = quantiles[0] - quantiles, ndtri(QUANTILES)
+    drops, normal = quantiles[0] - quantiles, list(map(normal_deviate, QUANTILES))
     return float(abs(drops[1] / drops[2] - normal[1] / normal[2]))
 
 
 def _normal_curve(distances: Floats) -> tuple[float, float]:
     """The mean and deviation of the curve that has their median and their near tail."""
     median, tail = np.quantile(distances, (0.5, FITTED_TAIL))
-    return median, max(median - tail, 1e-9) / -ndtri(FITTED_TAIL)
+    return median, max(median - tail, 1e-9) / normal_deviate(FITTED_TAIL)
 
 
 def _painted(embedder: Embedder, faces: EmbeddedFaces, occlusion: Occlusion) -> Floats:
