@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from mien_service.errors import Unavailable
 from mien_service.settings import Settings
 from mien_service.storage.database import Database
+from mien_service.storage.last_seen import LastSeen
 from mien_service.storage.result_queue import ResultQueue
 from mien_service.storage.schema import migrate
 from mien_service.storage.settings_cache import SettingsCache
@@ -25,6 +26,7 @@ class Service:
         self.database = Database(settings.database)
         self.cache = SettingsCache(self.database)
         self.results = ResultQueue(self.database)
+        self.last_seen = LastSeen(self.database)
         self.workers = Pool(settings)
         self.hybrid_failure: str | None = None
         """Why a first start had to do with the flexible model."""

@@ -10,11 +10,23 @@ from mien_service.cli.output import json_option, print_json, print_table, printa
 
 if TYPE_CHECKING:
     from mien_service.operations.call import Call
+    from mien_service.schemas.admin import Key
+
+require_live_option = click.option(
+    "--require-live/--no-require-live",
+    default=None,
+    help="Only a live face is a match. A new door's key has it on.",
+)
+allow_unsure_option = click.option(
+    "--allow-unsure/--no-allow-unsure",
+    default=None,
+    help="A face that cannot be judged, as in infra-red, may match too.",
+)
 
 
 @click.group(cls=ListingGroup)
 def keys() -> None:
-    """Make, list and revoke API keys. Run it on the server."""
+    """Make, list, change and revoke API keys. Run it on the server."""
 
 
 @keys.command()
@@ -22,13 +34,15 @@ def keys() -> None:
 @click.option(
     "--scope",
     "scopes",
-    type=click.Choice(["identify", "enrol", "metrics", "admin"]),
+    type=click.Choice(["identify", "enrol", "arrivals", "metrics", "admin"]),
     multiple=True,
     default=["identify"],
-    help="Repeat it for several.",
+    help="Repeat it for several. A key with only `identify` is a door's.",
 )
 @click.option("--collection", help="The only collection that the key may touch.")
 @click.option("--decision-only", is_flag=True, help="Answer it without matches or scores.")
+@require_live_option
+@allow_unsure_option
 @json_option
 @on_database()
 def create(call: "Call", as_json: bool, **fields: Any) -> None:
@@ -39,6 +53,8 @@ def create(call: "Call", as_json: bool, **fields: Any) -> None:
     key = issue_key(call, NewKey(**fields))
     if key.collection and key.collection not in call.service.cache.current().collections:
         click.echo(f"Note: nobody is enrolled in {printable(key.collection)} yet.", err=True)
+    if key.notice:
+        click.echo(f"Note: {key.notice}", err=True)
     if as_json:
         print_json(key)
     else:
@@ -55,18 +71,30 @@ def list_keys(call: "Call", as_json: bool) -> None:
     found = list_keys(call).items
     if as_json:
         print_json(found)
-        return
-    rows = (
-        (
-            key.id,
-            key.name,
-            ", ".join([*key.scopes, *(["decision only"] if key.decision_only else [])]),
-            key.collection or "all",
-            key.revoked_at and key.revoked_at.date(),
-        )
-        for key in found
-    )
-    print_table(["Id", "Name", "Scopes", "Collection", "Revoked"], rows)
+    else:
+        _print_keys(found)
+
+
+@keys.command()
+@click.argument("key_id")
+@click.option("--rename", "name", metavar="NAME", help="A door's later arrivals have this name.")
+@require_live_option
+@allow_unsure_option
+@json_option
+@on_database()
+def change(call: "Call", key_id: str, as_json: bool, **options: Any) -> None:
+    """Rename a key, or change what it asks of a face. Its secret stays the same."""
+    from mien_service.operations.keys import change_key
+    from mien_service.schemas.admin import KeyChange
+
+    changes = {field: value for field, value in options.items() if value is not None}
+    if not changes:
+        raise click.UsageError("Give at least one change.")
+    key = change_key(call, key_id, KeyChange(**changes))
+    if as_json:
+        print_json(key)
+    else:
+        _print_keys([key])
 
 
 @keys.command()
@@ -78,3 +106,19 @@ def revoke(call: "Call", key_id: str) -> None:
 
     revoke_key(call, key_id)
     click.echo("Revoked.")
+
+
+def _print_keys(found: "list[Key]") -> None:
+    rows = (
+        (
+            key.id,
+            key.name,
+            ", ".join([*key.scopes, *(["decision only"] if key.decision_only else [])]),
+            key.collection or "all",
+            ("live or unsure" if key.allow_unsure else "live") if key.require_live else "any",
+            key.last_seen_at and f"{key.last_seen_at:%Y-%m-%d %H:%M} UTC",
+            key.revoked_at and key.revoked_at.date(),
+        )
+        for key in found
+    )
+    print_table(["Id", "Name", "Scopes", "Collection", "Faces", "Last seen", "Revoked"], rows)

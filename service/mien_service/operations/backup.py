@@ -3,14 +3,15 @@
 from pathlib import Path
 
 import sqlalchemy as sa
+from pydantic import TypeAdapter
 
+from mien_service.domain.keys import KeyRecord
 from mien_service.errors import Conflict, Unavailable
 from mien_service.operations.call import Call
 from mien_service.operations.erase import scrub_now
-from mien_service.operations.replies import reply
 from mien_service.runtime.files import written_whole
 from mien_service.runtime.logs import log
-from mien_service.schemas.admin import CollectionSettings, Key
+from mien_service.schemas.admin import CollectionSettings
 from mien_service.storage import changes, collections, faces, keys, subjects, tombstones, versions
 from mien_service.storage.archive import writing
 
@@ -36,10 +37,12 @@ def restore(call: Call, file: Path, *, replace: bool) -> int:
     with loading.staged(file) as staging, call.service.write() as connection:
         _refuse_overwriting(connection, replace)
         restrictions = subjects.restrictions(connection)
+        former_keys = keys.every(connection).values()
         with loading.refusing_damage(file):
             loading.copy(staging, connection)
             _check_settings(connection)
         tombstones.reapply(connection, restrictions)
+        keys.keep_liveness(connection, former_keys)
         changes.note_everything(connection)
         call.record(connection, "backup.restore", ["all"])
         photos = faces.count(connection)
@@ -56,6 +59,6 @@ def _check_settings(connection: sa.Connection) -> None:
     """Every replica reads these at its start."""
     versions.every(connection)
     for key in keys.every(connection).values():
-        reply(Key, key)
+        TypeAdapter(KeyRecord).validate_python(vars(key))
     for collection in collections.every(connection).values():
         CollectionSettings.model_validate(collection, from_attributes=True)

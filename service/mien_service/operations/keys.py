@@ -1,24 +1,44 @@
 """Issuing and revoking keys, and reading what they did."""
 
 import sys
+from dataclasses import replace
 
 import sqlalchemy as sa
 
 from mien_service.domain.keys import KeyRecord
-from mien_service.errors import Invalid, NotFound
+from mien_service.errors import Conflict, Invalid, NotFound
 from mien_service.operations.call import Call
 from mien_service.operations.collections import known_collections
 from mien_service.operations.replies import page_of, reply
 from mien_service.runtime.logs import log
-from mien_service.schemas.admin import AuditEntry, AuditQuery, IssuedKey, Key, NewKey
+from mien_service.schemas.admin import AuditEntry, AuditQuery, IssuedKey, Key, KeyChange, NewKey
 from mien_service.schemas.fields import Page
-from mien_service.storage import audit, keys, tombstones
+from mien_service.storage import audit, keys, registry, tombstones
 from mien_service.storage.tables import new_id, now
+
+NO_LIVENESS = (
+    "The active model version has no liveness check, so a printed photo can be a match at this "
+    "door. To add one: mien models add hybrid --activate"
+)
 
 
 def list_keys(call: Call) -> Page[Key]:
     with call.service.database.read() as connection:
-        return Page(items=[reply(Key, key) for key in keys.every(connection).values()], next=None)
+        stored = keys.every(connection).values()
+    return Page(items=[describe_key(call, key) for key in stored], next=None)
+
+
+def describe_key(call: Call, key: KeyRecord) -> Key:
+    version = registry.answering(call.service.cache.current().versions)
+    unchecked = version is not None and not version.card.liveness
+    return reply(
+        Key,
+        call.service.last_seen.updated(key),
+        is_door=key.is_door,
+        require_live=key.needs_live(),
+        watch_requires_live=key.needs_live(watching=True),
+        notice=NO_LIVENESS if unchecked and key.needs_live() and not key.revoked_at else None,
+    )
 
 
 def issue_key(call: Call, request: NewKey) -> IssuedKey:
@@ -28,12 +48,21 @@ def issue_key(call: Call, request: NewKey) -> IssuedKey:
         return _issue(call, connection, request)
 
 
+def change_key(call: Call, key_id: str, change: KeyChange) -> Key:
+    if "name" in change.model_fields_set and change.name is None:
+        raise Invalid("invalid_request", "name cannot be blank.")
+    restricting = bool(change.require_live) or change.allow_unsure is False
+    with call.service.write(use_reserve=restricting) as connection:
+        if _existing(connection, key_id).revoked_at:
+            raise Conflict("key_revoked", "A revoked key cannot be changed. Make a new one.")
+        keys.change(connection, key_id, **change.model_dump(exclude_none=True))
+        call.record(connection, "key.change", [key_id])
+        return describe_key(call, _existing(connection, key_id))
+
+
 def revoke_key(call: Call, key_id: str) -> None:
     with call.service.write(use_reserve=True) as connection:
-        key = next((key for key in keys.every(connection).values() if key.id == key_id), None)
-        if key is None:
-            raise NotFound("unknown_key_id", "No stored key has this id.")
-        if key.revoked_at is None:
+        if _existing(connection, key_id).revoked_at is None:
             tombstones.revoke_key(connection, key_id)
             call.record(connection, "key.revoke", [key_id])
 
@@ -63,11 +92,20 @@ def ensure_admin_key(call: Call) -> None:
         print(f"\n    export MIEN_API_KEY={key.key}\n", file=sys.stderr)
 
 
+def _existing(connection: sa.Connection, key_id: str) -> KeyRecord:
+    for key in keys.every(connection).values():
+        if key.id == key_id:
+            return key
+    raise NotFound("unknown_key_id", "No stored key has this id.")
+
+
 def _issue(call: Call, connection: sa.Connection, request: NewKey) -> IssuedKey:
     key = KeyRecord(id=new_id(), created_at=now(), **dict(request))
+    if key.is_door and key.require_live is None:
+        key = replace(key, require_live=True)
     secret = keys.add(connection, key)
     call.record(connection, "key.issue", [key.id])
-    return reply(IssuedKey, key, key=secret)
+    return reply(IssuedKey, describe_key(call, key), key=secret)
 
 
 def _refuse_misspelling(connection: sa.Connection, collection: str) -> None:

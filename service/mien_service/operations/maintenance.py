@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from datetime import timedelta
 
 from mien_service.errors import Unavailable
 from mien_service.operations import erase
@@ -26,6 +27,7 @@ def maintenance(service: Service) -> Iterator[None]:
 
     tasks.repeat("follow", follow, every=0.1)
     tasks.repeat("results", service.results.flush, every=result_queue.DELAY)
+    tasks.repeat("last seen", service.last_seen.flush, every=1)
     tasks.repeat("derive", Upgrader(service).step, every=0.25)
     tasks.repeat("expire", lambda: erase.erase_expired(call), every=0.5)
     tasks.repeat("erase", lambda: erase.continue_erasures(service), every=0.5)
@@ -38,6 +40,7 @@ def maintenance(service: Service) -> Iterator[None]:
         tasks.stop()
         with suppress(Unavailable):
             service.results.flush()
+            service.last_seen.flush(timedelta(0))
 
 
 def _remove_expired_results(service: Service) -> bool:

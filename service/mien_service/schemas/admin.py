@@ -31,24 +31,42 @@ class CollectionSettings(StrictRequest):
     keep_results_hours: float = Field(
         default=CollectionRecord.keep_results_hours, ge=0, le=24 * 3660
     )
-    """How long results are kept. With 0 none is stored."""
+    """How long results are kept. With 0 none is stored, and no arrival either."""
+    keep_arrivals_days: float = Field(default=CollectionRecord.keep_arrivals_days, ge=0, le=3660)
+    """How long arrivals are kept. With 0 none is stored."""
+    cooldown_seconds: float = Field(default=CollectionRecord.cooldown_seconds, ge=0, le=86_400)
+    """For this long after an arrival, the same person at the same door makes no other."""
 
 
 class Collection(Reply):
     name: str = Field(examples=["default"])
     max_fpir: float
     keep_results_hours: float
+    keep_arrivals_days: float
+    cooldown_seconds: float
     subjects: int
 
 
 class NewKey(StrictRequest):
     name: Name = Field(examples=["Front door"])
     scopes: Annotated[list[Scope], CommaSeparated] = Field(default=["identify"], min_length=1)
-    """`admin` includes the others."""
+    """`admin` includes the others. A key with only `identify` is a door's."""
     collection: Slug | None = None
     """The only collection that the key may touch."""
     decision_only: bool = False
     """Answers to this key have no `matches` and no scores."""
+    require_live: bool | None = None
+    """Only a live face is a match. Default: on for a door's key, and for any key on `/watch`."""
+    allow_unsure: bool = False
+    """Under `require_live`, a face that cannot be judged may match too. A spoof never does."""
+
+
+class KeyChange(StrictRequest):
+    """Only the fields given are changed."""
+
+    name: Name | None = None
+    require_live: bool | None = None
+    allow_unsure: bool | None = None
 
 
 class Key(Reply):
@@ -57,8 +75,18 @@ class Key(Reply):
     scopes: list[Scope]
     collection: str | None
     decision_only: bool
+    is_door: bool
+    """Its only scope is `identify`, so its matches are arrivals."""
+    require_live: bool
+    watch_requires_live: bool
+    """True unless an administrator has turned `require_live` off."""
+    allow_unsure: bool
     created_at: datetime
+    last_seen_at: datetime | None
+    """Use on another replica can take a minute to show."""
     revoked_at: datetime | None
+    notice: str | None
+    """Says so if the key asks for live faces and the active version cannot tell."""
 
 
 class IssuedKey(Key):

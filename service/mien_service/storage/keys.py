@@ -2,7 +2,9 @@
 
 import hashlib
 import secrets
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, fields
+from datetime import datetime
 
 import sqlalchemy as sa
 
@@ -30,3 +32,28 @@ def add(connection: sa.Connection, key: KeyRecord) -> str:
     connection.execute(keys.insert(), {**asdict(key), "sha256": digest(secret)})
     changes.note_settings(connection)
     return secret
+
+
+def change(connection: sa.Connection, key_id: str, **values: object) -> None:
+    if values:
+        connection.execute(keys.update().where(keys.c.id == key_id), values)
+        changes.note_settings(connection)
+
+
+def note_seen(connection: sa.Connection, times: Mapping[str, datetime]) -> None:
+    """The change log is not told, so cached keys do not have these times."""
+    for key_id, time in times.items():
+        earlier = keys.c.last_seen_at.is_(None) | (keys.c.last_seen_at < time)
+        connection.execute(
+            keys.update().where(keys.c.id == key_id, earlier), {"last_seen_at": time}
+        )
+
+
+def keep_liveness(connection: sa.Connection, before: Iterable[KeyRecord]) -> None:
+    """After a restore, no key checks liveness less strictly than it did before."""
+    restored = {key.id: key for key in every(connection).values()}
+    for key in (key for key in before if key.id in restored):
+        if key.needs_live(watching=True) and not restored[key.id].require_live:
+            change(connection, key.id, require_live=key.require_live)
+        if restored[key.id].allow_unsure:
+            change(connection, key.id, allow_unsure=key.allow_unsure)

@@ -1,3 +1,7 @@
+import json
+
+import pytest
+
 from tests.support.api import ok, refusal
 
 
@@ -16,3 +20,45 @@ def test_a_key_for_a_collection_that_is_yet_to_be_made_comes_with_a_note(server,
     made = server.run("keys", "create", "Side", "--collection", collection)
     assert f"nobody is enrolled in {collection}" in made.stderr
     assert ok(server.api(key=made.stdout.strip()).get("/keys/self"))["collection"] == collection
+
+
+@pytest.mark.parametrize(
+    ("fields", "door", "on_photos", "on_watch"),
+    [
+        ({}, True, True, True),
+        ({"scopes": ["identify", "identify"]}, True, True, True),
+        ({"require_live": False}, True, False, False),
+        ({"scopes": ["identify", "enrol"]}, False, False, True),
+        ({"scopes": ["admin"], "require_live": True}, False, True, True),
+    ],
+)
+def test_a_door_requires_a_live_face_unless_told_otherwise(api, fields, door, on_photos, on_watch):
+    made = ok(api.post("/keys", json={"name": "Side", **fields}))
+    (key,) = (one for one in ok(api.get("/keys"))["items"] if one["id"] == made["id"])
+    assert (key["is_door"], key["allow_unsure"]) == (door, False)
+    assert (key["require_live"], key["watch_requires_live"]) == (on_photos, on_watch)
+    assert ("no liveness check" in (made["notice"] or "")) == on_photos
+
+
+def test_a_change_keeps_the_secret_and_the_other_fields(any_server, api):
+    made = ok(api.post("/keys", json={"name": "Side"}))
+    path, door = f"/keys/{made['id']}", any_server.api(key=made["key"])
+    ok(api.patch(path, json={"allow_unsure": True}))
+    ok(api.patch(path, json={"name": "Back"}))
+    own = ok(door.get("/keys/self"))
+    assert (own["name"], own["require_live"], own["allow_unsure"]) == ("Back", True, True)
+    assert refusal(door.patch(path, json={"require_live": False})) == (403, "missing_scope")
+    for wrong in ({"name": " "}, {"scopes": ["admin"]}):
+        assert refusal(api.patch(path, json=wrong)) == (422, "invalid_request")
+    ok(api.delete(path))
+    assert refusal(api.patch(path, json={"name": "Again"})) == (409, "key_revoked")
+
+
+def test_the_commands_make_and_change_a_door(server):
+    made = server.run("keys", "create", "Night door", "--allow-unsure", "--json")
+    key = json.loads(made.stdout)
+    assert key["require_live"] and key["allow_unsure"] and "no liveness check" in made.stderr
+    changed = server.run("keys", "change", key["id"], "--no-require-live", "--json")
+    assert (
+        json.loads(changed.stdout).items() >= {"require_live": False, "allow_unsure": True}.items()
+    )

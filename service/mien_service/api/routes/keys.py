@@ -9,8 +9,7 @@ from mien_service.api.bodies import parsed
 from mien_service.api.filters import NoFilters
 from mien_service.api.openapi import documented_router
 from mien_service.operations import keys
-from mien_service.operations.replies import reply
-from mien_service.schemas.admin import AuditEntry, AuditQuery, IssuedKey, Key, NewKey
+from mien_service.schemas.admin import AuditEntry, AuditQuery, IssuedKey, Key, KeyChange, NewKey
 from mien_service.schemas.fields import Id, Page
 
 router = documented_router("Keys")
@@ -29,7 +28,13 @@ def issue_key(call: ServerAdmin, body: Annotated[NewKey, parsed(NewKey)]) -> Iss
 
 @router.get("/keys/self")
 def read_own_key(call: AnyKey) -> Key:
-    return reply(Key, call.key)
+    return keys.describe_key(call, call.key)
+
+
+@router.patch("/keys/{key_id}")
+def change_key(call: ServerAdmin, key_id: Id, body: Annotated[KeyChange, parsed(KeyChange)]) -> Key:
+    """Rename a key, or change what it asks of a face. Its secret stays the same."""
+    return keys.change_key(call, key_id, body)
 
 
 @router.delete("/keys/{key_id}", status_code=204)

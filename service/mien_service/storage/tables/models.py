@@ -1,0 +1,50 @@
+"""Model versions, and what each made of each photo."""
+
+import sqlalchemy as sa
+from sqlalchemy import Column, Index, Table, Text
+
+from mien_service.storage.tables.columns import (
+    Instant,
+    created_at_column,
+    metadata,
+    owner,
+    padding,
+    required,
+)
+
+versions = Table(
+    "versions",
+    metadata,
+    Column("name", Text, primary_key=True),
+    required("state", Text),
+    required("pinned", sa.Boolean, default=False),
+    required("card", sa.JSON),
+    required("sha256", Text),
+    created_at_column(),
+    Column("activated_at", Instant),
+    Column("leased_to", Text),
+    Column("leased_until", Instant),
+)
+
+matrices = Table(
+    "matrices",
+    metadata,
+    owner("version", "versions.name", primary_key=True),
+    Column("name", Text, primary_key=True),
+    required("sha256", Text),
+    required("data", sa.LargeBinary),
+)
+
+templates = Table(
+    "templates",
+    metadata,
+    owner("version", "versions.name", primary_key=True),
+    Column("subject_id", Text, primary_key=True),
+    owner("face_id", "faces.id", primary_key=True),
+    required("usable", sa.Boolean),
+    padding(),
+    Column("vector", sa.LargeBinary),
+    Column("template", sa.LargeBinary),
+    Index("templates_by_face", "face_id", "version"),
+    Index("templates_by_outcome", "version", "usable", "subject_id"),
+)
