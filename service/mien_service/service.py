@@ -1,5 +1,6 @@
 """The parts of one running replica, or of a command on the server."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Self
@@ -27,6 +28,8 @@ class Service:
         self.cache = SettingsCache(self.database)
         self.results = ResultQueue(self.database)
         self.last_seen = LastSeen(self.database)
+        self.events_waiting = threading.Event()
+        """Set after a commit to the outbox, so that its events leave at once."""
         self.workers = Pool(settings)
         self.hybrid_failure: str | None = None
         """Why a first start had to do with the flexible model."""

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 import sqlalchemy as sa
 
 from mien_service.domain.subjects import Restriction
-from mien_service.storage import changes, erasures, faces, retention, subjects, tables
+from mien_service.storage import changes, erasures, faces, outbox, retention, subjects, tables
 from mien_service.storage.tables import now, tombstones
 
 _PARAMETERS = 5000
@@ -26,6 +26,7 @@ def erase_subjects(connection: sa.Connection, ids: Collection[str]) -> None:
 
 def merge_subjects(connection: sa.Connection, source: str, target: str) -> None:
     duplicates = faces.move(connection, source, target)
+    outbox.move(connection, source, target)
     _record(connection, {source: target, **duplicates})
     _remove_subjects(connection, [source])
 
@@ -43,6 +44,14 @@ def revoke_key(connection: sa.Connection, key_id: str) -> None:
     _record(connection, {key_id: None})
     _revoke(connection, [key_id])
     changes.note_settings(connection)
+
+
+def remove_target(connection: sa.Connection, target_id: str) -> None:
+    """Its deliveries go with it, by foreign key."""
+    targets = tables.events.targets
+    _record(connection, {target_id: None})
+    connection.execute(targets.delete().where(targets.c.id == target_id))
+    erasures.note_deleted_bytes(connection)
 
 
 def adopt(connection: sa.Connection, rows: list[dict[str, object]]) -> None:
@@ -75,7 +84,7 @@ def reapply(connection: sa.Connection, restrictions: Mapping[str, Restriction]) 
                 _remove_subjects(connection, [source])
             if successors[-1] in restrictions:
                 inherited[last] = restrictions[successors[-1]]
-    for table in (tables.faces, tables.subjects):
+    for table in (tables.faces, tables.subjects, tables.events.targets):
         connection.execute(table.delete().where(table.c.id.in_(_ERASED)))
     _revoke(connection, _ERASED)
     subjects.restrict(connection, {**inherited, **restrictions})

@@ -16,7 +16,8 @@ MANIFEST = "manifest.json"
 INLINE_BYTES = 2**18
 
 HISTORY = (tables.audit, tables.tombstones)
-TABLES = [table for table in tables.metadata.sorted_tables if table is not tables.changes]
+UNSAVED = (tables.changes, tables.cooldowns, tables.events.deliveries)
+TABLES = [table for table in tables.metadata.sorted_tables if table not in UNSAVED]
 
 
 class Manifest(BaseModel):

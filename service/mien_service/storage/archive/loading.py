@@ -23,6 +23,7 @@ from mien_service.storage import schema, tables, tombstones
 from mien_service.storage.archive.format import (
     MANIFEST,
     TABLES,
+    UNSAVED,
     Manifest,
     Member,
     member_of,
@@ -38,7 +39,7 @@ _Row = dict[str, Any]
 
 _KEPT = (tables.audit, tables.tombstones, tables.erasures)
 """A restore adds to these, and replaces the others."""
-_UNSAVED = ("alembic_version", tables.changes.name)
+_UNSAVED = ("alembic_version", *(table.name for table in UNSAVED))
 _DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
