@@ -11,7 +11,7 @@ import click
 
 from mien_models.bundle.archive import SHIPPED, write_arrays
 from mien_models.tables import read_table
-from mien_models.training.annotations import SchemeFile, read_annotations
+from mien_models.training.annotations import Annotation, SchemeFile, read_annotations
 from mien_models.training.morphs import morph_faces
 from mien_models.versions.calibration_faces import CalibrationFace, pack_faces
 from mien_service.cli.folders import photos_in
@@ -25,17 +25,18 @@ def london_groups(data: Path) -> dict[str, tuple[str, str]]:
     return {row["face_id"]: (row["face_eth"], row["face_gender"]) for row in rows}
 
 
+def training_annotations(data: Path, file: SchemeFile) -> list[Annotation]:
+    folders = data / "london", data / "canada"
+    return [each for at in folders for each in read_annotations(at, photos_in(at), file)]
+
+
 def make_faces(data: Path, left_out: Collection[str] = ()) -> list[CalibrationFace]:
     file = SchemeFile.read("webmorph")
-    london, canada = (
-        read_annotations(data / name, photos_in(data / name), file) for name in ("london", "canada")
-    )
-    # A person of mixed descent joins the group named first. A Canadian's name ends in f or m.
-    groups = {
-        k: f"{eth.split('/')[0]} {gender}" for k, (eth, gender) in london_groups(data).items()
-    }
-    groups |= {each.person: f"Canada {each.person[-1]}" for each in canada}
-    kept = [each for each in [*london, *canada] if each.person not in left_out]
+    kept = [each for each in training_annotations(data, file) if each.person not in left_out]
+    # A Canadian's name ends in f or m. A person of mixed descent joins the group named first.
+    groups = {each.person: f"Canada {each.person[-1]}" for each in kept}
+    for person, (ethnicity, gender) in london_groups(data).items():
+        groups[person] = f"{ethnicity.split('/')[0]} {gender}"
     return list(morph_faces(file.scheme, kept, groups, partial(load_picture, colour=True)))
 
 
