@@ -1,16 +1,33 @@
-"""CSV files, as spreadsheets and people save them."""
+"""Tables with a header line, as spreadsheets and people save them."""
 
 import csv
 import io
 import math
 import re
-from collections.abc import Sequence
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from mien_models.errors import DataError
 
 DELIMITERS = ",;\t|"
+HEADER_LINES = 50
+"""How far down a header is looked for."""
+
+
+class MissingColumns(DataError):
+    """`headings` is the line that looks most like a header."""
+
+    def __init__(self, message: str, headings: list[str]) -> None:
+        super().__init__(message)
+        self.headings = headings
+
+
+class WrongEncoding(DataError):
+    """The file is not text in the encoding that was asked for."""
 
 
 @dataclass(frozen=True)
@@ -19,9 +36,13 @@ class Row:
     line: int
     cells: dict[str, str]
     """By column name, in lower case with `_` between words. Outer spaces are gone."""
+    repeated: frozenset[str] = frozenset()
+    """The names that several columns share."""
 
     def __getitem__(self, column: str) -> str:
         """The cell, or "" if it is blank or the table has no such column."""
+        if column in self.repeated:
+            raise DataError(f"{self.file} has two columns called `{column}`.")
         return self.cells.get(column, "")
 
     def text(self, column: str) -> str:
@@ -62,52 +83,87 @@ class Row:
 
 
 def read_table(file: Path, columns: Sequence[str], encoding: str = "utf-8-sig") -> list[Row]:
-    """The filled rows under the header, which is the first line to name all of `columns`."""
+    """The filled rows of a CSV file. Its header is the first line to name all of `columns`."""
     try:
-        lines = io.StringIO(file.read_text(encoding)).readlines()
+        return list(csv_rows(file, file.read_bytes(), columns, encoding))
     except OSError as error:
         raise DataError(f"{file}: {error.strerror}.") from error
+
+
+def csv_rows(file: Path, data: bytes, columns: Sequence[str], encoding: str) -> Iterator[Row]:
+    try:
+        text = data.decode(encoding)
     except LookupError as error:
-        raise DataError(f"There is no text encoding called {encoding!r}.") from error
+        raise WrongEncoding(f"There is no text encoding called {encoding!r}.") from error
     except UnicodeError as error:
-        raise DataError(
+        raise WrongEncoding(
             f"{file} is not {encoding.removesuffix('-sig').upper()} text. Save it as 'CSV UTF-8'."
         ) from error
-    start, delimiter, names = _find_header(file, lines, columns)
-    if repeated := [name for name in names if name and names.count(name) > 1]:
-        raise Row(file, start, {}).error(f"there are two columns called `{repeated[0]}`")
+    tops = [_top_records(text, delimiter) for delimiter in DELIMITERS]
+    which, header = _find_header(file, tops, columns)
+    return _rows(file, _records(file, text, DELIMITERS[which]), header)
 
-    rows = []
-    reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True, strict=True)
-    line = start + 1
+
+def sheet_rows(
+    file: Path, sheets: Sequence[list[list[str]]], columns: Sequence[str]
+) -> Iterator[Row]:
+    """The filled rows of the first sheet that has all of `columns`."""
+    which, header = _find_header(file, [sheet[:HEADER_LINES] for sheet in sheets], columns)
+    return _rows(file, enumerate(sheets[which], start=1), header)
+
+
+def column_name(heading: str) -> str:
+    folded = unicodedata.normalize("NFC", heading[:200]).casefold()
+    return "_".join(re.findall(r"[^\W_]+", folded)) or folded.strip()
+
+
+def _top_records(text: str, delimiter: str) -> list[list[str]]:
+    """Read leniently, since the delimiter may be the wrong one."""
+    top = io.StringIO(text[: csv.field_size_limit()], newline=None)
+    return list(islice(csv.reader(top, delimiter=delimiter, skipinitialspace=True), HEADER_LINES))
+
+
+def _records(file: Path, text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    """Each record, with the line on which it starts."""
+    lines = io.StringIO(text, newline=None)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    line = 1
     try:
         for record in reader:
-            cells = [cell.strip() for cell in record]
-            row = Row(file, line, dict(zip(names, cells, strict=False)))
-            if any(cells[len(names) :]):
-                raise row.error(f"more cells than columns; quote text that holds {delimiter!r}")
-            if any(cells) and list(map(_column_name, cells)) != names:
-                rows.append(row)
-            line = start + reader.line_num + 1
+            yield line, record
+            line = reader.line_num + 1
     except csv.Error as error:
         raise Row(file, line, {}).error(f"a quote is misplaced or not closed ({error})") from error
-    return rows
 
 
 def _find_header(
-    file: Path, lines: list[str], columns: Sequence[str]
-) -> tuple[int, str, list[str]]:
-    """The header's line number, its delimiter and its column names."""
-    for number, line in enumerate(lines[:50], start=1):
-        splits = {
-            delimiter: [_column_name(cell) for cell in line.split(delimiter)]
-            for delimiter in DELIMITERS
-        }
-        for delimiter, names in splits.items():
-            if set(columns) <= set(names):
-                return number, delimiter, names
-    raise DataError(f"{file} has no header line with the columns {', '.join(columns)}.")
+    file: Path, tops: Sequence[list[list[str]]], columns: Sequence[str]
+) -> tuple[int, int]:
+    """Which of `tops` holds the header, and at which index."""
+    wanted = set(map(column_name, columns))
+    for which, records in enumerate(tops):
+        for index, record in enumerate(records):
+            if wanted <= set(map(column_name, record)):
+                return which, index
+    filled = ([cell.strip() for cell in record if cell.strip()] for top in tops for record in top)
+    likeliest = max(
+        filled, key=lambda cells: (len(wanted & set(map(column_name, cells))), len(cells)), default=[]
+    )
+    headings = [heading[:200] for heading in likeliest[:100]]
+    found = f"Its headings are {', '.join(map(repr, headings))}." if headings else "It is empty."
+    message = f"{file} has no header line with the columns {', '.join(columns)}. {found}"
+    raise MissingColumns(message, headings)
 
 
-def _column_name(cell: str) -> str:
-    return "_".join(re.findall(r"[^\W_]+", cell.casefold()))
+def _rows(file: Path, records: Iterable[tuple[int, list[str]]], header: int) -> Iterator[Row]:
+    below = islice(records, header, None)
+    headings = [cell.strip() for cell in next(below, (0, []))[1]]
+    names = list(map(column_name, headings))
+    repeated = frozenset(name for name, count in Counter(names).items() if count > 1)
+    for line, record in below:
+        cells = [cell.strip() for cell in record]
+        row = Row(file, line, dict(zip(names, cells, strict=False)), repeated)
+        if any(cells[len(names) :]):
+            raise row.error("more cells than columns; quote text that holds the delimiter")
+        if any(cells) and cells != headings:
+            yield row

@@ -24,6 +24,7 @@ def main() -> None:
 
 
 main.add_command(enrol.enrol)
+main.add_command(enrol.import_)
 main.add_command(identify.identify)
 main.add_command(identify.verify)
 main.add_command(watch.watch)

@@ -1,150 +1,179 @@
-"""`mien enrol`: many people at once."""
+"""`mien enrol` and `mien import`: many people at once."""
 
-from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
+from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from mien_service.cli.folders import is_photo, loose_photos, photos_among, skipped_photos
-from mien_service.cli.manifest import Person, people_in_folder, people_in_table
-from mien_service.cli.output import json_option, print_json, print_table, printable, progress_bar
-from mien_service.cli.paths import FILE_OR_FOLDER
-from mien_service.cli.remote import Exit, about_the_photo, calls_service
+from mien_models.errors import DataError
+from mien_service.cli.output import json_option, printable
+from mien_service.cli.paths import FILE_OR_FOLDER, FOLDER
+from mien_service.cli.remote import Exit, calls_service
+from mien_service.errors import Invalid
 
 if TYPE_CHECKING:
     from mien_service.client import Client
+    from mien_service.importing.plan import Plan
+    from mien_service.schemas.imports import ImportOptions
 
+_OPTION_THAT_HELPS = {
+    "missing_columns": 'Say which is which, as in --column subject="Staff No" --column image=Photo.',
+    "ambiguous_date": "Give --dates dmy if days come first, or --dates mdy if months do.",
+    "bad_encoding": "Or give its --encoding, such as cp1252 or utf-16.",
+    "bad_zip_encoding": "Give the right one as --zip-encoding.",
+    "no_subject": "If they do show one person, give --subject.",
+}
 
-@dataclass(frozen=True)
-class Verdict:
-    file: Path
-    subject: str | None
-    outcome: Literal["enrolled", "already_enrolled", "rejected"]
-    code: str | None = None
-    """Why it was rejected, or a warning about an enrolled photo."""
-    detail: str | None = None
+_jobs_option = click.option(
+    "--jobs", type=click.IntRange(1, 32), default=4, help="Requests at a time."
+)
+_dry_run_option = click.option(
+    "--dry-run", is_flag=True, help="Show who would be enrolled, and send nothing."
+)
+_force_option = click.option(
+    "--force", is_flag=True, help="Do not compare with the subject's stored photos."
+)
 
 
 @click.command()
 @click.argument("sources", nargs=-1, required=True, type=FILE_OR_FOLDER)
-@click.option("--subject", help="SOURCES are photos, or folders of photos, of this one person.")
-@click.option("--jobs", type=click.IntRange(1, 32), default=4, help="Requests at a time.")
+@click.option("--subject", help="SOURCES are photos, folders or zips of this one person.")
+@click.option(
+    "--column",
+    "columns",
+    multiple=True,
+    metavar="NAME=HEADING",
+    help="The spreadsheet's own heading for a column. Two for one name are joined.",
+)
+@click.option("--photos", type=FOLDER, help="The folder of a spreadsheet's photos.")
+@click.option("--dates", type=click.Choice(["dmy", "mdy", "ymd"]), help="How to read 04/03/2031.")
 @click.option("--encoding", default="utf-8-sig", help="Of a CSV file.")
-@click.option("--force", is_flag=True, help="Do not compare with the subject's stored photos.")
+@click.option("--zip-encoding", help="Of a zip's names, where it does not say.")
+@_dry_run_option
+@_jobs_option
+@_force_option
 @json_option
 @calls_service
 def enrol(
     client: "Client",
     sources: tuple[Path, ...],
     subject: str | None,
+    columns: tuple[str, ...],
+    photos: Path | None,
+    dry_run: bool,
     jobs: int,
-    encoding: str,
     force: bool,
     as_json: bool,
+    **settings: Any,
 ) -> Exit:
-    """Enrol people from a folder or a CSV file.
+    """Enrol people from a folder, a zip, a CSV file or an Excel workbook.
 
-    A folder holds one folder of photos for each person. A CSV file has the columns subject and
-    image, and may have label, nose_x, nose_y, consent and expires_at.
+    A folder or zip holds photos named as "Ada Lovelace.jpg", or a folder for each person. A
+    spreadsheet has the columns subject and image, and may have label, consent, valid_from,
+    valid_until, expires_at, nose_x and nose_y.
 
     To resume, run it again: a photo is only ever stored once. Exits with 1 if any was rejected.
     """
-    for folder in filter(Path.is_dir, sources):
-        for file, reason in skipped_photos(folder):
-            click.echo(f"Skipped {printable(file)}: {reason}.", err=True)
-    people: list[Person] = []
-    verdicts: list[Verdict] = []
-    if subject is not None:
-        people.append(Person(subject, dict.fromkeys(photos_among(sources))))
-    else:
-        for source in sources:
-            if source.is_dir():
-                people += people_in_folder(source)
-                verdicts += [
-                    Verdict(file, None, "rejected", "no_subject", "It is in nobody's folder.")
-                    for file in loose_photos(source)
-                ]
-            elif is_photo(source):
-                raise click.UsageError(f"Say whose photo {source} is, with --subject.")
-            else:
-                people += people_in_table(source, encoding)
-    try:
-        verdicts += _enrol_all(client, people, jobs, force)
-    except KeyboardInterrupt:
-        click.echo("Stopped. Run the same command again to resume.", err=True)
-        raise
-    verdicts.sort(key=lambda verdict: verdict.file)
-    _report(verdicts, as_json)
-    return Exit.NEGATIVE if any(one.outcome == "rejected" for one in verdicts) else Exit.OK
+    from mien_service.cli.enrolling import carry_out, show_plan
+    from mien_service.importing.plan import Plan
+    from mien_service.importing.sources import finish
 
-
-def _enrol_all(client: "Client", people: list[Person], jobs: int, force: bool) -> Iterator[Verdict]:
-    from concurrent.futures import ThreadPoolExecutor
-
-    with progress_bar() as bar, ThreadPoolExecutor(jobs) as pool:
-        task = bar.add_task("Enrolling", total=sum(len(person.photos) for person in people))
-        # On an error, `map` cancels whoever has not been started.
-        for verdicts in pool.map(lambda person: list(_enrol_person(client, person, force)), people):
-            bar.advance(task, len(verdicts))
-            yield from verdicts
-
-
-def _enrol_person(client: "Client", person: Person, force: bool) -> Iterator[Verdict]:
-    from mien_service.client import ServiceError
-
-    def rejected(file: Path, code: str, detail: str) -> Verdict:
-        return Verdict(file, person.subject, "rejected", code, detail)
-
-    files = []
-    for file in person.photos:
+    options, plan = _options(columns, settings), Plan()
+    with ExitStack() as open_files:
         try:
-            file.open("rb").close()
-            files.append(file)
-        except OSError as failure:
-            error = about_the_photo(failure)
-            yield rejected(file, error.code, error.detail)
-    if not files:
-        return
-    try:
-        noses = [person.photos[file] for file in files]
-        enrolment = client.enrol(person.subject, files, noses, force=force, **person.details)
-        accepted, rejections = enrolment.accepted, enrolment.rejected
-    except (ServiceError, OSError) as failure:
-        error = about_the_photo(failure)
-        if "rejected" not in error.facts:
-            yield from (rejected(file, error.code, error.detail) for file in files)
-            return
-        accepted, rejections = [], error.facts["rejected"]
-
-    for one in rejections:
-        file = files[one.index]
-        yield rejected(file, one.code, one.detail.replace(f"images[{one.index}]", file.name))
-    for photo in accepted:
-        other = photo.also_enrolled_as
-        yield Verdict(
-            files[photo.index],
-            person.subject,
-            "already_enrolled" if photo.duplicate else "enrolled",
-            other and "also_enrolled_as",
-            other and f"This face also matches {other}.",
-        )
+            for source in sources:
+                _add(source, subject, photos, options, plan, open_files)
+            finish(plan)
+        except Invalid as error:
+            hint = _OPTION_THAT_HELPS.get(error.code, "")
+            raise DataError(f"{error.detail} {hint}".strip()) from None
+        finally:
+            for skipped in plan.skipped:
+                click.echo(printable(f"Skipped {skipped.file}: {skipped.detail}"), err=True)
+        return show_plan(plan, as_json) if dry_run else carry_out(client, plan, jobs, force, as_json)
 
 
-def _report(verdicts: list[Verdict], as_json: bool) -> None:
-    tally = Counter(verdict.outcome for verdict in verdicts)
-    people = len({verdict.subject for verdict in verdicts if verdict.outcome != "rejected"})
-    if as_json:
-        counts = {name: tally[name] for name in ("enrolled", "already_enrolled", "rejected")}
-        print_json({"subjects": people, **counts, "photos": verdicts})
-        return
-    if notable := [one for one in verdicts if one.code]:
-        rows = ((one.file, one.subject, one.outcome, one.code, one.detail) for one in notable)
-        print_table(["File", "Subject", "Outcome", "Code", "Detail"], rows)
-        click.echo()
-    click.echo(
-        f"Subjects: {people}. Photos: {tally['enrolled']} enrolled, "
-        f"{tally['already_enrolled']} already enrolled, {tally['rejected']} rejected."
-    )
+def _options(columns: tuple[str, ...], settings: dict[str, Any]) -> "ImportOptions":
+    from mien_service.schemas.imports import COLUMNS, ImportOptions
+
+    headings: dict[str, list[str]] = {}
+    for name, _, heading in (column.partition("=") for column in columns):
+        if name not in COLUMNS or not heading.strip():
+            detail = f"Give NAME=HEADING, where NAME is one of {', '.join(COLUMNS)}."
+            raise click.BadParameter(detail, param_hint="--column")
+        headings.setdefault(name, []).append(heading)
+    return ImportOptions.model_construct(columns=headings, **settings)
+
+
+def _add(
+    source: Path,
+    subject: str | None,
+    photos: Path | None,
+    options: "ImportOptions",
+    plan: "Plan",
+    open_files: ExitStack,
+) -> None:
+    from mien_service.importing import naming, sources
+
+    files = sources.files_at(source, options.zip_encoding, open_files)
+    holds_files = source.is_dir() or sources.is_zip(source.name)
+    if subject is not None:
+        own = naming.photos_among(files, plan) if holds_files else files
+        plan.person(subject).photos.update(dict.fromkeys(own))
+    elif source.is_dir() and not options.columns:
+        sources.add_photos(files, plan)
+    elif holds_files:
+        sources.add_files(files, options, plan)
+    elif files[0].is_photo():
+        raise click.UsageError(f"Say whose photo {source} is, with --subject.")
+    else:
+        sources.add_spreadsheet(source, photos, options, plan)
+
+
+@click.group("import")
+def import_() -> None:
+    """Copy people from another service."""
+
+
+@import_.command()
+@click.argument("address", metavar="URL")
+@click.option(
+    "--compreface-key",
+    envvar="COMPREFACE_API_KEY",
+    show_envvar=True,
+    required=True,
+    help="The API key of the recognition service.",
+)
+@_dry_run_option
+@_jobs_option
+@_force_option
+@json_option
+@calls_service
+def compreface(
+    client: "Client",
+    address: str,
+    compreface_key: str,
+    dry_run: bool,
+    jobs: int,
+    force: bool,
+    as_json: bool,
+) -> Exit:
+    """Copy the subjects and photos of the CompreFace at URL, and change nothing there.
+
+    To resume, run it again: a photo is only ever stored once. Exits with 1 if any was rejected.
+    """
+    from httpx import URL
+
+    from mien_service.cli.enrolling import carry_out, show_plan
+    from mien_service.client.connection import open_http
+    from mien_service.importing.compreface import plan_from_compreface
+
+    url, key = URL(address.partition("/api/v1")[0]), compreface_key.strip()
+    if url.scheme not in ("http", "https"):
+        raise click.BadParameter("It must start with http:// or https://.", param_hint="URL")
+    if not key.isprintable():
+        raise click.BadParameter("It holds a control character.", param_hint="--compreface-key")
+    with open_http(url, key, timeout=120, tls=None) as http:
+        plan = plan_from_compreface(http)
+        return show_plan(plan, as_json) if dry_run else carry_out(client, plan, jobs, force, as_json)

@@ -1,0 +1,77 @@
+"""Whose photo a file is, by its folder or by its own name."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import replace
+from itertools import dropwhile
+from pathlib import PurePosixPath
+
+from mien_service.errors import Invalid
+from mien_service.importing.files import PHOTO_SUFFIX, UNSUPPORTED_SUFFIX, File
+from mien_service.importing.plan import Plan
+
+# A longer number in brackets may be a staff number, which tells two people apart.
+_COPY = re.compile(r"(?: ?\(\d\d?\)|(?: -)? copy(?: \d\d?)?)$", re.I)
+_GIVEN_BY_A_DEVICE = re.compile(
+    r"_?(?:img|dsc[fn]?|pxl|mvimg|gopr|win|image|photo|picture|pic|scan|untitled)(?:[-_ ]*\d.*)?"
+    r"|(?:whatsapp image|screen ?shot|photo on|signal-)[-_ ]*\d.*|\d{8}[-_]\d{6}.*",
+    re.I,
+)
+_HOLDS_PHOTOS = re.compile(r"photos|pictures|images|pics|headshots", re.I)
+_COUNTER = re.compile(r"0?\d|10")
+
+
+def without_top_folder(files: list[File]) -> list[File]:
+    """A zipped or dropped folder has its own name in front of every path."""
+    files = [file for file in files if not file.is_system and file.path.parts]
+    tops = {file.path.parts[:-1][:1] for file in files if not file.is_hidden}
+    if len(tops) != 1 or tops == {()}:
+        return files
+    (top,) = tops
+    return [
+        replace(file, path=file.path.relative_to(*top)) if file.path.parts[:-1][:1] == top else file
+        for file in files
+    ]
+
+
+def photos_among(files: Iterable[File], plan: Plan) -> list[File]:
+    """The rest are left out, with a note in the plan for each that looks like a photo."""
+    photos = []
+    for file in files:
+        if not file.is_hidden and file.is_photo():
+            photos.append(file)
+        elif PHOTO_SUFFIX.fullmatch(file.path.suffix):
+            plan.skip(file, "It is hidden, or in a hidden folder.")
+        elif UNSUPPORTED_SUFFIX.fullmatch(file.path.suffix):
+            plan.skip(file, "Mien does not read this format, so save it as JPEG.")
+    return photos
+
+
+def add_by_name(photos: list[File], plan: Plan) -> None:
+    if photos and all(
+        not _folder_of(photo) and _COUNTER.fullmatch(photo.path.stem) for photo in photos
+    ):
+        detail = f"{photos[0].name} and its neighbours are numbered, as one person's photos are."
+        raise Invalid("no_subject", f"{detail} Name each after its person.")
+    for photo in photos:
+        if not (subject := _folder_of(photo) or _name_of(photo.path)):
+            detail = "A camera named this file. Name it after its person, or put it in their folder."
+            plan.reject(photo.name, None, "no_subject", detail)
+        elif subject != subject.encode(errors="replace").decode():
+            raise Invalid("bad_import", f"The name {subject} is not UTF-8. Rename it.")
+        else:
+            plan.person(unicodedata.normalize("NFC", subject).strip()).photos[photo] = None
+
+
+def _folder_of(photo: File) -> str | None:
+    return next(dropwhile(_HOLDS_PHOTOS.fullmatch, photo.path.parts[:-1]), None)
+
+
+def _name_of(path: PurePosixPath) -> str | None:
+    name = path.name
+    while PHOTO_SUFFIX.fullmatch(suffix := PurePosixPath(name).suffix):  # Windows hides the first.
+        name = name.removesuffix(suffix)
+    while _COPY.search(name):
+        name = _COPY.sub("", name)
+    return None if _GIVEN_BY_A_DEVICE.fullmatch(name) else name.strip()

@@ -1,0 +1,89 @@
+"""Planning an import from a folder's paths, a zip or a spreadsheet."""
+
+from typing import Annotated, Literal, Self, TypeAlias, get_args
+
+from pydantic import Field, WithJsonSchema, model_validator
+
+from mien_service.schemas.fields import Image, JsonText, Name, Note, OneOrMore, Point, Reply, Request
+
+Column: TypeAlias = Literal[
+    "subject",
+    "image",
+    "label",
+    "consent",
+    "valid_from",
+    "valid_until",
+    "expires_at",
+    "nose_x",
+    "nose_y",
+    "role",
+]
+COLUMNS: tuple[Column, ...] = get_args(Column)
+DateOrder: TypeAlias = Literal["dmy", "mdy", "ymd"]
+Headings: TypeAlias = Annotated[list[Name], Field(min_length=1, max_length=10), OneOrMore]
+
+
+class ImportOptions(Request):
+    columns: Annotated[dict[Column, Headings], JsonText] = {}
+    """A JSON object with the spreadsheet's own heading for a column, or a list to join."""
+    dates: DateOrder | None = None
+    """The order of the day, month and year in a date such as 04/03/2031."""
+    encoding: Name = "utf-8-sig"
+    """That of a CSV file."""
+    zip_encoding: Name | None = None
+    """That of a zip's names, where it does not say."""
+
+
+class ImportRequest(ImportOptions):
+    paths: Annotated[bytes, WithJsonSchema({"type": "string", "format": "binary"})] = b""
+    """The relative paths of a folder's files, one on each line, in UTF-8."""
+    file: Image | None = None
+    """A zip, or the spreadsheet that lists the people."""
+    name: Note | None = Field(default=None, examples=["staff.zip"])
+    """The relative path of `file`. Its extension tells its kind."""
+
+    @model_validator(mode="after")
+    def _has_something_to_import(self) -> Self:
+        if (self.file is None) != (self.name is None) or not (self.paths or self.name):
+            raise ValueError("Give `file` with its `name`, or `paths`, or all three")
+        return self
+
+
+class ZipSpan(Reply):
+    start: int
+    end: int
+    deflated: bool
+    """The zip's bytes from `start` to `end` are the photo as raw Deflate data, or else as it is."""
+
+
+class PlannedPhoto(Reply):
+    path: str = Field(examples=["Staff/Ada.jpg"])
+    nose: Point | None
+    zipped: ZipSpan | None
+
+
+class PlannedPerson(Reply):
+    subject: str = Field(examples=["Ada"])
+    details: dict[str, str] = Field(examples=[{"label": "Ada Lovelace"}])
+    """Further fields for `/enrol`."""
+    photos: list[PlannedPhoto]
+
+
+class RejectedEntry(Reply):
+    file: str = Field(examples=["staff.csv"])
+    line: int | None
+    subject: str | None
+    code: str = Field(examples=["no_photo"])
+    detail: str
+
+
+class SkippedFile(Reply):
+    file: str
+    detail: str
+
+
+class ImportPlan(Reply):
+    people: list[PlannedPerson]
+    rejected: list[RejectedEntry]
+    """The rows and photos that are left out, though they were meant to be enrolled."""
+    skipped: list[SkippedFile]
