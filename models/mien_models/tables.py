@@ -147,7 +147,9 @@ def _find_header(
                 return which, index
     filled = ([cell.strip() for cell in record if cell.strip()] for top in tops for record in top)
     likeliest = max(
-        filled, key=lambda cells: (len(wanted & set(map(column_name, cells))), len(cells)), default=[]
+        filled,
+        key=lambda cells: (len(wanted & set(map(column_name, cells))), len(cells)),
+        default=[],
     )
     headings = [heading[:200] for heading in likeliest[:100]]
     found = f"Its headings are {', '.join(map(repr, headings))}." if headings else "It is empty."

@@ -1,5 +1,9 @@
-import pytest
+import json
 
+import pytest
+from click.testing import CliRunner
+
+from mien_service.cli import main
 from mien_service.client import Client
 from tests.support.faces import photo
 
@@ -26,3 +30,19 @@ def key_for(server, collection):
         return server.api().post("/keys", json=fields).json()["key"]
 
     return issue
+
+
+@pytest.fixture
+def mien(server, collection, tmp_path, monkeypatch):
+    """Runs a command in an empty folder, and checks its exit code."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("MIEN_DATA_DIR", raising=False)
+    settings = {"MIEN_URL": server.url, "MIEN_API_KEY": server.key, "MIEN_COLLECTION": collection}
+
+    def run(*arguments, exits=0, typing=None, **environment):
+        runner = CliRunner(env=settings | environment, catch_exceptions=False)
+        result = runner.invoke(main, arguments, input=typing)
+        assert result.exit_code == exits, result.output
+        return json.loads(result.stdout) if "--json" in arguments else result.output
+
+    return run

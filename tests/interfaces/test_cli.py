@@ -5,33 +5,11 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
 from PIL import Image
 
-from mien_service.cli import main, remote
+from mien_service.cli import remote
 from tests.support.faces import blank, photo, scene
-
-
-@pytest.fixture
-def mien(server, collection, tmp_path, monkeypatch):
-    """Runs a command in an empty folder, and checks its exit code."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.delenv("MIEN_DATA_DIR", raising=False)
-    settings = {"MIEN_URL": server.url, "MIEN_API_KEY": server.key, "MIEN_COLLECTION": collection}
-
-    def run(*arguments, exits=0, typing=None, **environment):
-        runner = CliRunner(env=settings | environment, catch_exceptions=False)
-        result = runner.invoke(main, arguments, input=typing)
-        assert result.exit_code == exits, result.output
-        return json.loads(result.stdout) if "--json" in arguments else result.output
-
-    return run
-
-
-def write(files):
-    for name, data in files.items():
-        Path(name).parent.mkdir(parents=True, exist_ok=True)
-        Path(name).write_bytes(data.encode() if isinstance(data, str) else data)
+from tests.support.files import write
 
 
 def photo_counts(client):
@@ -50,12 +28,12 @@ def test_enrolling_a_folder_skips_stray_files_and_resumes(mien, client):
 
 def test_each_rejected_file_is_reported(mien, client):
     write({"p/Ada/1.pgm": photo(0), "p/Ada/wall.png": blank(), "p/Bo/cut.jpg": b""})
-    write({"p/loose.pgm": photo(1), f"p/{'n' * 201}/1.pgm": photo(2)})
+    write({"p/IMG_0001.pgm": photo(1), f"p/{'n' * 201}/1.pgm": photo(2)})
     report = mien("enrol", "p", "--json", exits=1)
     assert {Path(one["file"]).name: one["code"] for one in report["photos"] if one["code"]} == {
         "wall.png": "no_face",
         "cut.jpg": "bad_image",
-        "loose.pgm": "no_subject",
+        "IMG_0001.pgm": "no_subject",
         "1.pgm": "invalid_request",
     }
     assert "cut.jpg: The file is empty" in mien("enrol", "p", exits=1)

@@ -52,8 +52,8 @@ def test_a_bad_row_is_named_by_its_line(tmp_path, rows, message):
     ("text", "encoding", "message"),
     [
         ("", "utf-8", "no header line with the columns subject, image"),
-        ("name,photo\nAda,a.jpg", "utf-8", "no header line"),
-        ("subject,image,Image\n", "utf-8", "two columns called `image`"),
+        ("name,photo\nAda,a.jpg", "utf-8", "Its headings are 'name', 'photo'"),
+        ("subject,image,Image\nAda,a.jpg,b.jpg", "utf-8", "two columns called `image`"),
         ("subject,image\nJosé,a.jpg", "cp1252", "Save it as 'CSV UTF-8'"),
         ("subject,image\nAda,a.jpg", "utf-16", "Save it as 'CSV UTF-8'"),
     ],

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from mien_service.schemas.imports import ImportOptions
 
 _OPTION_THAT_HELPS = {
-    "missing_columns": 'Say which is which, as in --column subject="Staff No" --column image=Photo.',
+    "missing_columns": 'Name them, as in --column subject="Staff No" --column image=Photo.',
     "ambiguous_date": "Give --dates dmy if days come first, or --dates mdy if months do.",
     "bad_encoding": "Or give its --encoding, such as cp1252 or utf-16.",
     "bad_zip_encoding": "Give the right one as --zip-encoding.",
@@ -91,7 +91,9 @@ def enrol(
         finally:
             for skipped in plan.skipped:
                 click.echo(printable(f"Skipped {skipped.file}: {skipped.detail}"), err=True)
-        return show_plan(plan, as_json) if dry_run else carry_out(client, plan, jobs, force, as_json)
+        return (
+            show_plan(plan, as_json) if dry_run else carry_out(client, plan, jobs, force, as_json)
+        )
 
 
 def _options(columns: tuple[str, ...], settings: dict[str, Any]) -> "ImportOptions":
@@ -176,4 +178,6 @@ def compreface(
         raise click.BadParameter("It holds a control character.", param_hint="--compreface-key")
     with open_http(url, key, timeout=120, tls=None) as http:
         plan = plan_from_compreface(http)
-        return show_plan(plan, as_json) if dry_run else carry_out(client, plan, jobs, force, as_json)
+        return (
+            show_plan(plan, as_json) if dry_run else carry_out(client, plan, jobs, force, as_json)
+        )

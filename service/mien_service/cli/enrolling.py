@@ -139,7 +139,9 @@ def _report(
         print_json({"subjects": subjects, **counts, "photos": verdicts, **more})
     else:
         if notable := [one for one in verdicts if one.code]:
-            rows = ((_place(one), one.subject, one.outcome, one.code, one.detail) for one in notable)
+            rows = (
+                (_place(one), one.subject, one.outcome, one.code, one.detail) for one in notable
+            )
             print_table(["File", "Subject", "Outcome", "Code", "Detail"], rows)
             click.echo()
         totals = ", ".join(f"{tally[name]} {name.replace('_', ' ')}" for name in outcomes)

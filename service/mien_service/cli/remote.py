@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import click
 
 from mien_service.cli.output import printable
+from mien_service.errors import Unavailable
 
 if TYPE_CHECKING:
     from mien_service.client import ServiceError
@@ -52,6 +53,8 @@ def calls_service(command: Callable[..., Exit | None]) -> Callable[..., None]:
                 code = command(client, **options)
         except ServiceError as error:
             _fail(f"{error.detail} [{error.code}]", _exit_for(error))
+        except Unavailable as error:
+            _fail(error.detail, Exit.NO_SERVICE)
         except KeyboardInterrupt:
             code = Exit.INTERRUPTED
         except BrokenPipeError:

@@ -173,6 +173,11 @@ class Client:
         path = _path("subjects", found.subject_id)
         return self._connection.ask(SubjectWithFaces, "GET", path, params=self._scope)
 
+    def create_subject(self, subject: str, **details: Unpack[Details]) -> Subject:
+        """A subject with no photos yet."""
+        body = to_jsonable_python({"subject": subject, **self._scope, **details})
+        return self._connection.ask(Subject, "POST", "/subjects", json=body)
+
     def change_subject(self, subject_id: str, **changes: Unpack[Changes]) -> Subject:
         """Only what is given changes. None clears a label, a consent note or an expiry."""
         path, body = _path("subjects", subject_id), to_jsonable_python(changes)

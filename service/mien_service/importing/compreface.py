@@ -86,7 +86,9 @@ def _get(http: httpx.Client, path: str, missing_ok: bool = False, **query: int) 
     try:
         response = http.get(f"{RECOGNITION}/{path}", params=query)
     except httpx.RequestError as error:
-        raise _failure(f"No answer from CompreFace at {_address(http.base_url)} ({error}).") from None
+        raise _failure(
+            f"No answer from CompreFace at {_address(http.base_url)} ({error})."
+        ) from None
     if response.is_success or (missing_ok and response.status_code == 404):
         return response
     try:

@@ -11,7 +11,9 @@ from mien_service.schemas.imports import DateOrder
 
 MAX_LENGTH = 100
 
-_THREE_NUMBERS = re.compile(r"(?<![\d:])(\d+)(?:\. ?|[-/ ])(\d\d?)(?:\. ?|[-/ ])(\d+)(?![\d:])")
+_THREE_NUMBERS = re.compile(
+    r"(?<![\d:])(\d+)(?:\. ?|[-/ 年])(\d\d?)(?:\. ?|[-/ 月])(\d+)(?![\d:])日?"
+)
 # The library reads "GMT+1" as POSIX does, an hour behind.
 _BEFORE_AN_OFFSET = re.compile(r"(?:GMT|UTC) ?(?=[+-]\d)")
 # A part that the text leaves out differs between these. Both are leap years with a long month.
@@ -20,6 +22,14 @@ _DEFAULTS = (datetime(2000, 1, 1), datetime(2004, 3, 2, 1))
 
 class AmbiguousDate(ValueError):
     """Its text lists the days that may be meant."""
+
+
+class _ThisCentury(parser.parserinfo):
+    def convertyear(self, year: int, century_specified: bool = False) -> int:
+        return year if century_specified or year >= 100 else 2000 + year
+
+
+_PARSER = parser.parser(_ThisCentury())
 
 
 @lru_cache(maxsize=4096)
@@ -52,7 +62,7 @@ def _spellings(text: str, order: DateOrder | None) -> list[str]:
 
 
 def _parsed(text: str) -> date | datetime:
-    one, other = (parser.parse(text, default=each, tzinfos=_offset) for each in _DEFAULTS)
+    one, other = (_PARSER.parse(text, default=each, tzinfos=_offset) for each in _DEFAULTS)
     if one.date() != other.date() or not 1970 <= one.year < 9999:
         raise ValueError(text)
     return one if one.hour == other.hour else one.date()

@@ -56,7 +56,9 @@ def add_by_name(photos: list[File], plan: Plan) -> None:
         raise Invalid("no_subject", f"{detail} Name each after its person.")
     for photo in photos:
         if not (subject := _folder_of(photo) or _name_of(photo.path)):
-            detail = "A camera named this file. Name it after its person, or put it in their folder."
+            detail = (
+                "A camera named this file. Name it after its person, or put it in their folder."
+            )
             plan.reject(photo.name, None, "no_subject", detail)
         elif subject != subject.encode(errors="replace").decode():
             raise Invalid("bad_import", f"The name {subject} is not UTF-8. Rename it.")

@@ -31,30 +31,24 @@ def files_at(source: Path, zip_encoding: str | None, open_files: ExitStack) -> l
 
 def add_files(files: list[File], options: ImportOptions, plan: Plan) -> None:
     """By the spreadsheet among them that names photos. Without one, by their own names."""
-    spreadsheets = [file for file in files if file.is_spreadsheet and not file.is_hidden]
-    if len(spreadsheets) > MAX_SPREADSHEETS or not options.columns:
-        spreadsheets = list(filter(names_photos, spreadsheets[:MAX_SPREADSHEETS]))
-    if len(spreadsheets) > 1:
-        both = f"Both {spreadsheets[0].name} and {spreadsheets[1].name}"
-        raise Invalid("bad_import", f"{both} may be the list of people. Leave one of them out.")
-    if not spreadsheets:
-        return add_photos(files, plan)
-    photos = photos_among(files, plan)
-    find = partial(PhotoIndex(photos).find, beside=spreadsheets[0].path.parent)
-    add_rows(spreadsheets[0], find, options, plan)
-    used = {photo for person in plan.people.values() for photo in person.photos}
-    for photo in photos:
-        if photo not in used:
-            plan.skip(photo, "No usable row of the spreadsheet names it.")
-    return None
+    spreadsheets = _spreadsheets(files)[:MAX_SPREADSHEETS]
+    if not options.columns and any(file.is_photo() for file in files):
+        spreadsheets = list(filter(names_photos, spreadsheets))
+    match spreadsheets:
+        case []:
+            add_photos(files, plan)
+        case [spreadsheet]:
+            _add_listed(spreadsheet, photos_among(files, plan), options, plan)
+        case [one, other, *_]:
+            detail = f"Both {one.name} and {other.name} may be the list of people. Leave one out."
+            raise Invalid("bad_import", detail)
 
 
 def add_photos(files: list[File], plan: Plan) -> None:
     """By their own names, whatever a spreadsheet among them says."""
     add_by_name(photos_among(files, plan), plan)
-    for file in files:
-        if file.is_spreadsheet and not file.is_hidden:
-            plan.skip(file, "The photos are named by their files and folders, not by it.")
+    for file in _spreadsheets(files):
+        plan.skip(file, "The photos are named by their files and folders, not by it.")
 
 
 def add_spreadsheet(file: Path, photos: Path | None, options: ImportOptions, plan: Plan) -> None:
@@ -94,3 +88,17 @@ def finish(plan: Plan) -> None:
             del plan.people[person.subject]
     if not (plan.people or plan.rejected):
         raise Invalid("bad_import", "There are no photos to enrol.")
+
+
+def _spreadsheets(files: list[File]) -> list[File]:
+    return [file for file in files if file.is_spreadsheet and not file.is_hidden]
+
+
+def _add_listed(spreadsheet: File, photos: list[File], options: ImportOptions, plan: Plan) -> None:
+    add_rows(
+        spreadsheet, partial(PhotoIndex(photos).find, beside=spreadsheet.path.parent), options, plan
+    )
+    used = {photo for person in plan.people.values() for photo in person.photos}
+    for photo in photos:
+        if photo not in used:
+            plan.skip(photo, "No usable row of the spreadsheet names it.")

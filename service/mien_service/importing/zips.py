@@ -105,7 +105,9 @@ def _check(name: str, entries: list[ZipInfo], size: int) -> None:
 
 
 def _too_many(name: str) -> Invalid:
-    detail = f"{name} is over the limit of {MAX_FILES:,} files, or {MAX_INDEX_BYTES >> 20} MiB of names."
+    detail = (
+        f"{name} is over the limit of {MAX_FILES:,} files, or {MAX_INDEX_BYTES >> 20} MiB of names."
+    )
     return Invalid("too_large", detail)
 
 

@@ -4,7 +4,16 @@ from typing import Annotated, Literal, Self, TypeAlias, get_args
 
 from pydantic import Field, WithJsonSchema, model_validator
 
-from mien_service.schemas.fields import Image, JsonText, Name, Note, OneOrMore, Point, Reply, Request
+from mien_service.schemas.fields import (
+    Image,
+    JsonText,
+    Name,
+    Note,
+    OneOrMore,
+    Point,
+    Reply,
+    Request,
+)
 
 Column: TypeAlias = Literal[
     "subject",
@@ -24,7 +33,7 @@ Headings: TypeAlias = Annotated[list[Name], Field(min_length=1, max_length=10), 
 
 
 class ImportOptions(Request):
-    columns: Annotated[dict[Column, Headings], JsonText] = {}
+    columns: Annotated[dict[Column, Headings], JsonText] = Field(default={})
     """A JSON object with the spreadsheet's own heading for a column, or a list to join."""
     dates: DateOrder | None = None
     """The order of the day, month and year in a date such as 04/03/2031."""

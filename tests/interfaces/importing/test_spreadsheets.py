@@ -1,0 +1,102 @@
+from datetime import date
+
+import pytest
+
+from tests.support.faces import photo
+from tests.support.files import workbook, write, zipped
+
+OWN = ["--column", "subject=Staff No", "--column", "image=Picture"]
+STAFF = [
+    ["Staff list"],
+    [],
+    ["Staff No", "First", "Last", "Picture", "Starts", "Leaves, if known", "Note", "Note"],
+    [1041, "Ada", "Lovelace", "photos\\ADA.PGM", date(2020, 3, 4), "25/03/2091"],
+    [1042, "Grace", "Hopper"],
+    [1043, "Alan", "Turing", "photos/gone.jpg"],
+    [None, "Total", 3],
+]
+
+
+def test_a_workbook_under_its_own_headings(mien, client):
+    book = workbook(hidden=[STAFF[2], [9, "", "", "x.jpg"]], cover=[["Secret"]], staff=STAFF)
+    write({"hr/staff.xlsx": book, "hr/photos/ada.pgm": photo(0)})
+    message = mien("enrol", "hr/staff.xlsx", exits=2)
+    assert "'Staff No', 'First', 'Last', 'Picture'" in message and "--column" in message
+
+    more = ["label=First", "label=Last", "valid_from=starts", "valid_until=Leaves, if known"]
+    arguments = ["enrol", "hr/staff.xlsx", *OWN, *(f"--column={column}" for column in more)]
+    assert "Ada Lovelace" in mien(*arguments, "--dry-run", exits=1)
+    assert list(client.subjects()) == []
+    report = mien(*arguments, "--json", exits=1)
+    assert [(one["line"], one["code"]) for one in report["photos"] if one["code"]] == [
+        (5, "no_photo"),
+        (6, "unreadable"),
+        (7, "no_subject"),
+    ]
+    (ada,) = client.subjects()
+    assert (ada.subject, ada.label, ada.photos) == ("1041", "Ada Lovelace", 1)
+
+
+def test_photos_named_by_staff_number_in_another_folder(planned):
+    write({"staff.csv": "No;Name\n1041;Ada\n1042;Bo\n", "p/2026/1041.JPG": "1", "p/1042.png": "2"})
+    columns = ["--column", "subject=Name", "--column", "image=No"]
+    assert planned("staff.csv", *columns, exits=1) == {}
+    assert planned("staff.csv", *columns, "--photos", "p") == {
+        "Ada": ["1041.JPG"],
+        "Bo": ["1042.png"],
+    }
+
+
+def test_a_zip_or_a_drop_follows_the_spreadsheet_in_it(mien, planned, post_plan):
+    table = "Staff No,Picture\n1,C:\\HR\\a\\x.jpg\n2,y.jpg\n3,x.jpg\n4,c/y.jpg\n"
+    folder = dict.fromkeys(["HR/a/x.jpg", "HR/b/x.jpg", "HR/b/y.jpg"], b"photo")
+    write({"hr.zip": zipped(folder | {"HR/staff.csv": table})})
+    assert "'Staff No', 'Picture'" in mien("enrol", "hr.zip", exits=2)
+    assert planned("hr.zip", *OWN, exits=1) == {"1": ["x.jpg"], "2": ["y.jpg"]}
+
+    drop = {"paths": [*folder, "HR/staff.csv"], "file": table.encode(), "name": "HR/staff.csv"}
+    refusal = post_plan(**drop)
+    assert (refusal["code"], refusal["headings"]) == ("missing_columns", ["Staff No", "Picture"])
+    plan = post_plan(**drop, columns={"subject": "Staff No", "image": "Picture"})
+    assert [one["photos"][0]["path"] for one in plan["people"]] == ["HR/a/x.jpg", "HR/b/y.jpg"]
+    assert [one["subject"] for one in plan["rejected"]] == ["3", "4"]
+    assert [one["file"] for one in plan["skipped"]] == ["HR/b/x.jpg"]
+
+
+def test_a_spreadsheet_that_names_no_photo_is_skipped(mien):
+    write({"a.zip": zipped({"Ada.jpg": b"photo", "phones.csv": b"Ada,123"})})
+    assert "Skipped a.zip/phones.csv" in mien("enrol", "a.zip", "--dry-run")
+
+
+def test_an_ambiguous_date_asks_for_the_order(mien):
+    write({"s.csv": "subject,image,expires_at\nAda,a.jpg,04/03/2091", "a.jpg": "photo"})
+    message = mien("enrol", "s.csv", exits=2)
+    assert "line 2" in message and "4 March 2091 or 3 April 2091" in message
+    plan = mien("enrol", "s.csv", "--dates", "mdy", "--dry-run", "--json")
+    assert plan["details"] == {"Ada": {"expires_at": "2091-04-03"}}
+
+
+def test_a_past_expiry_erases_nobody(mien, client, staff):
+    write({"s.csv": "subject,image,expires_at\nAda,a.pgm,2001-01-01", "a.pgm": photo(0)})
+    assert "expired" in mien("enrol", "s.csv", exits=1)
+    assert client.subject("Ada").expires_at is None
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        ([["subject", "image", "expires_at"], ["Ada", "a.jpg", "#REF!"]], "line 2: `expires_at`"),
+        ([["subject", "image"], ["#N/A", "a.jpg"]], "a formula's error"),
+        ([["subject", "image"], ["n" * 201, "a.jpg"]], "line 2: `subject`"),
+        ([["subject", "image"], *[[]] * 9999, {"XFD": 1}], "5,000,000 cells"),
+        ([], "It is empty"),
+    ],
+)
+def test_an_unusable_workbook_names_the_cause(post_plan, rows, cause):
+    assert cause in post_plan(file=workbook(staff=rows), name="s.xlsx")["detail"]
+
+
+def test_a_misspelt_column_is_refused(mien):
+    write({"s.csv": "subject,image\nAda,a.jpg"})
+    assert "one of subject, image" in mien("enrol", "s.csv", "--column", "name=subject", exits=2)
+    assert "Its headings" in mien("enrol", "s.csv", "--column", "label=Name", exits=2)
