@@ -138,6 +138,14 @@ class IdentificationQuery(PageQuery):
     subject: Name | None = None
     subject_id: Id | None = None
     decision: Decision | None = None
+    failed: bool | None = None
+    """Only attempts that were not a match, or only matches."""
+    reason: Reason | None = None
+    door: Name | None = None
+    at_door: bool | None = None
+    """Only attempts at a door, or only the others."""
+    nearest_id: Id | None = None
+    """Only attempts in which this subject scored best, whatever the decision."""
 
 
 class IdentificationEntry(Reply):
@@ -150,7 +158,14 @@ class IdentificationEntry(Reply):
     key_name: str | None
     model: str
     decision: Decision
-    reason: Reason | None = None
     subject: str | None
     subject_id: str | None
     label: str | None
+    reason: Reason | None = None
+    door: str | None = None
+    nearest: str | None = None
+    """The subject who scored best, whatever the decision."""
+    nearest_id: str | None = None
+    nearest_label: str | None = None
+    score: float | None = None
+    threshold: float | None = None
