@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 @click.option("--offline", is_flag=True, default=None, help="Never download the networks.")
 def serve(**options: Any) -> None:
     """Run the service. Each option is also MIEN_<NAME>."""
+    from mien_service.events.dispatcher import dispatching
     from mien_service.operations import keys, startup
     from mien_service.operations.call import Call
     from mien_service.operations.maintenance import maintenance
@@ -40,7 +41,7 @@ def serve(**options: Any) -> None:
             keys.ensure_admin_key(Call.local(service))
             with download_bar() as on_progress:
                 startup.ensure_model(Call.local(service), on_progress)
-            with maintenance(service):
+            with maintenance(service), dispatching(service):
                 from mien_service.app import run  # Now, while the worker is starting too.
 
                 host = f"[{settings.host}]" if ":" in settings.host else settings.host

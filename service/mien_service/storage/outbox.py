@@ -16,6 +16,7 @@ from mien_service.storage.tables.events import deliveries
 KEPT = 200
 """A target's finished deliveries that stay, for administrators to look at."""
 BATCH = 500
+TOO_LATE = "It was too late to send."
 
 _RECORDS = sa.select(*deliveries.c[*(field.name for field in fields(DeliveryRecord))])
 _EVENTS = sa.select(
@@ -78,17 +79,22 @@ def overdue(connection: sa.Connection, target_id: str, before: datetime) -> list
 
 
 def give_up(connection: sa.Connection, target_id: str, event_ids: list[str]) -> None:
-    error = sa.func.coalesce(deliveries.c.error, "It was too late to send.")
+    error = sa.func.coalesce(deliveries.c.error, TOO_LATE)
     chosen = _change(target_id).where(deliveries.c.id.in_(event_ids))
     connection.execute(_finishing(chosen, "failed").values(error=error))
 
 
-def trim(connection: sa.Connection, target_id: str) -> None:
+def surplus(connection: sa.Connection, target_id: str) -> list[str]:
+    """A batch of the finished deliveries that need not stay."""
+    finished = deliveries.c.state.in_(["delivered", "failed"])
+    rows = sa.select(deliveries.c.id).where(deliveries.c.target_id == target_id, finished)
+    newest_first = rows.order_by(deliveries.c.created_at.desc())
+    return list(connection.scalars(newest_first.offset(KEPT).limit(BATCH)))
+
+
+def remove(connection: sa.Connection, target_id: str, event_ids: list[str]) -> None:
     own = deliveries.c.target_id == target_id
-    finished = own & deliveries.c.state.in_(["delivered", "failed"])
-    latest = sa.func.coalesce(deliveries.c.attempted_at, deliveries.c.created_at).desc()
-    surplus = sa.select(deliveries.c.id).where(finished).order_by(latest).offset(KEPT)
-    connection.execute(deliveries.delete().where(own, deliveries.c.id.in_(surplus)))
+    connection.execute(deliveries.delete().where(own, deliveries.c.id.in_(event_ids)))
 
 
 def read(connection: sa.Connection, target_id: str, event_id: str) -> DeliveryRecord | None:

@@ -1,0 +1,85 @@
+"""An MQTT target: its events, its status and its discovery. Every replica has a connection."""
+
+import math
+import threading
+import time
+from collections.abc import Callable, Iterable
+
+from mien_service.domain.events import Target
+from mien_service.domain.keys import KeyRecord
+from mien_service.events.message import Message
+from mien_service.events.mqtt import discovery, topics
+from mien_service.events.mqtt.connection import Connection
+from mien_service.events.transport import TIMEOUT, timed_out
+from mien_service.storage.tables import now
+
+
+class Publisher:
+    def __init__(self, target: Target, keys: Callable[[], Iterable[KeyRecord]]) -> None:
+        self._target, self._keys = target, keys
+        self._status = topics.status_topic(target)
+        self._connecting = threading.Lock()
+        self._connection: Connection | None = None
+        self._closing = False
+        self._announced: dict[str, str] = {}
+        self._retained: set[str] = set()
+        """The discovery topics that the broker holds, those of earlier runs too."""
+
+    def send(self, message: Message, deadline: float) -> None:
+        connection = self._connected(deadline)
+        remaining = math.ceil((message.fresh_until - now()).total_seconds())
+        if time.monotonic() >= deadline:
+            raise timed_out()
+        topic = topics.event_topic(self._target, message.type, message.event.door)
+        expiry = None if message.late else max(remaining, 1)
+        connection.publish(topic, message.body, expiry, deadline)
+
+    def maintain(self) -> None:
+        connection = self._connected(time.monotonic() + TIMEOUT)
+        self._announce(connection, discovery.configs(self._target, self._keys()))
+
+    def close(self, *, removed: bool) -> None:
+        self._closing = True
+        if (connection := self._connection) is None:
+            return
+        if removed:
+            self._announce(connection, {})
+            connection.retain(self._status, "")
+        connection.close(send_will=not removed)
+
+    def _connected(self, deadline: float) -> Connection:
+        if not self._connecting.acquire(timeout=max(deadline - time.monotonic(), 0)):
+            raise timed_out()
+        try:
+            if self._connection is None or not (self._connection.is_open or self._closing):
+                self._connection = self._connect(deadline)
+            return self._connection
+        finally:
+            self._connecting.release()
+
+    def _connect(self, deadline: float) -> Connection:
+        connection = Connection(self._target.url, (self._status, topics.OFFLINE), deadline)
+
+        def stay_online(_: str, status: bytes) -> None:
+            """Another replica's will says nothing of this one."""
+            if status != topics.ONLINE.encode() and not self._closing:
+                connection.retain(self._status, topics.ONLINE)
+
+        connection.retain(self._status, topics.ONLINE)
+        connection.subscribe(self._status, stay_online)
+        if self._target.discovery_prefix is not None:
+            connection.subscribe(discovery.config_filter(self._target), self._note_retained)
+        self._announced = {}  # A broker that restarted may have forgotten them.
+        return connection
+
+    def _note_retained(self, topic: str, config: bytes) -> None:
+        (self._retained.add if config else self._retained.discard)(topic)
+
+    def _announce(self, connection: Connection, configs: dict[str, str]) -> None:
+        announced = self._announced
+        for topic in self._retained.union(announced).difference(configs):
+            connection.retain(topic, "")
+            announced.pop(topic, None)
+        for topic, config in configs.items() - announced.items():
+            connection.retain(topic, config)
+            announced[topic] = config

@@ -1,0 +1,78 @@
+"""Calling a webhook."""
+
+import asyncio
+import time
+from contextlib import suppress
+
+import httpx
+
+from mien_service.domain.events import Target
+from mien_service.events import addresses
+from mien_service.events.message import Message
+from mien_service.events.signatures import signed_headers
+from mien_service.events.transport import (
+    CONNECT_TIMEOUT,
+    Undelivered,
+    connection_failure,
+    timed_out,
+)
+
+
+class Webhook:
+    def __init__(self, target: Target) -> None:
+        self._url = httpx.URL(target.url)
+        self._host = self._url.raw_host.decode()
+        self._secret = str(target.secret)
+        self._tls = httpx.create_ssl_context()
+        asyncio.run(self._client().aclose())  # It imports what the first event would wait for.
+
+    def send(self, message: Message, deadline: float) -> None:
+        candidates = addresses.resolve(self._host)
+        # httpx limits each read, not their sum. Only cancelling ends an answer that trickles in.
+        try:
+            call = self._post_to_any(candidates, message)
+            status = asyncio.run(asyncio.wait_for(call, deadline - time.monotonic()))
+        except (TimeoutError, httpx.TimeoutException):
+            raise timed_out() from None
+        except (httpx.HTTPError, OSError) as error:
+            raise connection_failure(error) from None
+        if httpx.codes.is_redirect(status):
+            raise Undelivered(f"The receiver answered {status}, and Mien follows no redirect.")
+        if not httpx.codes.is_success(status):
+            raise Undelivered(f"The receiver answered {status}.")
+
+    def maintain(self) -> None:
+        """No connection is kept."""
+
+    def close(self, *, removed: bool) -> None:
+        """No connection is kept."""
+
+    async def _post_to_any(self, candidates: list[str], message: Message) -> int:
+        for address in candidates[:-1]:
+            with suppress(httpx.ConnectError, httpx.ConnectTimeout):
+                return await self._post(address, message)
+        return await self._post(candidates[-1], message)
+
+    async def _post(self, address: str, message: Message) -> int:
+        """The answer's body is never read."""
+        headers = {
+            "host": self._url.netloc.decode(),
+            "content-type": "application/json",
+            "user-agent": "Mien",
+            **signed_headers(self._secret, message.event.id, message.body),
+        }
+        async with (
+            self._client() as client,
+            client.stream(
+                "POST",
+                self._url.copy_with(host=address),
+                content=message.body,
+                headers=headers,
+                extensions={"sni_hostname": self._host},
+            ) as response,
+        ):
+            return response.status_code
+
+    def _client(self) -> httpx.AsyncClient:
+        timeout = httpx.Timeout(None, connect=CONNECT_TIMEOUT)
+        return httpx.AsyncClient(verify=self._tls, timeout=timeout, trust_env=False)
