@@ -1,8 +1,11 @@
 """Calling a webhook."""
 
 import asyncio
+import ssl
 import time
 from contextlib import suppress
+from functools import cache
+from urllib.parse import urlsplit
 
 import httpx
 
@@ -18,13 +21,24 @@ from mien_service.events.transport import (
 )
 
 
+@cache
+def _tls() -> ssl.SSLContext:
+    """It trusts httpx's authorities and the system's."""
+    context = httpx.create_ssl_context(trust_env=False)
+    context.load_default_certs()
+    return context
+
+
+def _client() -> httpx.AsyncClient:
+    timeout = httpx.Timeout(None, connect=CONNECT_TIMEOUT)
+    return httpx.AsyncClient(verify=_tls(), timeout=timeout, trust_env=False)
+
+
 class Webhook:
     def __init__(self, target: Target) -> None:
-        self._url = httpx.URL(target.url)
-        self._host = self._url.raw_host.decode()
-        self._secret = str(target.secret)
-        self._tls = httpx.create_ssl_context()
-        asyncio.run(self._client().aclose())  # It imports what the first event would wait for.
+        self._url, self._secret = target.url, str(target.secret)
+        self._host = str(urlsplit(target.url).hostname)
+        asyncio.run(_client().aclose())  # It imports what the first event would wait for.
 
     def send(self, message: Message, deadline: float) -> None:
         candidates = addresses.resolve(self._host)
@@ -55,24 +69,21 @@ class Webhook:
 
     async def _post(self, address: str, message: Message) -> int:
         """The answer's body is never read."""
+        url = httpx.URL(self._url)
         headers = {
-            "host": self._url.netloc.decode(),
+            "host": url.netloc.decode(),
             "content-type": "application/json",
             "user-agent": "Mien",
             **signed_headers(self._secret, message.event.id, message.body),
         }
         async with (
-            self._client() as client,
+            _client() as client,
             client.stream(
                 "POST",
-                self._url.copy_with(host=address),
+                url.copy_with(host=address),
                 content=message.body,
                 headers=headers,
                 extensions={"sni_hostname": self._host},
             ) as response,
         ):
             return response.status_code
-
-    def _client(self) -> httpx.AsyncClient:
-        timeout = httpx.Timeout(None, connect=CONNECT_TIMEOUT)
-        return httpx.AsyncClient(verify=self._tls, timeout=timeout, trust_env=False)

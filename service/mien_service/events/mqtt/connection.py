@@ -36,7 +36,7 @@ class Connection:
     def __init__(self, url: str, will: tuple[str, str], deadline: float) -> None:
         """`will` is a topic, and what the broker retains there once the connection is lost."""
         self._changed = threading.Condition()
-        self._answers = TTLCache[int | None, ReasonCode](maxsize=10_000, ttl=TIMEOUT)
+        self._answers: TTLCache[int | None, ReasonCode] = TTLCache(maxsize=10_000, ttl=TIMEOUT)
         """The broker's answers by message number, which wraps round. Connecting has no number."""
         self._lost = False
         parts = urlsplit(url)
@@ -65,7 +65,7 @@ class Connection:
         """An empty payload removes what is retained."""
         self._client.publish(topic, payload, retain=True)
 
-    def subscribe(self, topic: str, receive: Callable[[str, bytes], None]) -> None:
+    def subscribe(self, topic: str, receive: Callable[[str, bytes | bytearray], None]) -> None:
         self._client.message_callback_add(topic, lambda _, __, got: receive(got.topic, got.payload))
         self._client.subscribe(topic)
 
@@ -117,7 +117,8 @@ def _tls_for(host: str) -> ssl.SSLContext:
         """paho would check the certificate against the address to which it connects."""
 
         def wrap_socket(self, *arguments: Any, **options: Any) -> ssl.SSLSocket:
-            return super().wrap_socket(*arguments, **options | {"server_hostname": host})
+            options["server_hostname"] = host
+            return super().wrap_socket(*arguments, **options)
 
     context = Named(ssl.PROTOCOL_TLS_CLIENT)
     context.load_default_certs()

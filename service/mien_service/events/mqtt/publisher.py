@@ -60,7 +60,7 @@ class Publisher:
     def _connect(self, deadline: float) -> Connection:
         connection = Connection(self._target.url, (self._status, topics.OFFLINE), deadline)
 
-        def stay_online(_: str, status: bytes) -> None:
+        def stay_online(_: str, status: bytes | bytearray) -> None:
             """Another replica's will says nothing of this one."""
             if status != topics.ONLINE.encode() and not self._closing:
                 connection.retain(self._status, topics.ONLINE)
@@ -72,7 +72,7 @@ class Publisher:
         self._announced = {}  # A broker that restarted may have forgotten them.
         return connection
 
-    def _note_retained(self, topic: str, config: bytes) -> None:
+    def _note_retained(self, topic: str, config: bytes | bytearray) -> None:
         (self._retained.add if config else self._retained.discard)(topic)
 
     def _announce(self, connection: Connection, configs: dict[str, str]) -> None:
