@@ -1,7 +1,7 @@
 import pytest
 
-from tests.support.site import Site
 from tests.support.receivers import Receiver
+from tests.support.site import Site
 
 
 @pytest.fixture

@@ -114,10 +114,10 @@ def _client_for(url: SplitResult) -> Client:
 
 def _tls_for(host: str) -> ssl.SSLContext:
     class Named(ssl.SSLContext):
-        """paho would check the certificate against the address to which it connects."""
+        """paho would check the certificate against the address, and leave a failed socket open."""
 
         def wrap_socket(self, *arguments: Any, **options: Any) -> ssl.SSLSocket:
-            options["server_hostname"] = host
+            options |= {"server_hostname": host, "do_handshake_on_connect": True}
             return super().wrap_socket(*arguments, **options)
 
     context = Named(ssl.PROTOCOL_TLS_CLIENT)
