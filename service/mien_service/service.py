@@ -9,6 +9,7 @@ import sqlalchemy as sa
 
 from mien_service.errors import Unavailable
 from mien_service.settings import Settings
+from mien_service.storage.arrival_queue import ArrivalQueue
 from mien_service.storage.database import Database
 from mien_service.storage.last_seen import LastSeen
 from mien_service.storage.result_queue import ResultQueue
@@ -30,6 +31,7 @@ class Service:
         self.last_seen = LastSeen(self.database)
         self.events_waiting = threading.Event()
         """Set after a commit to the outbox, so that its events leave at once."""
+        self.arrivals = ArrivalQueue(self.database, self.events_waiting)
         self.workers = Pool(settings)
         self.hybrid_failure: str | None = None
         """Why a first start had to do with the flexible model."""
@@ -40,6 +42,7 @@ class Service:
 
     def __exit__(self, *_: object) -> None:
         self.workers.close()
+        self.arrivals.close()
         self.database.close()
 
     @contextmanager

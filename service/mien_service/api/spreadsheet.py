@@ -1,15 +1,50 @@
-"""Stored results as CSV that a spreadsheet opens safely."""
+"""Lists as CSV that a spreadsheet opens safely."""
 
 import csv
 import io
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from typing import Literal, TypeVar
 
-from mien_service.schemas.fields import Page
-from mien_service.schemas.identifications import IdentificationEntry
+from fastapi import Request, Response
+from fastapi.responses import StreamingResponse
+
+from mien_service.operations.replies import Kind
+from mien_service.schemas.fields import Page, PageQuery
+
+CSV = "text/csv"
+LONG_PAGE = 5000
 
 
-def as_csv(pages: Iterator[Page[IdentificationEntry]]) -> Iterator[str]:
-    yield "\ufeff" + ",".join(IdentificationEntry.model_fields) + "\r\n"  # The mark is for Excel.
+class Formatted(PageQuery):
+    format: Literal["json", "csv"] | None = None
+    """Or send `Accept: text/csv`. A CSV holds every page unless `limit` is given."""
+
+
+Query = TypeVar("Query", bound=Formatted)
+
+
+def page_or_csv(
+    request: Request, kind: type[Kind], read: Callable[[Query], Page[Kind]], query: Query
+) -> Page[Kind] | Response:
+    page = read(query)
+    if query.format != "csv" and (query.format or CSV not in request.headers.get("accept", "")):
+        return page
+    if "limit" in request.query_params:
+        headers = {"X-Next": page.next} if page.next else None
+        return StreamingResponse(_as_csv(kind, [page]), media_type=CSV, headers=headers)
+    return StreamingResponse(_as_csv(kind, _pages_from(page, read, query)), media_type=CSV)
+
+
+def _pages_from(
+    page: Page[Kind], read: Callable[[Query], Page[Kind]], query: Query
+) -> Iterator[Page[Kind]]:
+    yield page
+    while page.next:
+        yield (page := read(query.model_copy(update={"after": page.next, "limit": LONG_PAGE})))
+
+
+def _as_csv(kind: type[Kind], pages: Iterable[Page[Kind]]) -> Iterator[str]:
+    yield "\ufeff" + ",".join(kind.model_fields) + "\r\n"  # The mark is for Excel.
     for page in pages:
         text = io.StringIO()
         rows = (entry.model_dump(mode="json").values() for entry in page.items)
@@ -17,6 +52,6 @@ def as_csv(pages: Iterator[Page[IdentificationEntry]]) -> Iterator[str]:
         yield text.getvalue()
 
 
-def _inert(cell: str | None) -> str | None:
-    """A spreadsheet would run a cell that starts like a formula."""
-    return f"'{cell}" if cell and cell[0] in "=+-@\t\r" else cell
+def _inert(cell: object) -> object:
+    """A spreadsheet would run a text that starts like a formula."""
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith((*"=+-@\t\r",)) else cell

@@ -2,8 +2,12 @@
 
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import Literal, TypeAlias
 
 from mien_models.matching.decision import DEFAULT_MAX_FPIR
+
+Kept: TypeAlias = Literal["results", "arrivals"]
+"""What a collection keeps for a set time."""
 
 
 @dataclass(frozen=True)
@@ -26,3 +30,6 @@ class CollectionRecord:
     @property
     def cooldown(self) -> timedelta:
         return timedelta(seconds=self.cooldown_seconds)
+
+    def retention_of(self, kept: Kept) -> timedelta:
+        return self.retention if kept == "results" else self.arrival_retention

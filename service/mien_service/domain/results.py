@@ -4,6 +4,9 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from mien_models.matching.decision import Decision
+from mien_service.domain.reasons import Reason
+
+NO_FACE = "null"
 
 
 @dataclass(frozen=True)
@@ -23,8 +26,9 @@ class DecisionRecord:
     decision: Decision
     subject_id: str | None
     face: str
-    """Its geometry, as JSON."""
+    """Its geometry as JSON, or `NO_FACE`."""
     matches: list[CandidateRecord]
+    reason: Reason | None = None
     subject: str | None = None
     label: str | None = None
 
@@ -39,6 +43,7 @@ class ResultRecord:
     key_id: str
     all_faces: bool
     faces: list[DecisionRecord]
+    door: str | None = None
 
 
 @dataclass(frozen=True)
@@ -55,6 +60,13 @@ class ResultSummary:
     subject: str | None
     subject_id: str | None
     label: str | None
+    reason: Reason | None
+    door: str | None
+    nearest: str | None
+    nearest_id: str | None
+    nearest_label: str | None
+    score: float | None
+    threshold: float
 
 
 @dataclass(frozen=True)
@@ -66,3 +78,8 @@ class ResultFilter:
     subject: str | None = None
     subject_id: str | None = None
     decision: Decision | None = None
+    failed: bool | None = None
+    reason: Reason | None = None
+    door: str | None = None
+    at_door: bool | None = None
+    nearest_id: str | None = None

@@ -1,10 +1,11 @@
 """Collections and their settings."""
 
 from contextlib import suppress
+from typing import get_args
 
 import sqlalchemy as sa
 
-from mien_service.domain.collections import CollectionRecord
+from mien_service.domain.collections import CollectionRecord, Kept
 from mien_service.errors import Conflict, NotFound, Unavailable
 from mien_service.operations import erase
 from mien_service.operations.call import Call
@@ -41,23 +42,24 @@ def set_collection(call: Call, name: str, settings: CollectionSettings) -> Colle
     name = call.collection(name)
     call.service.results.flush()
     with call.service.write() as connection:
-        # A longer retention must not bring back the results that have expired.
-        retention = collections.settings_of(connection, name).retention
+        before = collections.settings_of(connection, name)
         collections.change(connection, name, **settings.model_dump(exclude_unset=True))
-        changed = collections.settings_of(connection, name).retention
-        if changed != retention:
-            erasures.add(connection, "results", name, now() - min(retention, changed))
+        after = collections.settings_of(connection, name)
+        for kept in get_args(Kept):  # A longer retention must not bring back what has expired.
+            if len(periods := {before.retention_of(kept), after.retention_of(kept)}) > 1:
+                erasures.add(connection, kept, name, now() - min(periods))
         call.record(connection, "collection.change", [name])
         return _described(connection, name)
 
 
 def erase_collection(call: Call, name: str) -> bool:
-    """Its subjects, its results and its settings. Says whether they are gone from the files yet."""
+    """Its subjects, results, arrivals and settings. Says if they are gone from the files yet."""
     name = call.collection(name)
     call.service.results.flush_unless_full()
     with call.service.write(use_reserve=True) as connection:
         _described(connection, name)
-        erasures.add(connection, "results", name)
+        for kept in get_args(Kept):
+            erasures.add(connection, kept, name)
         task = erase.plan_for_members(call, connection, "collection", name)
         call.record(connection, "collection.erase", [name])
     call.service.results.discard(name)

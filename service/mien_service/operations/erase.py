@@ -6,6 +6,7 @@ finished by any serving replica. Each operation says whether the data is gone fr
 
 import time
 from collections.abc import Collection
+from contextlib import suppress
 
 import sqlalchemy as sa
 
@@ -17,6 +18,7 @@ from mien_service.operations.call import Call
 from mien_service.operations.subjects import existing
 from mien_service.service import Service
 from mien_service.storage import (
+    arrivals,
     audit,
     collections,
     erasures,
@@ -30,6 +32,8 @@ from mien_service.storage.database import BATCH_PAUSE
 FACE_BATCH = 200
 SCRUB_TIMEOUT = 20
 """Seconds that a reply waits for a backup, or another long read, to let go of the bytes."""
+ARRIVALS_TIMEOUT = 5
+"""Seconds that a reply waits for a subject's arrivals to be removed."""
 
 
 def erase_subject(call: Call, subject_id: str, collection: str | None = None) -> bool:
@@ -37,7 +41,7 @@ def erase_subject(call: Call, subject_id: str, collection: str | None = None) ->
         existing(connection, subject_id, call.reach(collection))
         tombstones.erase_subjects(connection, [subject_id])
         call.record(connection, "subject.erase", [subject_id])
-    return scrub_now(call.service)
+    return _finish_arrivals(call.service, subject_id) & scrub_now(call.service)
 
 
 def merge_subjects(call: Call, source_id: str, target_id: str) -> bool:
@@ -116,7 +120,9 @@ def erase_expired(call: Call) -> bool:
 def continue_erasures(service: Service) -> bool:
     """One batch of what erasures have left to do, people first. True if there may be more."""
     with service.database.read() as connection:
-        task = erasures.first(connection, "collection", "members", "mentions", "results")
+        task = erasures.first(
+            connection, "collection", "members", "arrivals", "mentions", "results"
+        )
     if task is not None:
         _advance(service, task)
     return task is not None
@@ -135,15 +141,32 @@ def _advance(service: Service, task: ErasureTask) -> bool:
     with service.write(use_reserve=True) as connection:
         if not erasures.is_open(connection, task):
             return False
-        if task.kind == "mentions":
-            more = retention.remove_mentions(connection, [task.target])
-        elif task.kind == "results":
-            more = retention.remove_results(connection, task.target, task.until)
+        tasks = [task]
+        if task.kind == "mentions":  # A collection's erasure leaves one for each of its subjects.
+            tasks = erasures.batch_of_mentions(connection, subjects.BATCH)
+            more = retention.remove_mentions(connection, [each.target for each in tasks])
+        elif task.kind == "results" or task.kind == "arrivals":
+            more = retention.remove_older(connection, task.kind, task.target, task.until)
         else:
             more = _erase_members(connection, task)
         if not more:
-            erasures.close(connection, task)
+            erasures.close(connection, *tasks)
+            erasures.note_deleted_bytes(connection)
     return more
+
+
+def _finish_arrivals(service: Service, subject_id: str) -> bool:
+    """False if some must be left to the background."""
+    deadline = time.monotonic() + ARRIVALS_TIMEOUT
+    with suppress(Unavailable):
+        while time.monotonic() < deadline:
+            with service.database.read() as connection:
+                if not arrivals.any_of(connection, subject_id):
+                    return True
+            with service.database.write(use_reserve=True) as connection:
+                retention.remove_mentions(connection, [subject_id])
+            time.sleep(BATCH_PAUSE)
+    return False
 
 
 def _erase_members(connection: sa.Connection, task: ErasureTask) -> bool:

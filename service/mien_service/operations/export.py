@@ -2,19 +2,24 @@
 
 import io
 import zipfile
+from collections.abc import Iterator
 from typing import IO
 
 import sqlalchemy as sa
 
+from mien_service.domain.arrivals import ArrivalFilter
 from mien_service.domain.results import ResultFilter
 from mien_service.operations.call import Call
 from mien_service.operations.replies import reply
 from mien_service.operations.subjects import with_faces
+from mien_service.schemas.arrivals import Arrival
+from mien_service.schemas.fields import Reply
 from mien_service.schemas.identifications import IdentificationEntry
-from mien_service.storage import faces, identifications, templates, versions
+from mien_service.storage import arrivals, faces, identifications, templates, versions
 
 
 def export_subject(call: Call, subject_id: str, collection: str | None = None) -> bytes:
+    call.service.arrivals.flush()
     call.service.results.flush()
     file = io.BytesIO()
     with (
@@ -23,8 +28,9 @@ def export_subject(call: Call, subject_id: str, collection: str | None = None) -
     ):
         subject = with_faces(connection, subject_id, call.reach(collection))
         archive.writestr("subject.json", subject.model_dump_json(indent=2))
-        with archive.open("identifications.json", "w") as member:
-            _write_results(connection, subject_id, member)
+        for name, entries in _lists(connection, subject_id).items():
+            with archive.open(name, "w") as member:
+                _write_list(entries, member)
         models = versions.every(connection)
         for face in subject.faces:
             if crop := faces.crop(connection, face.face_id):
@@ -37,11 +43,22 @@ def export_subject(call: Call, subject_id: str, collection: str | None = None) -
     return file.getvalue()
 
 
-def _write_results(connection: sa.Connection, subject_id: str, member: IO[bytes]) -> None:
+def _lists(connection: sa.Connection, subject_id: str) -> dict[str, Iterator[Reply]]:
+    def results(wanted: ResultFilter) -> Iterator[Reply]:
+        for result in identifications.stream(connection, wanted):
+            yield reply(IdentificationEntry, result)
+
+    own = arrivals.stream(connection, ArrivalFilter(subject_id=subject_id))
+    return {
+        "identifications.json": results(ResultFilter(subject_id=subject_id)),
+        "failed-attempts.json": results(ResultFilter(nearest_id=subject_id, failed=True)),
+        "arrivals.json": (reply(Arrival, arrival) for arrival in own),
+    }
+
+
+def _write_list(entries: Iterator[Reply], member: IO[bytes]) -> None:
     """One page of any length, which is in memory only compressed."""
     member.write(b'{"items": [')
-    results = identifications.stream(connection, ResultFilter(subject_id=subject_id))
-    for index, result in enumerate(results):
-        entry = reply(IdentificationEntry, result).model_dump_json()
-        member.write(f"{',' if index else ''}\n{entry}".encode())
+    for index, entry in enumerate(entries):
+        member.write(f"{',' if index else ''}\n{entry.model_dump_json()}".encode())
     member.write(b'\n], "next": null}\n')

@@ -1,27 +1,39 @@
 """Who came before: the stored results, as each key may see them."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import fields, replace
 
-from mien_service.domain.results import CandidateRecord, DecisionRecord, ResultFilter, ResultRecord
+from mien_models.matching.decision import Decision
+from mien_models.matching.search import RankedSubject
+from mien_service.domain.reasons import Reason
+from mien_service.domain.results import (
+    NO_FACE,
+    CandidateRecord,
+    DecisionRecord,
+    ResultFilter,
+    ResultRecord,
+)
 from mien_service.errors import NotFound
 from mien_service.operations.call import Call
 from mien_service.operations.replies import page_of, reply
 from mien_service.schemas.faces import FoundFace
 from mien_service.schemas.fields import Page
 from mien_service.schemas.identifications import (
+    Candidate,
     Identification,
     IdentificationEntry,
     IdentificationQuery,
     Sighting,
 )
 from mien_service.storage import identifications, result_queue
+from mien_service.storage.tables import new_id, now
 
 REPLICA_DELAY = 5 * result_queue.DELAY
 """Seconds that a result is waited for, in case another replica is about to write it."""
 
 
-def remember(call: Call, answer: Identification) -> None:
+def remember(call: Call, answer: Identification, door: str | None = None) -> None:
     """Queue the answer for the database, without its names."""
     assert answer.threshold is not None
     faces = [
@@ -29,7 +41,8 @@ def remember(call: Call, answer: Identification) -> None:
             seen.decision,
             seen.subject_id,
             seen.face.model_dump_json(),
-            [CandidateRecord(m.rank, m.subject_id, m.score, m.cues) for m in seen.matches or []],
+            _candidates(seen.matches or []),
+            seen.reason,
         )
         for seen in answer.faces or [answer]
     ]
@@ -43,7 +56,27 @@ def remember(call: Call, answer: Identification) -> None:
         all_faces=answer.faces is not None,
         faces=faces,
     )
-    call.service.results.add(record)
+    _queue(call, record, door)
+
+
+def remember_attempt(
+    call: Call,
+    collection: str,
+    model: str,
+    threshold: float,
+    *,
+    decision: Decision = "unknown",
+    reason: Reason | None,
+    ranking: Sequence[RankedSubject] = (),
+    face: FoundFace | None = None,
+    door: str | None = None,
+) -> None:
+    """The same for an attempt that is not answered with an `Identification`."""
+    named = ranking[0].subject_id if decision == "match" else None
+    geometry = face.model_dump_json() if face else NO_FACE
+    faces = [DecisionRecord(decision, named, geometry, _candidates(ranking), reason)]
+    record = ResultRecord(new_id(), model, collection, now(), threshold, call.key.id, False, faces)
+    _queue(call, record, door)
 
 
 def read_identification(call: Call, result_id: str, collection: str | None) -> Identification:
@@ -62,7 +95,7 @@ def read_identification(call: Call, result_id: str, collection: str | None) -> I
 
 
 def list_identifications(call: Call, query: IdentificationQuery) -> Page[IdentificationEntry]:
-    given = {field.name: getattr(query, field.name) for field in fields(ResultFilter)}
+    given = query.model_dump(include={field.name for field in fields(ResultFilter)})
     wanted = replace(ResultFilter(**given), collection=call.reach(query.collection))
     call.service.results.flush_unless_full()
     with call.service.database.read() as connection:
@@ -77,7 +110,22 @@ def as_shown_to(call: Call, answer: Identification) -> Identification:
     return answer.model_copy(update={"matches": None, "threshold": None, "faces": faces})
 
 
+def _candidates(ranking: Sequence[Candidate | RankedSubject]) -> list[CandidateRecord]:
+    return [
+        CandidateRecord(rank, each.subject_id, each.score, each.cues)
+        for rank, each in enumerate(ranking, 1)
+    ]
+
+
+def _queue(call: Call, record: ResultRecord, door: str | None) -> None:
+    if call.service.cache.last().settings_of(record.collection).retention:
+        door = door or (call.key.name if call.key.is_door else None)
+        call.service.results.add(replace(record, door=door))
+
+
 def _answer(record: ResultRecord) -> Identification:
+    if record.faces[0].face == NO_FACE:
+        raise NotFound("unknown_identification", "This attempt had no face, and so no answer.")
     faces = [
         reply(Sighting, seen, face=FoundFace.model_validate_json(seen.face))
         for seen in record.faces

@@ -4,14 +4,17 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
+from typing import get_args
 
+from mien_service.domain.collections import Kept
 from mien_service.errors import Unavailable
 from mien_service.operations import erase
 from mien_service.operations.call import Call
 from mien_service.operations.upgrade import Upgrader
+from mien_service.runtime.logs import facts, log
 from mien_service.runtime.periodic import PeriodicTasks
 from mien_service.service import Service
-from mien_service.storage import changes, collections, result_queue, retention, templates
+from mien_service.storage import arrivals, changes, collections, result_queue, retention, templates
 from mien_service.storage.database import BATCH_PAUSE
 from mien_service.storage.tables import now
 
@@ -27,38 +30,47 @@ def maintenance(service: Service) -> Iterator[None]:
 
     tasks.repeat("follow", follow, every=0.1)
     tasks.repeat("results", service.results.flush, every=result_queue.DELAY)
+    tasks.repeat("arrivals", service.arrivals.flush, every=1)
     tasks.repeat("last seen", service.last_seen.flush, every=1)
     tasks.repeat("derive", Upgrader(service).step, every=0.25)
     tasks.repeat("expire", lambda: erase.erase_expired(call), every=0.5)
     tasks.repeat("erase", lambda: erase.continue_erasures(service), every=0.5)
     tasks.repeat("scrub", lambda: erase.continue_scrubbing(service), every=0.5)
-    tasks.repeat("retention", lambda: _remove_expired_results(service), every=10)
+    tasks.repeat("retention", lambda: _remove_overdue(service), every=10)
     tasks.repeat("sweep", lambda: _sweep(service), every=10)
     try:
         yield
     finally:
         tasks.stop()
         with suppress(Unavailable):
+            service.arrivals.flush()
             service.results.flush()
             service.last_seen.flush(timedelta(0))
+        if lost := len(service.arrivals):
+            log.error("Arrivals that the database refused are lost.", extra=facts(arrivals=lost))
 
 
-def _remove_expired_results(service: Service) -> bool:
+def _remove_overdue(service: Service) -> bool:
     """A batch for each collection. True if there may be more."""
     with service.database.read() as connection:
-        names, more = retention.overdue(connection), False
-    for name in names:
+        due = [
+            (kept, name) for kept in get_args(Kept) for name in retention.overdue(connection, kept)
+        ]
+    more = False
+    for kept, name in due:
         with service.database.write(use_reserve=True) as connection:
-            cutoff = now() - collections.settings_of(connection, name).retention
-            more |= retention.remove_results(connection, name, cutoff)
+            cutoff = now() - collections.settings_of(connection, name).retention_of(kept)
+            more |= retention.remove_older(connection, kept, name, cutoff)
         time.sleep(BATCH_PAUSE)
     return more
 
 
 def _sweep(service: Service) -> bool:
-    """Trim the change log and the templates of retired versions. True if there may be more."""
+    """Trim the change log, cooldowns and retired versions' templates. True if there may be more."""
     known = service.cache.current().versions.values()
     with service.database.write() as connection:
         changes.trim(connection)
+        more = arrivals.remove_past_cooldowns(connection)
         retired = (version.name for version in known if version.state == "retired")
-        return sum(templates.remove_some(connection, name, BATCH) for name in retired) >= BATCH
+        removed = sum(templates.remove_some(connection, name, BATCH) for name in retired)
+    return more or removed >= BATCH

@@ -1,7 +1,9 @@
 """The kinds of field that requests and replies are made of."""
 
+import re
 import unicodedata
-from datetime import UTC, datetime
+from collections.abc import Callable
+from datetime import UTC, date, datetime, timedelta, tzinfo
 from itertools import groupby
 from typing import Annotated, Any, Generic, TypeAlias, TypeVar
 
@@ -14,6 +16,7 @@ from pydantic import (
     FiniteFloat,
     StringConstraints,
     WithJsonSchema,
+    WrapValidator,
     model_validator,
 )
 from pydantic_core import PydanticCustomError
@@ -63,10 +66,22 @@ def _from_base64(image: Any) -> Any:
         ) from None
 
 
-def _in_utc(moment: datetime) -> datetime:
+def _in_range(moment: datetime) -> datetime:
     if not 1970 <= moment.year < 9999:
         raise ValueError("the year must be from 1970 to 9998")
-    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    return moment
+
+
+def in_utc(moment: datetime, zone: tzinfo = UTC) -> datetime:
+    """`zone` is that of a time which names none."""
+    return (moment if moment.tzinfo else moment.replace(tzinfo=zone)).astimezone(UTC)
+
+
+def _to_end_of_day(given: Any, parse: Callable[[Any], datetime]) -> datetime:
+    is_date = type(given) is date or (
+        isinstance(given, str) and re.fullmatch(r"\d{4}-\d\d-\d\d", given)
+    )
+    return parse(given) + timedelta(days=1 if is_date else 0)
 
 
 def _from_json(value: Any) -> Any:
@@ -88,12 +103,15 @@ OneOrMore = BeforeValidator(lambda value: value if isinstance(value, list) else 
 JsonText = BeforeValidator(_from_json)
 """Lets a form carry a list or an object, written as JSON."""
 CommaSeparated = BeforeValidator(_split)
+EndOfPeriod = WrapValidator(_to_end_of_day)
+"""A date alone includes that day."""
 
 Name: TypeAlias = Annotated[str, StringConstraints(min_length=1, max_length=200), _Tidy]
 Note: TypeAlias = Annotated[str, StringConstraints(max_length=2000), _Tidy]
 Slug: TypeAlias = Annotated[str, StringConstraints(max_length=64, pattern=r"^\w[\w .-]*$"), _Tidy]
 Id: TypeAlias = Annotated[str, StringConstraints(max_length=200), _Tidy]
-Moment: TypeAlias = Annotated[datetime, AfterValidator(_in_utc)]
+LocalMoment: TypeAlias = Annotated[datetime, AfterValidator(_in_range)]
+Moment: TypeAlias = Annotated[LocalMoment, AfterValidator(lambda moment: in_utc(moment))]
 Point: TypeAlias = tuple[FiniteFloat, FiniteFloat]
 Share: TypeAlias = Annotated[float, Field(ge=1e-12, le=0.5)]
 Image: TypeAlias = Annotated[

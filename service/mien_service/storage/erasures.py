@@ -38,9 +38,14 @@ def first(connection: sa.Connection, *kinds: ErasureKind) -> ErasureTask | None:
     return None
 
 
+def batch_of_mentions(connection: sa.Connection, limit: int) -> list[ErasureTask]:
+    own = erasures.select().where(erasures.c.kind == "mentions").limit(limit)
+    return [ErasureTask(**row._asdict()) for row in connection.execute(own)]
+
+
 def is_open(connection: sa.Connection, task: ErasureTask) -> bool:
     return bool(connection.scalar(sa.select(sa.exists().where(erasures.c.id == task.id))))
 
 
-def close(connection: sa.Connection, task: ErasureTask) -> None:
-    connection.execute(erasures.delete().where(erasures.c.id == task.id))
+def close(connection: sa.Connection, *tasks: ErasureTask) -> None:
+    connection.execute(erasures.delete().where(erasures.c.id.in_([task.id for task in tasks])))

@@ -13,12 +13,12 @@ from mien_service.domain.results import (
     ResultRecord,
     ResultSummary,
 )
-from mien_service.storage.paging import matching, read_page
+from mien_service.storage.paging import between, matching, read_page
 from mien_service.storage.retention import retained
-from mien_service.storage.subjects import NAMING, called, present, unexpired
+from mien_service.storage.subjects import NAMING, ids_of, present, unexpired
 from mien_service.storage.tables import candidates, identifications, keys, subjects
 
-_SHARED = ("id", "model", "collection", "created_at", "threshold", "key_id", "all_faces")
+_SHARED = ("id", "model", "collection", "created_at", "threshold", "key_id", "all_faces", "door")
 """The columns that are the same for every face of a result."""
 _RANKED = ("rank", "subject_id", "score", "cues")
 _ORDER = list(identifications.c["created_at", "id", "position"])
@@ -32,13 +32,14 @@ def add(connection: sa.Connection, results: Sequence[ResultRecord]) -> None:
     mentions: list[dict[str, Any]] = []
     for result in (result for result in results if result.id not in stored):
         for position, face in enumerate(result.faces):
-            own = _values(face, ("decision", "subject_id", "face"))
+            own = _values(face, ("decision", "subject_id", "face", "reason"))
+            own["nearest_id"] = face.matches[0].subject_id if face.matches else None
             rows.append(_values(result, _SHARED) | own | {"position": position})
             place = {"identification_id": result.id, "position": position}
             mentions += [_values(match, _RANKED) | place for match in face.matches]
     known = present(connection, {mention["subject_id"] for mention in mentions})
     for row in rows:
-        row["subject_id"] = row["subject_id"] if row["subject_id"] in known else None
+        row |= {name: None for name in ("subject_id", "nearest_id") if row[name] not in known}
     if rows:
         connection.execute(identifications.insert(), rows)
     if mentions := [mention for mention in mentions if mention["subject_id"] in known]:
@@ -49,7 +50,7 @@ def read(
     connection: sa.Connection, result_id: str, collection: str | None, key_id: str | None
 ) -> ResultRecord | None:
     wanted = matching(identifications, id=result_id, collection=collection, key_id=key_id)
-    faces = _with_names(*_SHARED, "position", "decision", "face").where(*wanted)
+    faces = _with_names(*_SHARED, "position", "decision", "reason", "face").where(*wanted)
     rows = connection.execute(faces.order_by("position")).all()
     if not rows:
         return None
@@ -63,7 +64,7 @@ def read(
         matches[one.position].append(
             CandidateRecord(**_values(one, (*_RANKED, "subject", "label")))
         )
-    own = ("decision", "subject_id", "face", "subject", "label")
+    own = ("decision", "reason", "subject_id", "face", "subject", "label")
     decisions = [DecisionRecord(**_values(row, own), matches=matches[row.position]) for row in rows]
     return ResultRecord(**_values(rows[0], _SHARED), faces=decisions)
 
@@ -83,24 +84,45 @@ def stream(connection: sa.Connection, wanted: ResultFilter) -> Iterator[ResultSu
 
 
 def _summaries(connection: sa.Connection, wanted: ResultFilter) -> sa.Select[Any]:
-    rows = (
-        _with_names("id", "created_at", "collection", "key_id", "model", "decision")
-        .add_columns(keys.c.name.label("key_name"))
-        .outerjoin(keys, keys.c.id == identifications.c.key_id)
-        .where(*matching(identifications, key_id=wanted.key_id, decision=wanted.decision))
+    own = ("id", "created_at", "collection", "key_id", "model", "decision", "reason", "door")
+    nearest = subjects.alias("nearest")
+    score = sa.select(candidates.c.score).where(
+        candidates.c.identification_id == identifications.c.id,
+        candidates.c.position == identifications.c.position,
+        candidates.c.rank == 1,
+        nearest.c.id.is_not(None),
     )
-    if wanted.subject is None and wanted.subject_id is None:
-        rows = rows.where(*matching(identifications, collection=wanted.collection))
-    else:
-        # Found beforehand, so that the subject's index gives the rows in their order.
-        chosen = matching(subjects, id=wanted.subject_id, collection=wanted.collection)
-        ids = sa.select(subjects.c.id).where(unexpired(), *chosen, *called(wanted.subject))
-        rows = rows.where(identifications.c.subject_id.in_(connection.scalars(ids).all()))
-    if wanted.since is not None:
-        rows = rows.where(identifications.c.created_at >= wanted.since)
-    if wanted.until is not None:
-        rows = rows.where(identifications.c.created_at < wanted.until)
-    return rows
+    return (
+        _with_names(*own, "threshold")
+        .add_columns(
+            keys.c.name.label("key_name"),
+            nearest.c.name.label("nearest"),
+            nearest.c.id.label("nearest_id"),
+            nearest.c.label.label("nearest_label"),
+            score.scalar_subquery().label("score"),
+        )
+        .outerjoin(keys, keys.c.id == identifications.c.key_id)
+        .outerjoin(nearest, (nearest.c.id == identifications.c.nearest_id) & unexpired(nearest))
+        .where(*_chosen(connection, wanted))
+    )
+
+
+def _chosen(connection: sa.Connection, wanted: ResultFilter) -> list[sa.ColumnElement[bool]]:
+    own = identifications.c
+    conditions = [
+        *matching(identifications, **_values(wanted, ("key_id", "decision", "reason", "door"))),
+        *between(own.created_at, wanted.since, wanted.until),
+    ]
+    if wanted.failed is not None:
+        conditions.append((own.decision != "match") == wanted.failed)
+    if wanted.at_door is not None:
+        conditions.append(own.door.is_not(None) == wanted.at_door)
+    people = {
+        own.subject_id: ids_of(connection, wanted.collection, wanted.subject, wanted.subject_id),
+        own.nearest_id: ids_of(connection, wanted.collection, None, wanted.nearest_id),
+    }
+    by_person = [column.in_(ids) for column, ids in people.items() if ids is not None]
+    return conditions + (by_person or matching(identifications, collection=wanted.collection))
 
 
 def _with_names(*columns: str) -> sa.Select[Any]:

@@ -1,18 +1,21 @@
-"""Which results are still kept, and the removal of the others and of erased subjects' ids.
+"""Which results and arrivals are still kept, and the removal of the others and of erased ids.
 
-A result is hidden from the moment that it is due. Its rows go later, a batch at a time.
+A row is hidden from the moment that it is due. It goes later, a batch at a time.
 """
 
 from collections.abc import Collection
 from datetime import datetime, timedelta
+from typing import Any
 
 import sqlalchemy as sa
 
-from mien_service.domain.collections import CollectionRecord
+from mien_service.domain.collections import CollectionRecord, Kept
 from mien_service.storage import collections, tables
+from mien_service.storage.paging import distinct_values
 from mien_service.storage.tables import (
     MICROSECOND,
     Instant,
+    arrivals,
     candidates,
     erasures,
     identifications,
@@ -22,9 +25,12 @@ from mien_service.storage.tables import (
 BATCH = 250
 """Rows that a transaction removes. They fit into SQLite's reserve."""
 
-_MENTIONS: list[tuple[sa.Table, sa.Update | sa.Delete]] = [
-    (identifications, identifications.update().values(subject_id=None)),
-    (candidates, candidates.delete()),
+_KEYS: dict[Kept, sa.Column[Any]] = {"results": identifications.c.id, "arrivals": arrivals.c.number}
+_MENTIONS: list[tuple[sa.Column[str], sa.Update | sa.Delete]] = [
+    (arrivals.c.subject_id, arrivals.delete()),
+    (identifications.c.subject_id, identifications.update().values(subject_id=None)),
+    (identifications.c.nearest_id, identifications.update().values(nearest_id=None)),
+    (candidates.c.subject_id, candidates.delete()),
 ]
 
 
@@ -43,46 +49,65 @@ def retained() -> sa.ColumnElement[bool]:
     return (age < hours * float(timedelta(hours=1) // MICROSECOND)) & ~being_erased
 
 
-def overdue(connection: sa.Connection) -> list[str]:
-    """The collections that hold results past their retention."""
-    column = identifications.c.collection
-    # A loose index scan: SELECT DISTINCT would read every result.
-    names = sa.select(sa.func.min(column).label("name")).cte(recursive=True)
-    following = sa.select(sa.func.min(column)).where(column > names.c.name).scalar_subquery()
-    names = names.union_all(sa.select(following).where(names.c.name.is_not(None)))
-    oldest = sa.select(sa.func.min(identifications.c.created_at)).where(column == names.c.name)
-    rows = sa.select(names.c.name, oldest.scalar_subquery()).where(names.c.name.is_not(None))
-    known = collections.every(connection)
+def kept_arrivals(connection: sa.Connection, collection: str | None) -> sa.ColumnElement[bool]:
+    """The same of arrivals, as times: attendance reads too many rows for a subquery each."""
+    moment = now()
+    usual = moment - CollectionRecord("").arrival_retention
+    cutoffs = {
+        name: moment - settings.arrival_retention
+        for name, settings in collections.every(connection).items()
+    }
+    for task in connection.execute(erasures.select().where(erasures.c.kind == "arrivals")):
+        cutoffs[task.target] = max(cutoffs.get(task.target, usual), task.until)
+    unusual = {
+        name: sa.literal(cutoff, Instant)
+        for name, cutoff in cutoffs.items()
+        if cutoff != usual and collection in (None, name)
+    }
+    otherwise = sa.literal(usual, Instant)
+    cutoff = (
+        sa.case(unusual, value=arrivals.c.collection, else_=otherwise) if unusual else otherwise
+    )
+    # Adding 0 leaves the index's range to the list's own times, which are narrower.
+    return arrivals.c.created_at + sa.literal_column("0") > cutoff
+
+
+def overdue(connection: sa.Connection, kept: Kept) -> list[str]:
+    """The collections that hold rows past their retention."""
+    table, known = _KEYS[kept].table, collections.every(connection)
+    oldest = sa.select(sa.func.min(table.c.created_at))
     return [
         name
-        for name, made_at in connection.execute(rows)
-        if made_at <= now() - (known.get(name) or CollectionRecord(name)).retention
+        for name in distinct_values(connection, table.c.collection)
+        if connection.execute(oldest.where(table.c.collection == name)).scalar_one()
+        <= now() - (known.get(name) or CollectionRecord(name)).retention_of(kept)
     ]
 
 
-def remove_results(connection: sa.Connection, collection: str, until: datetime) -> bool:
+def remove_older(connection: sa.Connection, kept: Kept, collection: str, until: datetime) -> bool:
     """One batch. True if there may be more."""
-    due = (identifications.c.collection == collection) & (identifications.c.created_at <= until)
-    ids = connection.scalars(sa.select(identifications.c.id).where(due).limit(BATCH)).all()
-    connection.execute(identifications.delete().where(identifications.c.id.in_(ids)))
-    return len(ids) == BATCH
+    key, table = _KEYS[kept], _KEYS[kept].table
+    due = (table.c.collection == collection) & (table.c.created_at <= until)
+    found = connection.scalars(sa.select(key).where(due).limit(BATCH)).all()
+    connection.execute(table.delete().where(key.in_(found)))
+    return len(found) == BATCH
 
 
 def remove_mentions(connection: sa.Connection, subject_ids: Collection[str]) -> bool:
-    """One batch. True if there may be more."""
-    more = False
-    for table, removal in _MENTIONS:
-        key = table.primary_key.columns
+    """One batch, arrivals first. True if there may be more."""
+    left = BATCH
+    for column, removal in _MENTIONS:
+        key = column.table.primary_key.columns
         own = sa.select(*(part.label(f"old_{part.name}") for part in key))
-        rows = connection.execute(own.where(table.c.subject_id.in_(subject_ids)).limit(BATCH))
+        rows = connection.execute(own.where(column.in_(subject_ids)).limit(left))
         if found := [row._asdict() for row in rows]:
             same = (part == sa.bindparam(f"old_{part.name}") for part in key)
             connection.execute(removal.where(*same), found)
-        more |= len(found) == BATCH
-    return more
+        left -= len(found)
+    return not left
 
 
 def remove_every_stale_mention(connection: sa.Connection) -> None:
-    for table, removal in _MENTIONS:
-        enrolled = sa.exists().where(tables.subjects.c.id == table.c.subject_id)
-        connection.execute(removal.where(table.c.subject_id.is_not(None), ~enrolled))
+    for column, removal in _MENTIONS:
+        enrolled = sa.exists().where(tables.subjects.c.id == column)
+        connection.execute(removal.where(column.is_not(None), ~enrolled))

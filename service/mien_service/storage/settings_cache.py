@@ -46,6 +46,10 @@ class SettingsCache:
         fresh = self._confirmed_at > max(time.monotonic() - FRESH_FOR, self._invalidated_at)
         return self._snapshot if fresh else None
 
+    def last(self) -> Snapshot:
+        """Never waits or fails. For finishing work that began with a current snapshot."""
+        return self._snapshot
+
     def invalidate(self) -> None:
         """No snapshot that was begun before this call is used again."""
         self._invalidated_at = time.monotonic()

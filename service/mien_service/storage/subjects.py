@@ -36,9 +36,9 @@ def called(name: str | None) -> list[sa.ColumnElement[bool]]:
     return [] if name is None else matching(subjects, **name_columns(name))
 
 
-def unexpired() -> sa.ColumnElement[bool]:
+def unexpired(table: sa.FromClause = subjects) -> sa.ColumnElement[bool]:
     """An expired subject counts as erased, even while no write can erase them."""
-    return subjects.c.expires_at.is_(None) | (subjects.c.expires_at > now())
+    return table.c.expires_at.is_(None) | (table.c.expires_at > now())
 
 
 def _first(connection: sa.Connection, *conditions: sa.ColumnElement[bool]) -> SubjectRecord | None:
@@ -71,6 +71,19 @@ def page(
         rows = rows.where(sa.or_(*(text.icontains(search, autoescape=True) for text in texts)))
     order = list(subjects.c["created_at", "id"])
     return read_page(connection, SubjectRecord, rows, order, after, limit)
+
+
+def ids_of(
+    connection: sa.Connection, collection: str | None, name: str | None, subject_id: str | None
+) -> list[str] | None:
+    """Whom a list's filters choose, or None if they name nobody.
+
+    Finding them beforehand lets the list's index by subject give its rows in their order.
+    """
+    if name is None and subject_id is None:
+        return None
+    chosen = (*matching(subjects, id=subject_id, collection=collection), *called(name))
+    return list(connection.scalars(sa.select(subjects.c.id).where(unexpired(), *chosen)))
 
 
 def present(connection: sa.Connection, ids: Collection[str]) -> set[str]:

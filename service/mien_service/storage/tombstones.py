@@ -8,7 +8,16 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 import sqlalchemy as sa
 
 from mien_service.domain.subjects import Restriction
-from mien_service.storage import changes, erasures, faces, outbox, retention, subjects, tables
+from mien_service.storage import (
+    arrivals,
+    changes,
+    erasures,
+    faces,
+    outbox,
+    retention,
+    subjects,
+    tables,
+)
 from mien_service.storage.tables import now, tombstones
 
 _PARAMETERS = 5000
@@ -26,6 +35,7 @@ def erase_subjects(connection: sa.Connection, ids: Collection[str]) -> None:
 
 def merge_subjects(connection: sa.Connection, source: str, target: str) -> None:
     duplicates = faces.move(connection, source, target)
+    arrivals.move(connection, source, target)
     outbox.move(connection, source, target)
     _record(connection, {source: target, **duplicates})
     _remove_subjects(connection, [source])
@@ -81,6 +91,7 @@ def reapply(connection: sa.Connection, restrictions: Mapping[str, Restriction]) 
             *others, last = (each for each in (source, *successors) if each in present)
             if source in others and source != last:
                 faces.move(connection, source, last)
+                arrivals.move(connection, source, last)
                 _remove_subjects(connection, [source])
             if successors[-1] in restrictions:
                 inherited[last] = restrictions[successors[-1]]

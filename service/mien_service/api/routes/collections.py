@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import Response
 
-from mien_service.api.access import Admin
+from mien_service.api.access import Admin, Enroller
 from mien_service.api.bodies import parsed
 from mien_service.api.erasure import UNFINISHED, erased
 from mien_service.api.filters import NoFilters
@@ -17,7 +17,7 @@ router = documented_router("Collections")
 
 
 @router.get("/collections")
-def list_collections(call: Admin, _: NoFilters) -> Page[Collection]:
+def list_collections(call: Enroller, _: NoFilters) -> Page[Collection]:
     return collections.list_collections(call)
 
 
@@ -36,5 +36,5 @@ def set_collection(
 
 @router.delete("/collections/{name}", status_code=204, responses=UNFINISHED)
 def erase_collection(call: Admin, name: Slug) -> Response:
-    """Erase everybody in it, its results and its settings."""
+    """Erase everybody in it, its results, its arrivals and its settings."""
     return erased(collections.erase_collection(call, name))

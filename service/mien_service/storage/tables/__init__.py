@@ -3,6 +3,7 @@
 from mien_service.storage.tables import events as events
 from mien_service.storage.tables.access import audit as audit
 from mien_service.storage.tables.access import keys as keys
+from mien_service.storage.tables.columns import EPOCH as EPOCH
 from mien_service.storage.tables.columns import MICROSECOND as MICROSECOND
 from mien_service.storage.tables.columns import Instant as Instant
 from mien_service.storage.tables.columns import metadata as metadata

@@ -7,7 +7,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy import Column, ForeignKey, Text
 
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 MICROSECOND = timedelta(microseconds=1)
 
 
@@ -21,11 +21,11 @@ class Instant(sa.TypeDecorator[datetime]):
         return None if value is None else microseconds(value)
 
     def process_result_value(self, value: int | None, dialect: sa.Dialect) -> datetime | None:
-        return None if value is None else _EPOCH + value * MICROSECOND
+        return None if value is None else EPOCH + value * MICROSECOND
 
 
 def microseconds(moment: datetime) -> int:
-    return (moment - _EPOCH) // MICROSECOND
+    return (moment - EPOCH) // MICROSECOND
 
 
 def now() -> datetime:

@@ -1,0 +1,84 @@
+"""Arrivals on their way to the database. A door waits for the write, but only for a moment."""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import timedelta
+
+from mien_service.domain.arrivals import FirstArrival, NewArrival
+from mien_service.errors import Unavailable
+from mien_service.storage import arrivals
+from mien_service.storage.database import Database
+
+PATIENCE = 2
+"""Seconds that a door waits for the write."""
+BACKLOG = 20_000
+"""While the database refuses writes, arrivals past this many are lost."""
+
+
+@dataclass
+class Outcome:
+    first: FirstArrival
+    """The arrival itself, or the one that it repeats."""
+    stored: bool = False
+
+
+class ArrivalQueue:
+    """What cannot be written stays here, and `flush` writes it later with its own time."""
+
+    def __init__(self, database: Database, events_waiting: threading.Event) -> None:
+        self._database = database
+        self._events_waiting = events_waiting
+        self._waiting: dict[NewArrival, Outcome] = {}
+        self._adding, self._writing = threading.Lock(), threading.Lock()
+        self._writer = ThreadPoolExecutor(1, "arrivals")
+
+    def __len__(self) -> int:
+        return len(self._waiting)
+
+    def record(self, arrival: NewArrival, cooldown: timedelta) -> Outcome:
+        """A repeat costs a read, and no write."""
+        with suppress(Unavailable), self._database.read() as connection:
+            last = arrivals.last_at_door(connection, arrival)
+            if last and last.covers(arrival, cooldown):
+                return Outcome(last, stored=True)
+        outcome = self._add(arrival, cooldown)
+        for attempt in wait([self._writer.submit(self.flush)], PATIENCE).done:
+            with suppress(Unavailable):
+                attempt.result()
+        return outcome
+
+    def flush(self) -> None:
+        """Write everything that was added before this call, oldest first."""
+        with self._writing:
+            for arrival, outcome in self._waiting.copy().items():
+                try:
+                    self._write(arrival, outcome)
+                except Unavailable:
+                    raise
+                except Exception:  # It would fail for ever, and hold up all that follow it.
+                    del self._waiting[arrival]
+                    raise
+                del self._waiting[arrival]
+
+    def close(self) -> None:
+        self._writer.shutdown(cancel_futures=True)
+
+    def _add(self, arrival: NewArrival, cooldown: timedelta) -> Outcome:
+        with self._adding:
+            for other, outcome in self._waiting.copy().items():
+                same = (other.subject_id, other.door) == (arrival.subject_id, arrival.door)
+                if same and outcome.first.covers(arrival, cooldown):
+                    return outcome
+            outcome = Outcome(FirstArrival(arrival.id, arrival.created_at))
+            if len(self._waiting) < BACKLOG:
+                self._waiting[arrival] = outcome
+            return outcome
+
+    def _write(self, arrival: NewArrival, outcome: Outcome) -> None:
+        with self._database.write() as connection:
+            first = arrivals.add(connection, arrival)
+        if first:
+            outcome.first, outcome.stored = first, True
+            self._events_waiting.set()
