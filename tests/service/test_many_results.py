@@ -73,7 +73,8 @@ def test_an_erased_subject_is_hidden_at_once_and_cleared_in_batches(call):
     ada, grace = enrolled(call, "Ada"), enrolled(call, "Grace")
     add_results(call.service.database, MANY, [ada, grace], "gym")
     assert erase.erase_subject(call, ada)
-    assert rows(call, tables.candidates) == 2 * MANY - retention.BATCH
+    named = tables.identifications.c.subject_id == ada
+    assert rows(call, tables.identifications, named) == MANY - retention.BATCH
     assert {(entry.subject, entry.subject_id) for entry in listed(call)} == {(None, None)}
     assert listed(call, subject_id=ada) == []
     finish_in_the_background(call)

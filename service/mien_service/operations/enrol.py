@@ -38,6 +38,7 @@ def enrol(call: Call, request: EnrolRequest) -> Enrolment:
     collection = call.collection(request.collection)
     if request.force:
         call.require("admin")
+    details_of(request)  # Refused before any photo is read, and in a dry run too.
     digests = [hashlib.sha256(image).hexdigest() for image in request.images]
     photos: dict[str, _Photo] = {}
     for index, (digest, image) in enumerate(zip(digests, request.images, strict=True)):
@@ -48,6 +49,10 @@ def enrol(call: Call, request: EnrolRequest) -> Enrolment:
         with call.worker(request.model) as worker:
             had_photos = _examine(call, worker, request, search, photos)
         rejected = _rejections([photos[digest] for digest in digests])
+        if request.dry_run:
+            subject_id, face_ids = _already_stored(call, request, collection)
+            new = photos.keys() - face_ids
+            break
         _derive_for_other_versions(call, photos)
         try:
             with call.service.write() as connection:
@@ -57,9 +62,9 @@ def enrol(call: Call, request: EnrolRequest) -> Enrolment:
         except _Overtaken:
             call.service.cache.refresh()
     accepted = [
-        _acceptance(index, face_ids[digest], photos[digest].reference, subject_id, search)
+        _acceptance(index, face_ids.get(digest), photos[digest].reference, subject_id, search)
         if digest in new and digests.index(digest) == index
-        else Accepted(index=index, face_id=face_ids[digest], duplicate=True)
+        else Accepted(index=index, face_id=face_ids.get(digest), duplicate=True)
         for index, digest in enumerate(digests)
         if photos[digest].refusal is None
     ]
@@ -100,6 +105,16 @@ def _examine(
             )
             outsider.refusal = Invalid("other_person", detail + advice)
     return bool(stored)
+
+
+def _already_stored(
+    call: Call, request: EnrolRequest, collection: str
+) -> tuple[str | None, dict[str, str]]:
+    """The subject's id, and the ids of their photos by digest."""
+    with call.service.database.read() as connection:
+        if subject := subjects.by_name(connection, request.subject, collection):
+            return subject.subject_id, faces.by_digest(connection, subject.subject_id)
+    return None, {}
 
 
 def _rejections(photos: list[_Photo]) -> list[Rejected]:
@@ -167,7 +182,11 @@ def _store(
 
 
 def _acceptance(
-    index: int, face_id: str, reference: ReferencePhoto | None, subject_id: str, search: Search
+    index: int,
+    face_id: str | None,
+    reference: ReferencePhoto | None,
+    subject_id: str | None,
+    search: Search,
 ) -> Accepted:
     resembles = reference.resembles if reference else []
     bar = threshold(search.max_fpir)

@@ -49,6 +49,8 @@ class EnrolRequest(NewSubject):
     """The served version that checks the photos. Default: the active one. For administrators."""
     force: bool = False
     """Do not compare with the stored photos, as for a changed appearance. For administrators."""
+    dry_run: bool = False
+    """Check the photos and answer as usual, but store nothing. Ids that would be new are null."""
 
     @model_validator(mode="after")
     def _has_a_hint_for_each(self) -> Self:
@@ -59,7 +61,7 @@ class EnrolRequest(NewSubject):
 
 class Accepted(Reply):
     index: int = Field(examples=[0])
-    face_id: str
+    face_id: str | None
     duplicate: bool = False
     """The subject had this very photo already."""
     also_enrolled_as: str | None = None
@@ -76,7 +78,7 @@ class Rejected(Reply):
 
 class Enrolment(Reply):
     subject: str = Field(examples=["Ada"])
-    subject_id: str
+    subject_id: str | None
     accepted: list[Accepted]
     rejected: list[Rejected]
 

@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from mien_service.storage import collections
 from mien_service.storage.database import Database
 from tests.support.api import ok, refusal
 from tests.support.results import add_arrivals
@@ -20,7 +21,6 @@ YEAR = datetime.now(UTC).year - 1
 @pytest.fixture
 def arrive(any_server, api, collection):
     """Stores visits, each a name, a time and a door."""
-    ok(api.put(f"/collections/{collection}", json={"keep_arrivals_days": 3660}))
     ids = {}
 
     def store(*visits):
@@ -29,6 +29,8 @@ def arrive(any_server, api, collection):
         add_arrivals(database, [(ids[name], *rest) for name, *rest in visits], collection)
 
     with closing(Database(any_server.database)) as database:
+        with database.write() as connection:  # The API would erase what is over 90 days old.
+            collections.change(connection, collection, keep_arrivals_days=3660)
         yield store
 
 

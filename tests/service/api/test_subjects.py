@@ -51,3 +51,15 @@ def test_an_export_has_all_that_is_kept(api):
     assert json.loads(archive.read("identifications.json"))["items"][0]["id"] == result["id"]
     assert archive.read(f"faces/{face_id}.jpg") == api.get(f"/faces/{face_id}/image").content
     assert archive.read(f"templates/{result['model']}/{face_id}.bin")
+
+
+def test_a_dry_run_answers_as_an_enrolment_would_and_stores_nothing(api):
+    ada = ok(api.enrol("Ada", photo(0)))
+    twin = ok(api.enrol("Twin", photo(0), b"no photo", dry_run=True))
+    assert (twin["subject_id"], twin["accepted"][0]["face_id"]) == (None, None)
+    assert (twin["accepted"][0]["also_enrolled_as"], len(twin["rejected"])) == ("Ada", 1)
+    more = ok(api.enrol("Ada", photo(0), photo(0, 1), dry_run=True, label="Countess"))
+    assert [one["duplicate"] for one in more["accepted"]] == [True, False]
+    assert more["subject_id"] == ada["subject_id"]
+    (only,) = ok(api.get("/subjects"))["items"]
+    assert (only["photos"], only["label"]) == (1, None)
