@@ -1,6 +1,5 @@
 """Running an ONNX graph on the calling thread."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,24 +9,31 @@ from typing import Any
 
 import numpy as np
 
-from mien_models.arrays import Array, Floats, Pixels
+from mien_models.arrays import Array, Floats
 from mien_models.bundle.components import component
 from mien_models.errors import ModelError
+from mien_models.networks.providers import CPU, chosen_provider, require_provider
 
-MAX_DRIFT = 0.08
-"""How far the integer graph's answer may lie from the float graph's, as a share of its length."""
 _FATAL_ONLY = 4
 
 
 class Session:
-    """A loaded graph of one input. Threads may share it."""
+    """A loaded graph of one input. Threads may share it.
 
-    def __init__(self, graph: bytes) -> None:
+    With `unsigned` weights, integer sums do not saturate on x86 processors that lack VNNI. They
+    take twice as long, even on those that have it.
+    """
+
+    def __init__(self, graph: bytes, provider: str = CPU, *, unsigned: bool = False) -> None:
         with refusing("is not a usable ONNX graph"):
-            self._session = _open(graph)
+            self._session = _open(graph, provider, unsigned=unsigned)
             (source,) = self._session.get_inputs()
+        require_provider(provider, self._session.get_providers())
         self._input: str = source.name
         self.input_shape: list[int | str | None] = source.shape
+        self.provider = provider
+        self.drift: float | None = None
+        """Of a graph in integers, on this processor."""
 
     def run(self, image: Array) -> list[Floats]:
         """Every output for a batch of this one image."""
@@ -35,20 +41,27 @@ class Session:
             return [output[0] for output in self._session.run(None, {self._input: image[None]})]
 
 
-@component("quantised-graph", "graph trial answer")
+@component("quantised-graph", "graph trial answer tolerance")
 @dataclass(frozen=True)
 class Quantised:
-    """A graph in 8-bit integers, with a picture to try it on and the float graph's answer."""
+    """A graph in 8-bit integers, with an input to try it on and the float graph's answer."""
 
     graph: bytes
-    trial: Pixels
+    trial: Array
     answer: Floats
+    tolerance: float = 0.08
+    """The greatest drift at which it is used."""
 
     def load(self) -> Session | None:
-        """None if its answer drifts on this processor."""
-        session = Session(self.graph)
-        drift = np.linalg.norm(session.run(self.trial)[0] - self.answer)
-        return session if drift <= MAX_DRIFT * np.linalg.norm(self.answer) else None
+        """With signed weights if they answer as well here. None if it drifts either way."""
+        exact, fast = self._tried(unsigned=True), self._tried(unsigned=False)
+        session, drift = fast if np.isclose(fast[1], exact[1]) else exact
+        session.drift = drift
+        return session if drift <= self.tolerance else None
+
+    def _tried(self, unsigned: bool) -> tuple[Session, float]:
+        session = Session(self.graph, unsigned=unsigned)
+        return session, drift_of(session.run(self.trial)[0], self.answer)
 
 
 @component("onnx-network", "graph quantised")
@@ -57,37 +70,41 @@ class Network:
     graph: bytes
     """An ONNX file."""
     quantised: Quantised | None = None
+    """Its operators are those of onnxruntime's own provider, so any other runs the floats."""
 
     def __call__(self, image: Array) -> Floats:
         return self.session.run(image)[0]
 
     @cached_property
     def session(self) -> Session:
-        fast = self.quantised.load() if self.quantised else None
-        return fast or Session(self.graph)
+        provider = chosen_provider()
+        fast = self.quantised.load() if self.quantised and provider == CPU else None
+        return fast or Session(self.graph, provider)
+
+
+def drift_of(answer: Floats, exact: Floats) -> float:
+    """How far an answer lies from the float graph's, as a share of that one's length."""
+    return float(np.linalg.norm(answer - exact) / (np.linalg.norm(exact) + 1e-12))
 
 
 def fold_constants(graph: bytes, target: Path) -> None:
     """Write the graph as onnxruntime simplifies it for any processor."""
-    _open(graph, target)
+    _open(graph, CPU, save_to=target)
 
 
-def _open(graph: bytes, save_to: Path | None = None) -> Any:
-    # Read as onnxruntime loads. Without it, the library reports its use to Microsoft.
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+def _open(graph: bytes, provider: str, unsigned: bool = False, save_to: Path | None = None) -> Any:
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    # Without it, integer sums saturate on x86 processors that lack VNNI.
-    options.add_session_config_entry("session.x64quantprecision", "1")
+    options.add_session_config_entry("session.x64quantprecision", str(int(unsigned)))
     options.enable_cpu_mem_arena = False  # It would keep the largest picture's memory for ever.
     options.log_severity_level = _FATAL_ONLY  # Errors are raised as well as logged.
     if save_to:
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
         options.optimized_model_filepath = str(save_to)
-    return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+    return onnxruntime.InferenceSession(graph, options, [provider], enable_fallback=False)
 
 
 @contextmanager

@@ -31,6 +31,7 @@ from mien_models.versions.embedder_calibration import (
     calibrate,
     made_stricter,
 )
+from mien_models.versions.embedder_quantising import quantised
 from mien_models.versions.face_pairs import EmbeddedFaces
 
 CORRELATION = 0.15
@@ -71,7 +72,7 @@ def with_embedder(
 
     `photos`, with who each shows, can only make the version stricter. Nothing of them is kept.
     """
-    embedder = _best_fed(Network(streamlined(graph)), faces[:FEED_TRIAL])
+    embedder = quantised(_best_fed(Network(streamlined(graph)), faces[:FEED_TRIAL]), graph, faces)
     calibrated = calibrate(embedder, faces)
     if calibrated.measured.rank_1 < LEAST_RANK_1:
         raise ModelError(
