@@ -20,6 +20,8 @@ class Settings(BaseSettings):
     database_url: SecretStr | None = None
     tls_cert: FilePath | None = None
     tls_key: FilePath | None = None
+    cors_origins: str = ""
+    """The web pages that may call the API from a browser, with commas. `*` is any."""
     api_key: SecretStr | None = None
     weights_dir: Path | None = None
     """Take the networks from here, and fetch nothing."""
@@ -27,6 +29,8 @@ class Settings(BaseSettings):
 
     threads: int | None = Field(default=None, ge=1, le=64)
     """Photos that a worker reads at once. Default: one for each core, up to eight."""
+    provider: str = "cpu"
+    """The onnxruntime execution provider that runs the networks, such as `cuda` or `openvino`."""
     cache_mb: int = Field(default=256, ge=1)
     """A worker's memory for the full templates of recently shortlisted subjects."""
     max_requests: int = Field(default=64, ge=1)
