@@ -1,7 +1,7 @@
 """The photos that are timed: MUCT's, and camera frames that are composed of them."""
 
 import csv
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import cycle, product
 from pathlib import Path

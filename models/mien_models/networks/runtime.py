@@ -41,7 +41,7 @@ class Session:
             return [output[0] for output in self._session.run(None, {self._input: image[None]})]
 
 
-@component("quantised-graph", "graph trial answer tolerance")
+@component("quantised-graph", "graph trial answer tolerance?")
 @dataclass(frozen=True)
 class Quantised:
     """A graph in 8-bit integers, with an input to try it on and the float graph's answer."""
