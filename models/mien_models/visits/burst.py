@@ -1,0 +1,46 @@
+"""Deciding once, when all the frames are at hand."""
+
+from collections.abc import Iterable
+
+from mien_models.imaging.photo import Photo
+from mien_models.visits.recogniser import Recogniser
+from mien_models.visits.tracker import Followed, Tracker
+from mien_models.visits.visit import Finding, Visit
+from mien_models.detection.detections import FaceQuery
+
+MAX_FRAMES = 50
+
+
+def read_photo(photo: Photo, query: FaceQuery, recogniser: Recogniser) -> list[Finding]:
+    """Each face is a visit of one frame. Raises `PhotoRefused`."""
+    found, findings = recogniser.pipeline.detect(photo, query), []
+    for face in found.faces:
+        visit = Visit(1)
+        visit.add(recogniser.observe(found, face), recogniser)
+        findings.append(visit.finding(recogniser))
+    return findings
+
+
+class Burst:
+    """Photos or a clip's frames. Each visit is tested once, so it has the whole of `max_fpir`."""
+
+    def __init__(self, recogniser: Recogniser, query: FaceQuery) -> None:
+        self._recogniser = recogniser
+        self._query = query
+        self._tracker = Tracker(MAX_FRAMES, query.min_face)
+        self._ended: list[Followed] = []
+
+    def add_photo(self, photo: Photo) -> None:
+        """Raises `PhotoRefused`."""
+        self._tracker.add_still(photo, self._query, self._recogniser)
+
+    def add_frame(self, photo: Photo, seconds: float) -> None:
+        self._tracker.advance(seconds)
+        self._ended += self._tracker.pop_ended()
+        self._tracker.add_frame(photo, self._recogniser)
+
+    def findings(self) -> list[Finding]:
+        """The person who is largest for longest comes first, whatever their score."""
+        everybody = sorted(self._ended + self._tracker.followed, key=lambda e: -e.summed_width)
+        wanted = everybody[:1] if self._query.share == 1 else everybody
+        return [each.visit.finding(self._recogniser) for each in wanted]

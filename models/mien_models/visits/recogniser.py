@@ -1,0 +1,89 @@
+"""What one frame shows of one face."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from mien_models.appearance.aligned_face import AlignedFace
+from mien_models.checks.liveness import LivenessEvidence
+from mien_models.detection.detections import Detections
+from mien_models.errors import PhotoRefused
+from mien_models.landmarks.face import Face
+from mien_models.matching.decision import threshold
+from mien_models.matching.search import Search, Verdict
+from mien_models.pipeline import Pipeline
+
+SUPPORT = 0.5
+"""The share of the threshold from which a frame speaks for its nearest subject."""
+POOR = 0.5
+"""Under this quality, two frames of one person may not look alike."""
+
+
+@dataclass(frozen=True)
+class Observation:
+    face: Face
+    """In the photo's pixels."""
+    template: bytes
+    quality: float
+    """From 0 to 1."""
+    flaw: str | None
+    """What the person could do about a face that is too poor to match."""
+    verdict: Verdict
+    """By this frame alone."""
+    supports: str | None
+    """The id of the subject for whom it speaks."""
+    liveness: LivenessEvidence | None
+
+    @property
+    def poor(self) -> bool:
+        return self.flaw is not None or self.quality < POOR
+
+
+@dataclass(frozen=True)
+class Recogniser:
+    """A pipeline, the people to look for, and what a match requires."""
+
+    pipeline: Pipeline
+    search: Search
+    compare: Callable[[bytes, Search], Verdict]
+    """With a collection, or with one claimed subject."""
+    require_live: bool = False
+    allow_unsure: bool = False
+
+    def observe(self, found: Detections, face: Face) -> Observation:
+        pipeline = self.pipeline
+        aligned = AlignedFace(pipeline.shape, found.picture, face, probe=True)
+        template = pipeline.encoder.encode(aligned)
+        verdict, supports, liveness = self.verdict(template), None, None
+        if verdict.ranking and verdict.ranking[0].score >= SUPPORT * threshold(self.search.max_fpir):
+            supports = verdict.ranking[0].subject_id
+            if self.require_live and pipeline.liveness:
+                liveness = pipeline.liveness.measure(found.picture, face)
+        flaw = None if verdict.named else self._flaw(aligned)
+        in_photo = found.in_photo(face)
+        return Observation(in_photo, template, _quality(aligned), flaw, verdict, supports, liveness)
+
+    def verdict(self, template: bytes, share: float = 1) -> Verdict:
+        """At this share of `max_fpir`."""
+        return self.compare(template, replace(self.search, max_fpir=share * self.search.max_fpir))
+
+    def likeness(self, template: bytes, other: bytes) -> float:
+        """The score of one probe against another."""
+        return self.pipeline.verify(template, [other], Search()).ranking[0].score
+
+    def _flaw(self, aligned: AlignedFace) -> str | None:
+        try:
+            self.pipeline.check(aligned)
+        except PhotoRefused as refusal:
+            return refusal.detail
+        return None
+
+
+def _quality(aligned: AlignedFace) -> float:
+    return float(
+        np.interp(aligned.face.width, (24, 72), (0.3, 1))
+        * np.interp(aligned.sharpness, (0.1, 0.2), (0.3, 1))
+        * np.interp(abs(aligned.yaw), (20, 50), (1, 0.3))
+        * np.interp(aligned.face.visible.mean(), (0.3, 0.9), (0.3, 1))
+    )

@@ -1,0 +1,112 @@
+"""One person's frames, fused into one finding."""
+
+import math
+from collections import deque
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from operator import attrgetter
+from typing import TypeVar
+
+from mien_models.checks.liveness import LivenessEvidence, LivenessVerdict
+from mien_models.landmarks.face import Face
+from mien_models.matching.search import RankedSubject, Verdict
+from mien_models.visits.recogniser import Observation, Recogniser
+
+SAME_PERSON = 5
+"""The likeness from which a face belongs to a visit, wherever it is."""
+SAME_PLACE = 2
+"""The same, where the visit was last seen, as long as it has no name to pass on."""
+NEARLY_BEST = 0.6
+"""Frames with less than this share of the best one's quality are left out of the fusion."""
+LIVENESS_FRAMES = 10
+
+
+@dataclass(frozen=True)
+class Finding:
+    face: Face
+    """In the best frame."""
+    verdict: Verdict
+    """Of identity alone."""
+    liveness: LivenessVerdict | None
+    flaw: str | None
+    admitted: RankedSubject | None
+    """The match, if it has passed the liveness check too."""
+
+
+@dataclass(frozen=True)
+class _Sample:
+    template: bytes
+    quality: float
+
+
+class Visit:
+    """It holds templates and scores, and no pixels."""
+
+    def __init__(self, frames: int) -> None:
+        """The latest `frames` observations are kept."""
+        self.observations = 0
+        self.admitted: RankedSubject | None = None
+        self.was_clear = False
+        """One of its frames was not poor."""
+        self._samples = deque[_Sample](maxlen=frames)
+        self._liveness = deque[tuple[str | None, LivenessEvidence]](maxlen=LIVENESS_FRAMES)
+
+    def add(self, seen: Observation, recogniser: Recogniser) -> None:
+        self.observations += 1
+        self.was_clear |= not seen.poor
+        self._samples.append(_Sample(seen.template, seen.quality))
+        if seen.liveness:
+            self._liveness.append((seen.supports, seen.liveness))
+        best = max(map(attrgetter("quality"), self._samples))
+        if seen.quality == best:
+            self._best = seen
+        chosen = [each.template for each in self._samples if each.quality >= NEARLY_BEST * best]
+        self._probe = recogniser.pipeline.matcher.fuse(chosen) if chosen[1:] else chosen[0]
+
+    def finding(self, recogniser: Recogniser, share: float = 1) -> Finding:
+        """One test of the fused frames, which spends `share` of `max_fpir`."""
+        best, check = self._best, recogniser.pipeline.liveness
+        alone = self.observations == 1 and share == 1
+        verdict = best.verdict if alone else recogniser.verdict(self._probe, share)
+        admitted, liveness = verdict.named, None
+        if admitted and recogniser.require_live and check:
+            # A live face must not vouch for a picture of somebody else.
+            own = [frame for shown, frame in self._liveness if shown == admitted.subject_id]
+            liveness = check.judge(own)
+            excused = liveness.liveness == "unsure" and recogniser.allow_unsure and own
+            admitted = admitted if liveness.liveness == "live" or excused else None
+        return Finding(best.face, verdict, liveness, best.flaw, admitted)
+
+    def admit(self, subject: RankedSubject) -> None:
+        """From now on, frames only confirm that the same person is still there."""
+        self.admitted = subject
+        self._samples.clear()
+
+    def affinity(self, seen: Observation, in_place: bool, recogniser: Recogniser) -> float:
+        """By how much the observation passes as this visit's. Negative if it does not."""
+        if self.admitted:
+            return self._affinity_with(self.admitted.subject_id, seen, recogniser)
+        likeness = recogniser.likeness(seen.template, self._probe)
+        if not in_place:
+            return likeness - SAME_PERSON
+        return max(likeness - SAME_PLACE, 0 if seen.poor or self._best.poor else -math.inf)
+
+    def _affinity_with(self, subject_id: str, seen: Observation, recogniser: Recogniser) -> float:
+        if named := seen.verdict.named:
+            return math.inf if named.subject_id == subject_id else -math.inf
+        still = recogniser.verdict(self._probe).named  # They may have been erased since.
+        if not still or still.subject_id != subject_id:
+            return -math.inf
+        return recogniser.likeness(seen.template, self._probe) - SAME_PERSON
+
+
+Key = TypeVar("Key")
+
+
+def assign(affinities: Iterable[tuple[float, int, Key]], count: int) -> Sequence[Key | None]:
+    """For each of `count` observations, its visit: likeliest pairs first, and each visit once."""
+    chosen: list[Key | None] = [None] * count
+    for affinity, index, key in sorted(affinities, key=lambda each: -each[0]):
+        if affinity >= 0 and chosen[index] is None and key not in chosen:
+            chosen[index] = key
+    return chosen
