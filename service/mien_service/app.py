@@ -32,6 +32,7 @@ from mien_service.api.routes import (
     watch,
 )
 from mien_service.runtime.memory import settle_in
+from mien_service.schemas.watch import MAX_FRAME_BYTES
 from mien_service.service import Service
 
 DRAIN_SECONDS = 30
@@ -56,7 +57,7 @@ def create_app(service: Service) -> FastAPI:
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         # Admission does the limiting, so every admitted request must find a thread.
-        threads = (len(access.limits) + 1) * service.settings.max_requests
+        threads = (len(access.limits) + 2) * service.settings.max_requests
         current_default_thread_limiter().total_tokens = threads
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(threads))
         settle_in()
@@ -88,7 +89,9 @@ def run(service: Service, listener: socket.socket) -> None:
     config = uvicorn.Config(
         create_app(service),
         http=BoundedProtocol,
-        ws="none",
+        ws="websockets-sansio",
+        ws_max_size=MAX_FRAME_BYTES,
+        ws_per_message_deflate=False,
         ssl_certfile=service.settings.tls_cert,
         ssl_keyfile=service.settings.tls_key,
         log_config=None,

@@ -1,12 +1,10 @@
 """Deciding once, when all the frames are at hand."""
 
-from collections.abc import Iterable
-
+from mien_models.detection.detections import FaceQuery
 from mien_models.imaging.photo import Photo
 from mien_models.visits.recogniser import Recogniser
 from mien_models.visits.tracker import Followed, Tracker
 from mien_models.visits.visit import Finding, Visit
-from mien_models.detection.detections import FaceQuery
 
 MAX_FRAMES = 50
 

@@ -62,7 +62,9 @@ class Door:
         self.tracker.followed = []
         return news
 
-    def _decide(self, each: Followed, seen: Observation, recogniser: Recogniser, news: News) -> None:
+    def _decide(
+        self, each: Followed, seen: Observation, recogniser: Recogniser, news: News
+    ) -> None:
         # Test k spends 1 / (k (k + 1)) of `max_fpir`. However many there are, that sums to 1.
         tests = each.visit.observations
         finding = each.visit.finding(recogniser, share=1 / (tests * (tests + 1)))

@@ -56,7 +56,9 @@ class Recogniser:
         aligned = AlignedFace(pipeline.shape, found.picture, face, probe=True)
         template = pipeline.encoder.encode(aligned)
         verdict, supports, liveness = self.verdict(template), None, None
-        if verdict.ranking and verdict.ranking[0].score >= SUPPORT * threshold(self.search.max_fpir):
+        if verdict.ranking and verdict.ranking[0].score >= SUPPORT * threshold(
+            self.search.max_fpir
+        ):
             supports = verdict.ranking[0].subject_id
             if self.require_live and pipeline.liveness:
                 liveness = pipeline.liveness.measure(found.picture, face)

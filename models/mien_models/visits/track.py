@@ -61,4 +61,6 @@ class Track:
         in_photo = Similarity(step, self.centre - step * (side - 1) / 2 * (1 + 1j))
         view = small.picture.sample(small.to_photo.inverse() @ in_photo, (side, side))
         grey = view.astype(np.float32)
-        return np.asarray(cv2.GaussianBlur(grey, (5, 5), 0.7) - cv2.GaussianBlur(grey, (11, 11), 2.5))
+        return np.asarray(
+            cv2.GaussianBlur(grey, (5, 5), 0.7) - cv2.GaussianBlur(grey, (11, 11), 2.5)
+        )

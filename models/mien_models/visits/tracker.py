@@ -181,7 +181,9 @@ class Tracker:
         for one, each in zip(seen, assign(affinities, len(seen)), strict=True):
             if each is None:
                 self.numbered += 1
-                each = Followed(self.numbered, Visit(self._frames), Track(frame, one.face), self.now)
+                each = Followed(
+                    self.numbered, Visit(self._frames), Track(frame, one.face), self.now
+                )
                 each.replaces_named = any(o.visit.admitted and in_place(o, one) for o in free)
                 self.followed.append(each)
             else:

@@ -3,15 +3,19 @@
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from typing import Annotated, get_args
+from urllib.parse import unquote
 
 from fastapi import Depends, Request
 from starlette.concurrency import run_in_threadpool
+from starlette.requests import HTTPConnection
 
 from mien_service.api.admission import ScopeLimits
 from mien_service.api.bodies import MAX_FIELDS
 from mien_service.domain.keys import KeyRecord, Scope
 from mien_service.errors import Invalid, Unauthenticated
 from mien_service.operations.call import Call, unstored_admin
+from mien_service.runtime.limits import Limit
+from mien_service.schemas.watch import KEY_SUBPROTOCOL
 from mien_service.service import Service
 from mien_service.storage.keys import digest
 
@@ -22,6 +26,7 @@ class Access:
     def __init__(self, service: Service) -> None:
         self.service = service
         self.limits = {scope: ScopeLimits(service.settings) for scope in get_args(Scope)}
+        self.watchers = Limit(service.settings.max_requests, "cameras")
         given = service.settings.api_key
         self._given = (
             {digest(given.get_secret_value().strip()): unstored_admin("environment")}
@@ -48,29 +53,37 @@ class Access:
 class Needs:
     scope: Scope | None
     everywhere: bool = False
+    or_scope: Scope | None = None
 
     async def __call__(self, request: Request) -> AsyncIterator[Call]:
         access: Access = request.app.state.access
-        key = await access.authenticate(_secret_of(request))
+        key = await access.authenticate(secret_of(request))
         request.state.key_id = key.id
         call = Call(access.service, key, request.state.id)
-        if self.scope is not None:
-            call.require(self.scope, everywhere=self.everywhere)
+        scope = self.scope
+        if scope and self.or_scope and not call.may(scope) and call.may(self.or_scope):
+            scope = self.or_scope
+        if scope is not None:
+            call.require(scope, everywhere=self.everywhere)
         if request.scope["query_string"].count(b"&") >= MAX_FIELDS:  # FastAPI takes their square.
             raise Invalid("invalid_request", f"The query has more than {MAX_FIELDS} fields.")
-        with access.limits[self.scope or "metrics"].admit() as request.state.admission:
+        with access.limits[scope or "metrics"].admit() as request.state.admission:
             yield call
 
 
-def _secret_of(request: Request) -> str:
+def secret_of(request: HTTPConnection) -> str:
     if secret := request.headers.get("x-api-key"):
         return secret
+    for offered in request.scope.get("subprotocols", ()):
+        if offered.startswith(KEY_SUBPROTOCOL):
+            return unquote(offered.removeprefix(KEY_SUBPROTOCOL))
     scheme, _, token = request.headers.get("authorization", "").partition(" ")
     return token.strip() if scheme.lower() == "bearer" else ""
 
 
 AnyKey = Annotated[Call, Depends(Needs(None))]
 Identifier = Annotated[Call, Depends(Needs("identify"))]
+Analyser = Annotated[Call, Depends(Needs("identify", or_scope="enrol"))]
 Enroller = Annotated[Call, Depends(Needs("enrol"))]
 Monitor = Annotated[Call, Depends(Needs("metrics", everywhere=True))]
 Admin = Annotated[Call, Depends(Needs("admin"))]

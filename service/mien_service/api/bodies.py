@@ -21,7 +21,7 @@ from mien_service.settings import MAX_REQUEST_BYTES
 
 Fields: TypeAlias = dict[str, Any]
 
-PHOTO_FIELDS = ("image", "images", "file", "other_image")
+PHOTO_FIELDS = ("image", "images", "file", "other_image", "video")
 MAX_FIELDS = 200
 MAX_TEXT_BYTES = 2**20
 """For a body that can hold no photo, and for the fields of a form that are not photos."""
@@ -64,6 +64,8 @@ class Body:
 
     def _from_bytes(self, body: bytes, kind: str) -> Fields:
         is_file = kind == "application/octet-stream" and _BINARY.match(body)
+        if kind.startswith("video/") and "video" in self.model.model_fields:
+            return {"video": body}
         if self.photo_field and (is_file or kind.startswith("image/")):
             return {self.photo_field: body}
         # `curl -d` calls everything a form.

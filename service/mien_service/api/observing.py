@@ -46,7 +46,8 @@ class Metrics(Collector):
         for scope, limits in self._access.limits.items():
             requests.add_metric([scope], limits.requests.used)
             uploads.add_metric([scope], limits.bytes.used)
-        yield from (ready, restarts, requests, uploads)
+        cameras = GaugeMetricFamily("mien_cameras", "On /watch.", self._access.watchers.used)
+        yield from (ready, restarts, requests, uploads, cameras)
 
 
 class Observer:

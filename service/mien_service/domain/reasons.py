@@ -5,4 +5,3 @@ from typing import Literal, TypeAlias
 Reason: TypeAlias = Literal[
     "no_face", "poor_photo", "no_one_close", "several_close", "spoof", "unsure"
 ]
-Liveness: TypeAlias = Literal["live", "spoof", "unsure"]

@@ -1,7 +1,7 @@
 """Doing a worker's jobs with one version's pipeline."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 from functools import singledispatchmethod
 from typing import Any
@@ -10,30 +10,29 @@ import numpy as np
 
 from mien_models.detection.detections import FaceQuery
 from mien_models.drawing import overlay
-from mien_models.errors import PhotoRefused
 from mien_models.matching.search import Search, Verdict
 from mien_models.versions.loading import load_pipeline
+from mien_models.visits.recogniser import Recogniser
 from mien_service.domain.reconstruction import FaceCode, Redrawn
 from mien_service.errors import Invalid
-from mien_service.images import MAX_MEMORY, TOTAL_MEMORY, ImageError, Photo, encode_jpeg, encode_png
+from mien_service.images import Photo, encode_jpeg, encode_png
 from mien_service.inference import jobs
 from mien_service.inference.follower import IndexFollower, disabled_of
 from mien_service.inference.reconstruction import geometry_of, redraw_code, redraw_photo
 from mien_service.inference.reports import crop_of, details_of, outline_of
 from mien_service.inference.results import (
     Comparison,
+    DoorNews,
     FaceOutline,
     IdentifiedFace,
     PhotoDetails,
     ReferencePhoto,
 )
-from mien_service.runtime.limits import Limit
+from mien_service.inference.uploads import Uploads
+from mien_service.inference.visits import ProbeReader, door_of, news_of, query_of
 from mien_service.storage import matrices
 from mien_service.storage.database import Database
 from mien_service.storage.templates import StoredTemplate
-
-MEMORY_WAIT = 5
-"""Seconds that a photo waits for others to give back the memory that it needs."""
 
 
 class JobHandler:
@@ -42,9 +41,8 @@ class JobHandler:
         with database.read() as connection:
             arrays = matrices.load(connection, version)
         self._pipeline = pipeline = load_pipeline(arrays)
-        total = Limit(TOTAL_MEMORY, "large photos")
-        self._memory = {each: Limit(MAX_MEMORY, "large photos", total) for each in (True, False)}
-        """For interactive jobs and for the others, so that an import never holds up the first."""
+        self._uploads = Uploads()
+        self._probes = ProbeReader(self._uploads, assignment.job_seconds)
         self.geometry = geometry_of(pipeline.coder)
         self.follower = IndexFollower(
             database, version.name, pipeline.matcher, assignment.cache_bytes
@@ -57,31 +55,42 @@ class JobHandler:
 
     @do.register
     def _identify(self, job: jobs.Identify) -> list[IdentifiedFace]:
-        faces = self._read(job, job.upload, share=0 if job.all_faces else 1)
-        index = self.follower.index(job.head)
-        return [
-            IdentifiedFace(face, self._pipeline.identify(template, index, job.search))
-            for face, template in faces
-        ]
+        return self._probes.read(job.probe, 0 if job.all_faces else 1, self._among_subjects(job))
 
     @do.register
     def _compare(self, job: jobs.Compare) -> Comparison:
-        face, template = self._read(job, job.upload)[0]
         if isinstance(job.against, jobs.Upload):
-            other_face, other = self._read(job, job.against, probe=False)[0]
+            other_face, other = self._reference(job, job.against)
             known = [other]
         else:
             other_face, known = None, job.against
-        if not known:
-            return Comparison(face, None, Verdict("unknown", []))
-        return Comparison(face, other_face, self._pipeline.verify(template, known, job.search))
+
+        def compare(template: bytes, search: Search) -> Verdict:
+            return (
+                self._pipeline.verify(template, known, search) if known else Verdict("unknown", [])
+            )
+
+        (probe,) = self._probes.read(job.probe, 1, self._recogniser(job, compare))
+        return Comparison(probe, other_face)
+
+    @do.register
+    def _watch(self, job: jobs.Watch) -> DoorNews:
+        door = door_of(job.visits)
+        with self._open(job, job.frame) as photo:
+            return news_of(door, door.add_frame(photo, job.seconds, self._among_subjects(job)))
+
+    @do.register
+    def _end_visits(self, job: jobs.EndVisits) -> DoorNews:
+        door = door_of(job.visits)
+        return news_of(door, door.end())
 
     @do.register
     def _enrol(self, job: jobs.Enrol) -> ReferencePhoto:
         with self._open(job, job.upload) as photo:
             encoded = self._pipeline.enrol(photo, job.upload.hint)
             found, (template,), tipped = encoded.detections, encoded.templates, encoded.tipped
-            face, crop = outline_of(found, found.faces[0]), crop_of(found.picture, found.faces[0])
+            face = outline_of(found.in_photo(found.faces[0]))
+            crop = crop_of(found.picture, found.faces[0])
             del encoded, found
         index = self.follower.index(job.head)
         searches = job.search, replace(job.search, collection=disabled_of(job.search.collection))
@@ -94,13 +103,13 @@ class JobHandler:
 
     @do.register
     def _derive(self, job: jobs.Derive) -> StoredTemplate:
-        return self._stored(self._read(job, job.crop, probe=False)[0][1])
+        return self._stored(self._reference(job, job.crop)[1])
 
     @do.register
     def _analyse(self, job: jobs.Analyse) -> PhotoDetails:
         with self._open(job, job.upload) as photo:
             found = self._pipeline.detect(photo, _survey(job.upload), or_none=not job.upload.hint)
-            faces = [details_of(self._pipeline.shape, found, face) for face in found.faces]
+            faces = [details_of(self._pipeline, found, face) for face in found.faces]
             return PhotoDetails(photo.width, photo.height, faces)
 
     @do.register
@@ -117,28 +126,33 @@ class JobHandler:
         if isinstance(job.source, FaceCode):
             return redraw_code(coder, job.source, job.mode), None
         with self._open(job, job.source) as photo:
-            found = self._pipeline.detect(photo, _query(job.source), keep=True)
+            found = self._pipeline.detect(photo, query_of(job.source), keep=True)
             face = found.faces[0]
             redrawn = redraw_photo(coder, found.picture, face, job.mode, job.length)
-            return redrawn, outline_of(found, face)
+            return redrawn, outline_of(found.in_photo(face))
 
-    def _read(
-        self, job: jobs.Job[Any], upload: jobs.Upload, share: float = 1, probe: bool = True
-    ) -> list[tuple[FaceOutline, bytes]]:
+    def _among_subjects(self, job: jobs.Identify | jobs.Watch) -> Recogniser:
+        index = self.follower.index(job.head)
+        return self._recogniser(
+            job, lambda template, search: self._pipeline.identify(template, index, search)
+        )
+
+    def _recogniser(
+        self,
+        job: jobs.Identify | jobs.Compare | jobs.Watch,
+        compare: Callable[[bytes, Search], Verdict],
+    ) -> Recogniser:
+        rule = job.liveness
+        return Recogniser(self._pipeline, job.search, compare, rule.required, rule.allow_unsure)
+
+    def _reference(self, job: jobs.Job[Any], upload: jobs.Upload) -> tuple[FaceOutline, bytes]:
         with self._open(job, upload) as photo:
-            encoded = self._pipeline.read(photo, _query(upload, share), probe=probe)
-            outlines = [outline_of(encoded.detections, face) for face in encoded.detections.faces]
-            return list(zip(outlines, encoded.templates, strict=True))
+            encoded = self._pipeline.read(photo, query_of(upload), probe=False)
+            found = encoded.detections
+            return outline_of(found.in_photo(found.faces[0])), encoded.templates[0]
 
-    @contextmanager
-    def _open(self, job: jobs.Job[Any], upload: jobs.Upload) -> Iterator[Photo]:
-        """Keep none of the photo's pixels beyond the block."""
-        try:
-            photo = Photo(upload.data)
-            with self._memory[job.interactive].spend(photo.memory, MEMORY_WAIT):
-                yield photo
-        except (ImageError, PhotoRefused) as error:
-            raise Invalid(error.code, f"{upload.name}: {error.detail}") from None
+    def _open(self, job: jobs.Job[Any], upload: jobs.Upload) -> AbstractContextManager[Photo]:
+        return self._uploads.photo(upload, job.interactive)
 
     def _stored(self, template: bytes) -> StoredTemplate:
         return StoredTemplate(template, self._pipeline.matcher.binary_hash(template))
@@ -150,6 +164,7 @@ class JobHandler:
         upload = jobs.Upload("the mean face", encode_jpeg(np.dstack([mean] * 3)))
         for job in (
             jobs.Enrol(upload, Search(), head=0),
+            jobs.Identify((upload, upload), Search(), head=0, all_faces=False),
             jobs.Analyse(upload),
             jobs.Reconstruct(upload, "standardised"),
         ):
@@ -157,10 +172,6 @@ class JobHandler:
                 self.do(job)
 
 
-def _query(upload: jobs.Upload, share: float = 1) -> FaceQuery:
-    return FaceQuery(upload.hint, upload.min_face, share)
-
-
 def _survey(upload: jobs.Upload) -> FaceQuery:
     """The face at the hint, or else all that there are."""
-    return _query(upload, share=1 if upload.hint else 0)
+    return query_of(upload, share=1 if upload.hint else 0)

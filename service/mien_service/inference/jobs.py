@@ -1,12 +1,13 @@
 """What the HTTP process asks of a worker. Each job names the type of its answer."""
 
 from dataclasses import dataclass
-from typing import ClassVar, Generic, TypeVar
+from typing import ClassVar, Generic, TypeAlias, TypeVar
 
 from mien_models.matching.search import Search
 from mien_service.domain.reconstruction import FaceCode, Length, Mode, Redrawn
 from mien_service.inference.results import (
     Comparison,
+    DoorNews,
     FaceOutline,
     IdentifiedFace,
     PhotoDetails,
@@ -26,6 +27,8 @@ class Assignment:
     database: str
     version: StoredVersion
     cache_bytes: int
+    job_seconds: float = 15
+    """How long a job of many frames may take."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,30 @@ class Upload:
 
 
 @dataclass(frozen=True)
+class Clip(Upload):
+    """Its data is a video."""
+
+
+Probe: TypeAlias = Upload | tuple[Upload, ...]
+"""One photo, a clip, or a burst of photos."""
+
+
+@dataclass(frozen=True)
+class LivenessRule:
+    required: bool = False
+    allow_unsure: bool = False
+
+
+@dataclass(frozen=True)
+class OpenVisits:
+    state: bytes = b""
+    """Empty before the first frame. Only a worker of the same version can go on with it."""
+    count: int = 0
+    """How many visits have been numbered."""
+    min_face: float | None = None
+
+
+@dataclass(frozen=True)
 class Job(Generic[Answer]):
     interactive: ClassVar[bool] = True
     """Somebody is waiting for it. Other jobs have threads of their own, at lower priority."""
@@ -45,25 +72,43 @@ class Job(Generic[Answer]):
     @property
     def fingerprint(self) -> int:
         """The same for every job on the same photos."""
-        photos = tuple(part.data for part in vars(self).values() if isinstance(part, Upload))
+        groups = (part if isinstance(part, tuple) else (part,) for part in vars(self).values())
+        photos = tuple(part.data for group in groups for part in group if isinstance(part, Upload))
         return hash(photos or repr(self))
 
 
 @dataclass(frozen=True)
 class Identify(Job[list[IdentifiedFace]]):
-    upload: Upload
+    probe: Probe
     search: Search
     head: int
     """How far in the change log the worker must be before it answers."""
     all_faces: bool
+    liveness: LivenessRule = LivenessRule()
 
 
 @dataclass(frozen=True)
 class Compare(Job[Comparison]):
-    upload: Upload
+    probe: Probe
     against: Upload | list[bytes]
     """Another photo, or one subject's templates."""
     search: Search
+    liveness: LivenessRule = LivenessRule()
+
+
+@dataclass(frozen=True)
+class Watch(Job[DoorNews]):
+    frame: Upload
+    seconds: float
+    visits: OpenVisits
+    search: Search
+    head: int
+    liveness: LivenessRule
+
+
+@dataclass(frozen=True)
+class EndVisits(Job[DoorNews]):
+    visits: OpenVisits
 
 
 @dataclass(frozen=True)

@@ -6,23 +6,24 @@ from dataclasses import asdict, replace
 import cv2
 
 from mien_models.appearance.aligned_face import AlignedFace
+from mien_models.bundle.kinds import Liveness
 from mien_models.checks.quality import measure_quality
 from mien_models.deformable import fit_features
 from mien_models.detection.detections import Detections
 from mien_models.imaging.picture import Picture
 from mien_models.landmarks.face import Face
-from mien_models.landmarks.shape_model import ShapeModel
-from mien_models.pipeline import KEPT_WIDTH
+from mien_models.pipeline import KEPT_WIDTH, Pipeline
+from mien_models.visits.visit import Finding
 from mien_service.images import encode_jpeg
-from mien_service.inference.results import FaceDetails, FaceOutline
+from mien_service.inference.results import FaceDetails, FaceOutline, IdentifiedFace, Outcome
 from mien_service.storage.faces import Crop
 
 CROP_MARGIN = 0.6
 """On each side, in widths of the face."""
 
 
-def outline_of(found: Detections, face: Face) -> FaceOutline:
-    face = found.in_photo(face)
+def outline_of(face: Face, liveness: Liveness | None = None) -> FaceOutline:
+    """Of a face in the photo's own pixels."""
     left, top, right, bottom = map(round, face.box)
     points = {name: point.tolist() for name, point in face.points.items()}
     return FaceOutline(
@@ -30,17 +31,41 @@ def outline_of(found: Detections, face: Face) -> FaceOutline:
         occluded=list(face.occluded),
         points={name: (round(x, 2), round(y, 2)) for name, (x, y) in points.items()},
         confidence=round(face.confidence, 4),
+        liveness=liveness,
     )
 
 
-def details_of(shape: ShapeModel, found: Detections, face: Face) -> FaceDetails:
+def identified(finding: Finding) -> IdentifiedFace:
+    outcome = outcome_of(finding)
+    face = outline_of(finding.face, outcome.liveness)
+    return IdentifiedFace(face, outcome, finding.verdict.ranking)
+
+
+def outcome_of(finding: Finding) -> Outcome:
+    decision, checked = finding.verdict.decision, finding.liveness
+    liveness = checked.liveness if checked else None
+    if finding.admitted:
+        return Outcome("match", finding.admitted, liveness)
+    if checked and checked.liveness != "live":
+        advice = checked.advice or "Show your own face to the camera, not a picture of it."
+        return Outcome("unknown", None, liveness, checked.liveness, advice)
+    if decision == "ambiguous":
+        return Outcome(decision, reason="several_close", advice=finding.flaw)
+    if finding.flaw or decision == "match":
+        return Outcome("unknown", reason="poor_photo", advice=finding.flaw or "Face the camera.")
+    return Outcome(decision, reason="no_one_close")
+
+
+def details_of(pipeline: Pipeline, found: Detections, face: Face) -> FaceDetails:
+    check, in_photo = pipeline.liveness, found.in_photo(face)
+    liveness = check.judge([check.measure(found.picture, face)]).liveness if check else None
     features = fit_features(found.picture, face).moved(found.to_photo)
-    quality = measure_quality(AlignedFace(shape, found.picture, face))
+    quality = measure_quality(AlignedFace(pipeline.shape, found.picture, face))
     size = quality.size * found.to_photo.scale
     roll = math.remainder(quality.roll + found.clockwise, 360)
     return FaceDetails(
-        **vars(outline_of(found, face)),
-        landmarks=found.in_photo(face).landmarks.astype(float).round(2).tolist(),
+        **vars(outline_of(in_photo, liveness)),
+        landmarks=in_photo.landmarks.astype(float).round(2).tolist(),
         visible=face.visible.astype(float).round(3).tolist(),
         eyes={"left": asdict(features.left_eye), "right": asdict(features.right_eye)},
         mouth=asdict(features.mouth),

@@ -3,7 +3,10 @@
 from dataclasses import dataclass
 from typing import Any
 
-from mien_models.matching.search import RankedSubject, Verdict
+from mien_models.bundle.kinds import Liveness
+from mien_models.matching.decision import Decision
+from mien_models.matching.search import RankedSubject
+from mien_service.domain.reasons import Reason
 from mien_service.storage.faces import Crop
 from mien_service.storage.templates import StoredTemplate
 
@@ -14,6 +17,7 @@ class FaceOutline:
     occluded: list[str]
     points: dict[str, tuple[float, float]]
     confidence: float
+    liveness: Liveness | None
 
 
 @dataclass(frozen=True)
@@ -33,16 +37,46 @@ class PhotoDetails:
 
 
 @dataclass(frozen=True)
+class Outcome:
+    """Of identity and liveness together."""
+
+    decision: Decision
+    named: RankedSubject | None = None
+    liveness: Liveness | None = None
+    reason: Reason | None = None
+    advice: str | None = None
+
+
+@dataclass(frozen=True)
 class IdentifiedFace:
     face: FaceOutline
-    verdict: Verdict
+    outcome: Outcome
+    ranking: list[RankedSubject]
 
 
 @dataclass(frozen=True)
 class Comparison:
-    face: FaceOutline
+    probe: IdentifiedFace
     other_face: FaceOutline | None
-    verdict: Verdict
+
+
+@dataclass(frozen=True)
+class WatchedFace:
+    visit: int
+    box: tuple[int, int, int, int]
+    settled: bool
+    outcome: Outcome
+
+
+@dataclass(frozen=True)
+class DoorNews:
+    state: bytes
+    count: int
+    """Both as in `jobs.OpenVisits`."""
+    faces: list[WatchedFace]
+    admitted: dict[int, IdentifiedFace]
+    """By visit."""
+    refused: list[IdentifiedFace]
 
 
 @dataclass(frozen=True)

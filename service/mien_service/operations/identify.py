@@ -5,8 +5,10 @@ from mien_models.matching.search import Search
 from mien_service.inference.jobs import Identify
 from mien_service.inference.results import IdentifiedFace
 from mien_service.operations.call import Call
+from mien_service.operations.doors import log_of_door, noting_no_face
 from mien_service.operations.identifications import as_shown_to, remember
-from mien_service.operations.probes import cues_of, max_fpir_of, upload_of
+from mien_service.operations.probes import cues_of, liveness_of, max_fpir_of, probe_of
+from mien_service.schemas.arrivals import Receipt
 from mien_service.schemas.faces import FoundFace
 from mien_service.schemas.identifications import (
     Candidate,
@@ -22,12 +24,15 @@ def identify(call: Call, request: IdentifyRequest) -> Identification:
     with call.worker(request.model) as worker:
         snapshot = call.service.cache.current()
         settings = snapshot.settings_of(collection)
-        max_fpir = max_fpir_of(request, settings)
+        max_fpir = max_fpir_of(request.max_fpir, settings)
         cues = cues_of(request, worker.version)
         search = Search(collection, max_fpir, cues, request.top)
-        upload = upload_of(request, request.image)
-        found = worker.run(Identify(upload, search, snapshot.head, request.all_faces))
-    sightings = list(map(_sighting, found))
+        liveness = liveness_of(call, request.require_live)
+        log = None if request.trial else log_of_door(call, search, worker.version.name)
+        with noting_no_face(log):
+            job = Identify(probe_of(request), search, snapshot.head, request.all_faces, liveness)
+            found = worker.run(job)
+    sightings = [_sighting(each, log.announce(each) if log else None) for each in found]
     answer = Identification(
         **dict(sightings[0]),
         id=new_id(),
@@ -37,18 +42,20 @@ def identify(call: Call, request: IdentifyRequest) -> Identification:
         threshold=threshold(max_fpir),
         faces=sightings if request.all_faces else None,
     )
-    if settings.retention:
-        remember(call, answer)
+    remember(call, answer, log.door if log else None)
     return as_shown_to(call, answer)
 
 
-def _sighting(found: IdentifiedFace) -> Sighting:
-    verdict, named = found.verdict, found.verdict.named
+def _sighting(found: IdentifiedFace, arrival: Receipt | None) -> Sighting:
+    outcome, named = found.outcome, found.outcome.named
     return Sighting(
-        decision=verdict.decision,
+        decision=outcome.decision,
+        reason=outcome.reason,
+        advice=outcome.advice,
         subject=named.subject if named else None,
         subject_id=named.subject_id if named else None,
         label=named.label if named else None,
-        matches=[Candidate(rank=n, **vars(each)) for n, each in enumerate(verdict.ranking, 1)],
+        matches=[Candidate(rank=n, **vars(each)) for n, each in enumerate(found.ranking, 1)],
         face=FoundFace(**vars(found.face)),
+        arrival=arrival,
     )

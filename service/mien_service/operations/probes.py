@@ -2,7 +2,8 @@
 
 from mien_service.domain.collections import CollectionRecord
 from mien_service.errors import Invalid
-from mien_service.inference.jobs import Upload
+from mien_service.inference.jobs import Clip, LivenessRule, Probe, Upload
+from mien_service.operations.call import Call
 from mien_service.schemas.faces import FaceRequest
 from mien_service.schemas.identifications import ProbeRequest
 from mien_service.storage.versions import StoredVersion
@@ -10,6 +11,21 @@ from mien_service.storage.versions import StoredVersion
 
 def upload_of(request: FaceRequest, image: bytes) -> Upload:
     return Upload("image", image, request.hint, request.min_face)
+
+
+def probe_of(request: ProbeRequest) -> Probe:
+    if request.video is not None:
+        return Clip("video", request.video, min_face=request.min_face)
+    if request.images is None:
+        return upload_of(request, request.image or b"")
+    return tuple(
+        Upload(f"images[{index}]", image, request.hint, request.min_face)
+        for index, image in enumerate(request.images)
+    )
+
+
+def liveness_of(call: Call, requested: bool, watching: bool = False) -> LivenessRule:
+    return LivenessRule(requested or call.key.needs_live(watching), call.key.allow_unsure)
 
 
 def cues_of(request: ProbeRequest, version: StoredVersion) -> list[str] | None:
@@ -21,8 +37,8 @@ def cues_of(request: ProbeRequest, version: StoredVersion) -> list[str] | None:
     return [cue for cue in offered if cue in request.cues]
 
 
-def max_fpir_of(request: ProbeRequest, settings: CollectionRecord) -> float:
-    if request.max_fpir is not None and request.max_fpir > settings.max_fpir:
+def max_fpir_of(requested: float | None, settings: CollectionRecord) -> float:
+    if requested is not None and requested > settings.max_fpir:
         detail = f"max_fpir: a request may only lower the collection's {settings.max_fpir}."
         raise Invalid("invalid_request", detail)
-    return request.max_fpir or settings.max_fpir
+    return requested or settings.max_fpir

@@ -1,12 +1,17 @@
 """Is this who they say they are?"""
 
+from dataclasses import replace
+
 from mien_models.matching.decision import threshold
-from mien_models.matching.search import Search
+from mien_models.matching.search import RankedSubject, Search
+from mien_service.domain.subjects import SubjectRecord
 from mien_service.errors import Conflict
 from mien_service.inference.jobs import Compare, Upload
+from mien_service.inference.results import IdentifiedFace
 from mien_service.operations.call import Call
+from mien_service.operations.doors import log_of_door, noting_no_face
 from mien_service.operations.faces import read_face
-from mien_service.operations.probes import cues_of, max_fpir_of, upload_of
+from mien_service.operations.probes import cues_of, liveness_of, max_fpir_of, probe_of
 from mien_service.operations.subjects import find_subject
 from mien_service.schemas.faces import FoundFace
 from mien_service.schemas.identifications import Verification, VerifyRequest
@@ -15,31 +20,41 @@ from mien_service.storage import templates
 
 def verify(call: Call, request: VerifyRequest) -> Verification:
     collection = call.collection(request.collection)
-    max_fpir = max_fpir_of(request, call.service.cache.current().settings_of(collection))
+    max_fpir = max_fpir_of(request.max_fpir, call.service.cache.current().settings_of(collection))
     with call.worker(request.model) as worker:
         model = worker.version.name
         subject, against = _claim(call, request, collection, model)
         search = Search(collection, max_fpir, cues_of(request, worker.version))
-        probe = upload_of(request, request.image)
-        found = worker.run(Compare(probe, against, search))
-    decision = found.verdict.decision
+        # Two photos say nothing of who is at a door.
+        log = log_of_door(call, search, model) if subject else None
+        liveness = liveness_of(call, request.require_live)
+        with noting_no_face(log):
+            compared = worker.run(Compare(probe_of(request), against, search, liveness))
+    found = _about(compared.probe, subject) if subject else compared.probe
+    outcome, other_face = found.outcome, compared.other_face
     answer = Verification(
         model=model,
-        decision=decision,
-        subject=subject if decision == "match" else None,
+        decision=outcome.decision,
+        reason=outcome.reason,
+        advice=outcome.advice,
+        subject=subject.subject if subject and outcome.named else None,
         face=FoundFace(**vars(found.face)),
-        other_face=FoundFace(**vars(found.other_face)) if found.other_face else None,
+        other_face=FoundFace(**vars(other_face)) if other_face else None,
     )
+    if log:
+        answer.arrival = log.announce(found)
+        if not outcome.named:
+            log.remember(found)
     if not call.key.decision_only:
         answer.threshold = threshold(max_fpir)
-        for match in found.verdict.ranking:
+        for match in found.ranking:
             answer.score, answer.cues = match.score, match.cues
     return answer
 
 
 def _claim(
     call: Call, request: VerifyRequest, collection: str, model: str
-) -> tuple[str | None, Upload | list[bytes]]:
+) -> tuple[SubjectRecord | None, Upload | list[bytes]]:
     """The subject who is claimed, if any, and what to compare the probe with."""
     if request.other_image is not None:
         return None, Upload(
@@ -48,7 +63,7 @@ def _claim(
     name = request.subject or read_face(call, str(request.face_id), collection).subject
     subject = find_subject(call, name, collection)
     if subject.disabled:
-        return None, []
+        return subject, []
     with call.service.database.read() as connection:
         if request.face_id is not None:
             known = templates.of_face(connection, model, request.face_id)
@@ -56,4 +71,12 @@ def _claim(
             known = templates.of_subject(connection, model, subject.subject_id)
     if not known:
         raise Conflict("no_photos", f"The subject has no photo that {model} has read. Enrol one.")
-    return name, known
+    return subject, known
+
+
+def _about(found: IdentifiedFace, subject: SubjectRecord) -> IdentifiedFace:
+    """The worker is given templates, and does not know whose they are."""
+    naming = subject.subject_id, subject.subject, subject.label
+    ranking = [RankedSubject(*naming, each.score, each.cues) for each in found.ranking]
+    outcome = replace(found.outcome, named=ranking[0] if found.outcome.named else None)
+    return IdentifiedFace(found.face, outcome, ranking)

@@ -6,9 +6,11 @@ from datetime import date, datetime, timedelta
 from typing import Annotated, Any, Self
 
 from pydantic import Field, FiniteFloat, WrapValidator, model_validator
+from pydantic_core import PydanticCustomError
 
 from mien_models.matching.decision import Decision
 from mien_service.domain.reasons import Reason
+from mien_service.schemas.arrivals import Receipt
 from mien_service.schemas.faces import FaceRequest, FoundFace, hint_of
 from mien_service.schemas.fields import (
     CommaSeparated,
@@ -16,12 +18,15 @@ from mien_service.schemas.fields import (
     Image,
     Moment,
     Name,
+    OneOrMore,
     PageQuery,
     Point,
     Reply,
     Share,
     Slug,
 )
+
+MAX_BURST = 50
 
 
 def _omissible(**options: Any) -> Any:
@@ -37,7 +42,11 @@ def _to_end_of_day(given: Any, parse: Callable[[Any], datetime]) -> datetime:
 
 
 class ProbeRequest(FaceRequest):
-    image: Image
+    image: Image | None = None
+    images: Annotated[Annotated[list[Image], OneOrMore] | None, Field(max_length=MAX_BURST)] = None
+    """In place of `image`: up to 50 frames of one visit, which give one decision."""
+    video: Image | None = None
+    """In place of `image`: a clip of one visit, of up to 30 seconds."""
     collection: Slug | None = None
     """Default: the key's collection, or `default`."""
     cues: Annotated[list[Slug] | None, CommaSeparated] = Field(default=None, min_length=1)
@@ -47,11 +56,21 @@ class ProbeRequest(FaceRequest):
     require_live: bool = False
     """Only a live face is a match. It is on in any case if the key has it on."""
 
+    @model_validator(mode="after")
+    def _has_one_probe(self) -> Self:
+        if [self.image, self.images or None, self.video].count(None) != 2:
+            raise ValueError("Give one of image, images and video")
+        if self.video is not None and self.hint:
+            raise PydanticCustomError("bad_hint", "A video takes no hint")
+        return self
+
 
 class IdentifyRequest(ProbeRequest):
     top: int = Field(default=3, ge=1, le=10)
     all_faces: bool = False
     """Also answer for every face in the photo, under `faces`."""
+    trial: bool = False
+    """With a door's key: only try the photo, and make no arrival and no event."""
 
 
 class Candidate(Reply):
@@ -79,6 +98,8 @@ class Sighting(Reply):
     matches: list[Candidate] | None = _omissible()
     """The best subjects, whatever the decision. Left out for a `decision_only` key."""
     face: FoundFace
+    arrival: Receipt | None = _omissible()
+    """For a match with a door's key."""
 
 
 class Identification(Sighting):
@@ -127,6 +148,8 @@ class Verification(Reply):
     threshold: float | None = _omissible(examples=[3.0])
     face: FoundFace
     other_face: FoundFace | None = _omissible()
+    arrival: Receipt | None = _omissible()
+    """For a subject's match with a door's key."""
 
 
 class IdentificationQuery(PageQuery):

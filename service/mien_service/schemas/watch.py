@@ -5,7 +5,8 @@ from typing import Annotated, Literal, TypeAlias
 
 from pydantic import Field, FiniteFloat
 
-from mien_service.domain.reasons import Liveness, Reason
+from mien_models.bundle.kinds import Liveness
+from mien_service.domain.reasons import Reason
 from mien_service.schemas.fields import Name, Reply, Request, Share, Slug, StrictRequest
 
 SUBPROTOCOL = "mien"
@@ -80,6 +81,7 @@ class ArrivalMessage(Reply):
 
     type: Literal["arrival"] = "arrival"
     visit: int
+    id: str
     subject: str
     subject_id: str
     label: str | None
@@ -89,10 +91,12 @@ class ArrivalMessage(Reply):
     liveness: Liveness | None
     repeat: bool
     """The person had arrived already, within the collection's cooldown."""
+    stored: bool
+    """False if the database did not take the arrival in time. It is then written later."""
 
 
 class EndedMessage(Reply):
-    """The answer to `end`, after any arrival that it brought."""
+    """The answer to `end`."""
 
     type: Literal["ended"] = "ended"
 

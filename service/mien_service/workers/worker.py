@@ -31,7 +31,9 @@ class Worker:
         self.geometry: DrawingGeometry | None = None
         self.fault: MienError | None = None
         """Why the last start failed."""
-        self._assignment = Assignment(settings.database, version, settings.cache_mb * 2**20)
+        self._assignment = Assignment(
+            settings.database, version, settings.cache_mb * 2**20, settings.worker_timeout / 2
+        )
         self._settings = settings
         self._changed = threading.Condition()
         self._closed = False

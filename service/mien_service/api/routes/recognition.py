@@ -6,7 +6,7 @@ from typing import Annotated
 
 from fastapi import Request, Response
 
-from mien_service.api.access import Enroller, Identifier
+from mien_service.api.access import Analyser, Enroller, Identifier
 from mien_service.api.bodies import parsed
 from mien_service.api.openapi import also_as, documented_router
 from mien_service.operations.analyse import analyse, draw_overlay, reconstruct
@@ -32,7 +32,7 @@ router = documented_router("Recognition")
 async def identify_face(
     request: Request, call: Identifier, body: Annotated[IdentifyRequest, parsed(IdentifyRequest)]
 ) -> Identification:
-    """Who is this? The photo is never kept."""
+    """Who is this, in a photo, a burst or a clip? None of them is kept."""
     answer = await to_thread(identify, call, body)
     request.state.outcome = answer.decision
     return answer
@@ -58,7 +58,7 @@ async def verify_face(
 
 @router.post("/analyse", response_model=Analysis, responses=also_as(PNG))
 async def analyse_faces(
-    request: Request, call: Identifier, body: Annotated[AnalyseRequest, parsed(AnalyseRequest)]
+    request: Request, call: Analyser, body: Annotated[AnalyseRequest, parsed(AnalyseRequest)]
 ) -> Analysis | Response:
     """Landmarks, eye and mouth templates, covered regions and quality; or their overlay."""
     if PNG in request.headers.get("accept", ""):

@@ -1,0 +1,84 @@
+"""Deciding who is in a photo, a burst, a clip or a camera's frames."""
+
+import pickle
+from collections.abc import Sequence
+
+from mien_models.detection.detections import FaceQuery
+from mien_models.visits.burst import Burst, read_photo
+from mien_models.visits.door import Door, FaceInView, News
+from mien_models.visits.recogniser import Recogniser
+from mien_models.visits.visit import Finding
+from mien_service.errors import Invalid
+from mien_service.inference.jobs import Clip, OpenVisits, Probe, Upload
+from mien_service.inference.reports import identified, outcome_of
+from mien_service.inference.results import DoorNews, IdentifiedFace, WatchedFace
+from mien_service.inference.uploads import Deadline, Uploads
+
+
+class ProbeReader:
+    def __init__(self, uploads: Uploads, seconds: float) -> None:
+        """A burst or a clip may take `seconds`."""
+        self._uploads = uploads
+        self._seconds = seconds
+
+    def read(self, probe: Probe, share: float, recogniser: Recogniser) -> list[IdentifiedFace]:
+        """At least one face: the one that is meant comes first."""
+        if isinstance(probe, Clip):
+            findings = self._clip(probe, share, recogniser)
+        elif isinstance(probe, Upload):
+            with self._uploads.photo(probe) as photo:
+                findings = read_photo(photo, query_of(probe, share), recogniser)
+        else:
+            findings = self._photos(probe, share, recogniser)
+        return list(map(identified, findings))
+
+    def _clip(self, clip: Clip, share: float, recogniser: Recogniser) -> list[Finding]:
+        burst = Burst(recogniser, query_of(clip, share))
+        with self._uploads.clip(clip, Deadline(self._seconds)) as frames:
+            for each in frames:
+                burst.add_frame(each, each.frame.time)
+        if findings := burst.findings():
+            return findings
+        raise Invalid("no_face", f"{clip.name}: No face was found.")
+
+    def _photos(
+        self, uploads: Sequence[Upload], share: float, recogniser: Recogniser
+    ) -> list[Finding]:
+        burst, deadline = Burst(recogniser, query_of(uploads[0], share)), Deadline(self._seconds)
+        faceless = []
+        for upload in uploads:
+            try:
+                with self._uploads.photo(upload) as photo:
+                    deadline.check()
+                    burst.add_photo(photo)
+            except Invalid as error:
+                if error.code != "no_face":
+                    raise
+                faceless.append(error)
+        if findings := burst.findings():
+            return findings
+        raise faceless[0]
+
+
+def query_of(upload: Upload, share: float = 1) -> FaceQuery:
+    return FaceQuery(upload.hint, upload.min_face, share)
+
+
+def door_of(visits: OpenVisits) -> Door:
+    """The state was made by a worker and kept by the HTTP process: no client ever holds it."""
+    door: Door = pickle.loads(visits.state) if visits.state else Door(visits.min_face, visits.count)
+    return door
+
+
+def news_of(door: Door, news: News) -> DoorNews:
+    return DoorNews(
+        state=pickle.dumps(door),
+        count=door.tracker.numbered,
+        faces=list(map(_watched, news.faces)),
+        admitted={visit: identified(finding) for visit, finding in news.admitted.items()},
+        refused=list(map(identified, news.refused.values())),
+    )
+
+
+def _watched(face: FaceInView) -> WatchedFace:
+    return WatchedFace(face.visit, face.box, face.settled, outcome_of(face.finding))
