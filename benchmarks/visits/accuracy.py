@@ -1,0 +1,139 @@
+"""Who is let in, and who is not."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from benchmarks.visits import footage
+from benchmarks.visits.footage import FULL_HD, USUAL_FACE, WEBCAM, Person, jpegs, walking
+from benchmarks.visits.site import Site, burst_name, frame_name
+from mien_models.matching.decision import DEFAULT_MAX_FPIR
+from mien_models.numerics.tails import normal_deviate
+
+WALK = np.geomspace(50, 200, 20)
+"""The face's width in each frame, at 10 frames a second."""
+STAY = np.concatenate([np.geomspace(50, 130, 30), 130 + 20 * np.sin(np.arange(70) / 8)])
+LAX_FPIR = 0.1
+"""A rate that a few dozen strangers can show to be broken."""
+
+
+@dataclass(frozen=True)
+class Count:
+    what: str
+    count: int
+    of: int
+    least: float = 0
+    most: float = 1
+    """The bounds on its share."""
+
+
+def prints_and_people(site: Site) -> Iterator[Count]:
+    door, printed = site.door(live=True), [run for run in site.runs if not run.is_live]
+    for kind, runs in (("Printed", printed), ("Live", site.live_runs)):
+        watched, bursts, singles = [], [], []
+        with site.camera(live=True) as camera:
+            for run in runs:
+                frames = [file.read_bytes() for file in run.files]
+                # A print is held up for a long time, so that it has many chances.
+                camera.play(frames if run.is_live else 5 * frames)
+                watched.append((run.subject, camera.end()))
+                bursts.append((run.subject, [burst_name(door, frames)]))
+                singles += [(run.subject, [frame_name(door, frame)]) for frame in frames]
+        ways = {"runs on /watch": watched, "runs as bursts": bursts, "frames": singles}
+        for way, answers in ways.items():
+            if kind == "Printed":
+                named = sum(any(names) for _, names in answers)
+                yield Count(f"Printed {way} that are named", named, len(answers), most=0)
+            else:
+                right = sum(names == [subject] for subject, names in answers)
+                least = 0 if way == "frames" else 0.97
+                yield Count(f"Live {way} that are named", right, len(answers), least)
+
+
+def clips(site: Site) -> Iterator[Count]:
+    """News photos are no camera's frames, so `lfw` comes to a door without the liveness check."""
+    nuaa = [Person(run.subject, run.files, USUAL_FACE["nuaa"]) for run in site.live_runs]
+    groups = {"nuaa": nuaa[:: site.every]} | {
+        source: [Person.of(trial, source) for trial in site.sample(source, "probe", 180)]
+        for source in ("muct", "lfw")
+    }
+    once = wrong = visits = 0
+    for source, people in groups.items():
+        rng, own = np.random.default_rng(0), 0
+        with site.camera(live=source != "lfw") as camera:
+            for party in _parties(people):
+                camera.play(jpegs(footage.through_h264(walking(party, FULL_HD, WALK, rng))))
+                names, subjects = camera.end(), [person.subject for person in party]
+                own += sum(names.count(subject) == 1 for subject in subjects)
+                wrong += sum(name not in subjects for name in names)
+        yield Count(f"Visits of {source} with exactly one arrival", own, len(people))
+        once, visits = once + own, visits + len(people)
+    yield Count("All visits with exactly one arrival", once, visits, least=0.97)
+    yield Count("Arrivals under a wrong name", wrong, visits, most=0)
+
+
+def replacements(site: Site) -> Iterator[Count]:
+    """From one frame to the next, a stranger is where a member was, before the same wall."""
+    members, strangers = (site.sample("muct", role, 100) for role in ("probe", "stranger"))
+    inherited = 0
+    with site.camera(live=False) as camera:
+        for seed, pair in enumerate(zip(members, strangers, strict=True)):
+            before, after = (
+                list(jpegs(walking([Person.of(trial, "muct")], WEBCAM, [130] * 12, rng)))
+                for trial, rng in zip(pair, _twins(seed), strict=True)
+            )
+            camera.play(before[:6])
+            inherited += any(face["subject"] for faces in camera.play(after[6:]) for face in faces)
+            camera.end()
+    yield Count("Strangers who get the name of the one before", inherited, len(members), most=0)
+
+
+def strangers(site: Site) -> Iterator[Count]:
+    """With 100 frames a visit, and no liveness check to help."""
+    people = [
+        Person.of(trial, source)
+        for source, count in (("lfw", 200), ("muct", 60))
+        for trial in site.sample(source, "stranger", count)
+    ]
+    named, rng = dict.fromkeys((DEFAULT_MAX_FPIR, LAX_FPIR), 0), np.random.default_rng(0)
+    with site.camera(live=False) as camera:
+        for person in people:
+            frames = list(jpegs(walking([person], WEBCAM, STAY, rng)))
+            for max_fpir in named:
+                site.allow(max_fpir)
+                camera.play(frames)
+                named[max_fpir] += bool(camera.end())
+    site.allow(DEFAULT_MAX_FPIR)
+    for rate, count in named.items():
+        # The rate, and what chance adds to it in one sample of twenty.
+        most = rate + abs(normal_deviate(0.05)) * np.sqrt(rate / len(people))
+        yield Count(f"Strangers' visits named at max_fpir {rate}", count, len(people), most=most)
+
+
+def poor_light(site: Site) -> Iterator[Count]:
+    door, runs = site.door(live=False), site.live_runs[:: min(site.every, 2)]
+    for kind, degraded in (("Dark", footage.darkened), ("Blurred", footage.blurred)):
+        rng, singles, bursts = np.random.default_rng(0), [], []
+        for run in runs:
+            frames = list(jpegs(degraded(footage.read(file), rng) for file in run.files))
+            singles += [frame_name(door, frame) != run.subject for frame in frames]
+            bursts.append(burst_name(door, frames) != run.subject)
+        yield Count(f"{kind} frames missed", sum(singles), len(singles))
+        yield Count(f"{kind} bursts missed", sum(bursts), len(runs), most=np.mean(singles) / 2)
+
+
+def _parties(people: Sequence[Person]) -> Iterator[Sequence[Person]]:
+    """Alone and in pairs by turns."""
+    waiting = list(people)
+    while waiting:
+        yield [waiting.pop()]
+        if waiting:
+            first = waiting.pop()
+            others = [person for person in waiting if person.subject != first.subject][:1]
+            waiting = [person for person in waiting if person not in others]
+            yield [first, *others]
+
+
+def _twins(seed: int) -> list[np.random.Generator]:
+    return [np.random.default_rng(seed) for _ in range(2)]
