@@ -48,7 +48,11 @@ class Person:
 def nuaa_runs(data: Path) -> list[Run]:
     with (data / "nuaa" / "runs.csv").open() as table:
         return [
-            Run(row["subject"], row["kind"] == "live", sorted((data / "nuaa" / row["folder"]).iterdir()))
+            Run(
+                row["subject"],
+                row["kind"] == "live",
+                sorted((data / "nuaa" / row["folder"]).iterdir()),
+            )
             for row in csv.DictReader(table)
         ]
 

@@ -1,5 +1,6 @@
 """Processor time: of a frame beside the peer's, and of /identify with and without liveness."""
 
+import tempfile
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.opencv_recipe import Recipe
 from benchmarks.visits.footage import FULL_HD, WEBCAM, Person, jpegs, through_h264, walking
 from benchmarks.visits.site import Site, frame_name
 
@@ -24,7 +26,7 @@ class Ratio:
     most: float
 
 
-def frames(site: Site, peer: Callable[[bytes], object]) -> Iterator[Ratio]:
+def frames(site: Site, peer: Recipe) -> Iterator[Ratio]:
     """Whole visits, from the first frame to the last, with liveness. Every process counts."""
     rng = np.random.default_rng(0)
     for name, size in (("1080p", FULL_HD), ("640x480", WEBCAM)):
@@ -36,10 +38,7 @@ def frames(site: Site, peer: Callable[[bytes], object]) -> Iterator[Ratio]:
                     visit = list(jpegs(through_h264(pictures)))
                     own.append(_spent(site, partial(camera.play, visit)) / len(visit))
                     camera.end()
-                    started = time.process_time()
-                    for frame in (some := visit[::5]):
-                        peer(frame)
-                    others.append(1000 * (time.process_time() - started) / len(some))
+                    others += [_spent_by(peer, frame) for frame in visit[::5]]
             what = f"A {name} frame with a {who}, and the peer's"
             yield Ratio(what, np.mean(own), np.mean(others), 1 / 5)
 
@@ -53,6 +52,14 @@ def liveness(site: Site) -> Iterator[Ratio]:
             spent[live] += _spent(site, lambda: [frame_name(door, photo) for photo in some])  # noqa: B023
     what = "/identify with liveness, and without"
     yield Ratio(what, spent[True] / len(photos), spent[False] / len(photos), 1.4)
+
+
+def _spent_by(peer: Recipe, frame: bytes) -> float:
+    with tempfile.NamedTemporaryFile(suffix=".jpg") as file:
+        Path(file.name).write_bytes(frame)
+        started = time.process_time()
+        peer.embed(Path(file.name))
+        return 1000 * (time.process_time() - started)
 
 
 def _spent(site: Site, action: Callable[[], object]) -> float:

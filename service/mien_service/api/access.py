@@ -46,6 +46,7 @@ class Access:
         key = snapshot.keys.get(sha256) or self._given.get(sha256)
         if key is None or key.revoked_at:
             raise Unauthenticated("unknown_key", "The key is not known, or was revoked.")
+        self.service.last_seen.note(key.id)
         return key
 
 
