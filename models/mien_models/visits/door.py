@@ -56,6 +56,13 @@ class Door:
                     self._refuse(each, news)
         return news
 
+    def drop_withdrawn(self, recogniser: Recogniser) -> None:
+        """Call it when the subjects have changed. Those who stay in view begin new visits."""
+        tracker = self.tracker
+        withdrawn = [each for each in tracker.followed if each.visit.is_withdrawn(recogniser)]
+        self._close(withdrawn, News())
+        tracker.followed = [each for each in tracker.followed if each not in withdrawn]
+
     def end(self) -> News:
         news = News()
         self._close(self.tracker.followed, news)

@@ -82,6 +82,13 @@ class Visit:
         self.admitted = subject
         self._samples.clear()
 
+    def is_withdrawn(self, recogniser: Recogniser) -> bool:
+        """Whether the subject who was admitted has been erased or disabled since."""
+        if not self.admitted:
+            return False
+        still = recogniser.verdict(self._probe).named
+        return not still or still.subject_id != self.admitted.subject_id
+
     def affinity(self, seen: Observation, in_place: bool, recogniser: Recogniser) -> float:
         """By how much the observation passes as this visit's. Negative if it does not."""
         if self.admitted:
@@ -94,9 +101,6 @@ class Visit:
     def _affinity_with(self, subject_id: str, seen: Observation, recogniser: Recogniser) -> float:
         if named := seen.verdict.named:
             return math.inf if named.subject_id == subject_id else -math.inf
-        still = recogniser.verdict(self._probe).named  # They may have been erased since.
-        if not still or still.subject_id != subject_id:
-            return -math.inf
         return recogniser.likeness(seen.template, self._probe) - SAME_PERSON
 
 

@@ -21,7 +21,7 @@ from mien_service.settings import MAX_REQUEST_BYTES
 
 Fields: TypeAlias = dict[str, Any]
 
-PHOTO_FIELDS = ("image", "images", "file", "other_image", "video")
+PHOTO_FIELDS = ("image", "images", "file", "other_image", "video", "source_image", "target_image")
 MAX_FIELDS = 200
 MAX_TEXT_BYTES = 2**20
 """For a body that can hold no photo, and for the fields of a form that are not photos."""

@@ -75,9 +75,11 @@ class JobHandler:
 
     @do.register
     def _watch(self, job: jobs.Watch) -> DoorNews:
-        door = door_of(job.visits)
+        door, recogniser = door_of(job.visits), self._among_subjects(job)
+        if job.head != job.visits.head:
+            door.drop_withdrawn(recogniser)
         with self._open(job, job.frame) as photo:
-            return news_of(door, door.add_frame(photo, job.seconds, self._among_subjects(job)))
+            return news_of(door, door.add_frame(photo, job.seconds, recogniser))
 
     @do.register
     def _end_visits(self, job: jobs.EndVisits) -> DoorNews:
@@ -111,6 +113,11 @@ class JobHandler:
             found = self._pipeline.detect(photo, _survey(job.upload), or_none=not job.upload.hint)
             faces = [details_of(self._pipeline, found, face) for face in found.faces]
             return PhotoDetails(photo.width, photo.height, faces)
+
+    @do.register
+    def _read_size(self, job: jobs.ReadSize) -> tuple[int, int]:
+        with self._open(job, job.upload) as photo:
+            return photo.width, photo.height
 
     @do.register
     def _overlay(self, job: jobs.Overlay) -> bytes:

@@ -61,6 +61,8 @@ class OpenVisits:
     """Empty before the first frame. Only a worker of the same version can go on with it."""
     count: int = 0
     """How many visits have been numbered."""
+    head: int = -1
+    """The change log's, at the last frame."""
     min_face: float | None = None
 
 
@@ -113,6 +115,11 @@ class EndVisits(Job[DoorNews]):
 
 @dataclass(frozen=True)
 class Analyse(Job[PhotoDetails]):
+    upload: Upload
+
+
+@dataclass(frozen=True)
+class ReadSize(Job[tuple[int, int]]):
     upload: Upload
 
 

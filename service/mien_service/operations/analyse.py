@@ -4,7 +4,7 @@ import base64
 from dataclasses import asdict
 
 from mien_service.domain.reconstruction import FaceCode
-from mien_service.inference.jobs import Analyse, Overlay, Reconstruct
+from mien_service.inference.jobs import Analyse, Overlay, ReadSize, Reconstruct, Upload
 from mien_service.operations.call import Call
 from mien_service.operations.probes import upload_of
 from mien_service.schemas.faces import (
@@ -21,6 +21,12 @@ def analyse(call: Call, request: AnalyseRequest) -> Analysis:
     with call.worker(request.model) as worker:
         details = worker.run(Analyse(upload_of(request, request.image)))
     return Analysis(model=worker.version.name, **asdict(details))
+
+
+def read_size(call: Call, image: bytes) -> tuple[int, int]:
+    """The width and height at which a viewer shows it. No pixel is decoded."""
+    with call.worker(None) as worker:
+        return worker.run(ReadSize(Upload("image", image)))
 
 
 def draw_overlay(call: Call, request: AnalyseRequest) -> bytes:

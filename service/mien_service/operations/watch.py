@@ -49,6 +49,7 @@ class Watcher:
             liveness = liveness_of(call, query.require_live, watching=True)
             upload = Upload("frame", frame)
             news = worker.run(Watch(upload, seconds, self._visits, search, snapshot.head, liveness))
+        self._visits = replace(self._visits, state=news.state, count=news.count, head=snapshot.head)
         arrivals = self._settle(news, log)
         return [*arrivals, FrameMessage(faces=list(map(_followed, news.faces)))]
 
@@ -61,10 +62,8 @@ class Watcher:
         visits, self._visits = self._visits, replace(self._visits, state=b"")
         if visits.state and self._log:
             self._settle(worker.run(EndVisits(visits)), self._log)
-            self._visits = replace(self._visits, state=b"")
 
     def _settle(self, news: DoorNews, log: DoorLog) -> list[ArrivalMessage]:
-        self._visits = replace(self._visits, state=news.state, count=news.count)
         for found in news.refused:
             log.remember(found)
             log.announce(found)

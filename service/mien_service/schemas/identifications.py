@@ -1,11 +1,9 @@
 """Naming a face: /identify, /verify and the stored results."""
 
-import re
-from collections.abc import Callable
-from datetime import date, datetime, timedelta
+from datetime import datetime
 from typing import Annotated, Any, Self
 
-from pydantic import Field, FiniteFloat, WrapValidator, model_validator
+from pydantic import Field, FiniteFloat, model_validator
 from pydantic_core import PydanticCustomError
 
 from mien_models.matching.decision import Decision
@@ -14,6 +12,7 @@ from mien_service.schemas.arrivals import Receipt
 from mien_service.schemas.faces import FaceRequest, FoundFace, hint_of
 from mien_service.schemas.fields import (
     CommaSeparated,
+    EndOfPeriod,
     Id,
     Image,
     Moment,
@@ -32,13 +31,6 @@ MAX_BURST = 50
 def _omissible(**options: Any) -> Any:
     """A field that is left out of the JSON when it is None."""
     return Field(default=None, exclude_if=lambda value: value is None, **options)
-
-
-def _to_end_of_day(given: Any, parse: Callable[[Any], datetime]) -> datetime:
-    is_date = type(given) is date or (
-        isinstance(given, str) and re.fullmatch(r"\d{4}-\d\d-\d\d", given)
-    )
-    return parse(given) + timedelta(days=1 if is_date else 0)
 
 
 class ProbeRequest(FaceRequest):
@@ -155,7 +147,7 @@ class Verification(Reply):
 class IdentificationQuery(PageQuery):
     collection: Slug | None = None
     since: Moment | None = None
-    until: Annotated[Moment, WrapValidator(_to_end_of_day)] | None = None
+    until: Annotated[Moment, EndOfPeriod] | None = None
     """Only results before this time. A date alone includes that day, in UTC."""
     key_id: Id | None = None
     subject: Name | None = None

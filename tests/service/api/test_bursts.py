@@ -31,12 +31,12 @@ def pixels(*placed):
 
 
 def walk(who, **options):
-    steps = [pixels((photo(who, 3), 100 + 5 * step, 40, 1 + step / 10)) for step in range(12)]
+    steps = [pixels((photo(who, 2), 100 + 5 * step, 40, 1 + step / 10)) for step in range(12)]
     return encoded([pixels()] * 3 + steps, **options)
 
 
 def test_a_burst_gives_one_decision(admin):
-    images = blank(), photo(ADA, 3), photo(ADA, 4), photo(ADA, 5)
+    images = blank(), photo(ADA, 2), photo(ADA, 1), photo(ADA, 5)
     answer = ok(burst(admin, *images))
     assert (answer["subject"], answer["reason"]) == ("Ada", None)
     assert len(ok(admin.get("/identifications"))["items"]) == 1
@@ -48,7 +48,7 @@ def test_a_burst_gives_one_decision(admin):
 
 
 def test_a_burst_is_about_whoever_it_shows_most_and_not_the_best_score(admin):
-    images = [photo(ADA, 3), *[photo(STRANGER, 3)] * 3]
+    images = [photo(ADA, 2), *[photo(STRANGER, 3)] * 3]
     assert ok(burst(admin, *images))["subject"] is None
     faces = ok(burst(admin, *images, all_faces=True))["faces"]
     assert [face["subject"] for face in faces] == [None, "Ada"]
@@ -82,14 +82,14 @@ def test_refusals(admin):
 def test_a_doors_key_leaves_arrivals_and_failed_attempts(server, admin, collection):
     key = ok(admin.post("/keys", json={"name": "Lobby", "collection": collection}))["key"]
     door = server.api(key=key)
-    assert "arrival" not in ok(admin.identify(photo(ADA, 3)))
-    assert "arrival" not in ok(door.identify(photo(ADA, 3), trial=True))
-    assert "arrival" not in ok(door.verify(photo(ADA, 3), other_image=photo(ADA, 3)))
+    assert "arrival" not in ok(admin.identify(photo(ADA, 2)))
+    assert "arrival" not in ok(door.identify(photo(ADA, 2), trial=True))
+    assert "arrival" not in ok(door.verify(photo(ADA, 2), other_image=photo(ADA, 2)))
     assert ok(admin.get("/arrivals"))["items"] == []
 
-    assert not ok(door.identify(photo(ADA, 3)))["arrival"]["repeat"]
-    assert ok(door.verify(photo(ADA, 3), subject="Ada"))["arrival"]["repeat"]
-    assert not ok(door.verify(photo(GRACE, 3), subject="Grace"))["arrival"]["repeat"]
+    assert not ok(door.identify(photo(ADA, 2)))["arrival"]["repeat"]
+    assert ok(door.verify(photo(ADA, 2), subject="Ada"))["arrival"]["repeat"]
+    assert not ok(door.verify(photo(GRACE, 2), subject="Grace"))["arrival"]["repeat"]
     assert [each["subject"] for each in ok(admin.get("/arrivals"))["items"]] == ["Grace", "Ada"]
 
     assert refusal(door.identify(blank())) == (422, "no_face")

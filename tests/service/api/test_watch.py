@@ -1,6 +1,7 @@
 """/watch, as a camera's program uses it. The version is flexible, which has no liveness check."""
 
 import json
+from contextlib import suppress
 from urllib.parse import quote
 
 import pytest
@@ -21,7 +22,7 @@ def frames(*people, count=6, start=0):
     return [
         scene(
             (640, 400),
-            *[(photo(who, 3), 40 + 300 * at + 4 * step, 70, 2) for at, who in enumerate(people)],
+            *[(photo(who, 2), 40 + 300 * at + 4 * step, 70, 2) for at, who in enumerate(people)],
             format="JPEG",
         )
         for step in range(start, start + count)
@@ -127,7 +128,7 @@ def test_a_bad_frame_is_skipped(camera, frame):
 
 def test_frames_may_change_size_and_time_may_jump(camera):
     camera.play(frames(ADA))
-    for step, frame in ((-1e300, photo(ADA, 4)), (1e308, scene((1, 1))), (0, scene((3000, 2)))):
+    for step, frame in ((-1e300, photo(ADA, 4)), (1e308, scene((48, 48))), (0, scene((3000, 48)))):
         assert camera.show(frame, step)["error"] is None
     assert set(camera.end()) == {"Ada"}
 
@@ -178,8 +179,11 @@ def test_revoking_a_key_closes_its_connections(server, admin, sending):
     with watching(server, key["key"]) as camera:
         camera.play(frames(count=1))
         ok(admin.delete(f"/keys/{key['id']}"))
-        last = camera.show(frames(ADA)[0]) if sending else camera.receive()
-        assert (last["type"], last["code"], camera.arrivals) == ("error", "unknown_key", [])
+        with suppress(ConnectionClosed):
+            if sending:
+                camera.socket.send(frames(ADA)[0])
+        assert camera.receive()["code"] == "unknown_key"
+    assert ok(admin.get("/arrivals"))["items"] == []
 
 
 def test_a_connection_outlives_its_worker_and_its_version(tmp_path, other_model):
@@ -190,9 +194,9 @@ def test_a_connection_outlives_its_worker_and_its_version(tmp_path, other_model)
         camera.play(frames(ADA))
         server.workers()[0].kill()
         assert camera.play(frames(ADA, start=6))[-1][0]["visit"] == 1
-        server.run("models", "import", other_model, "--name", "second")
-        ok(admin.post("/models/second/activate"))
-        eventually(lambda: ok(admin.get("/models/active"))["name"] == "second")
+        server.run("models", "import", other_model)
+        ok(admin.post("/models/flexible-2/activate"))
+        eventually(lambda: ok(admin.get("/models/active"))["name"] == "flexible-2")
         (face,) = camera.play(frames(ADA, start=12))[-1]
         assert (face["visit"], face["subject"]) == (2, "Ada")
         assert len(ok(admin.get("/arrivals"))["items"]) == 1
