@@ -10,10 +10,11 @@ import numpy as np
 
 from mien_models.detection.detections import FaceQuery
 from mien_models.drawing import overlay
-from mien_models.matching.search import Search, Verdict
+from mien_models.matching.search import RankedSubject, Search, Verdict
 from mien_models.versions.loading import load_pipeline
 from mien_models.visits.recogniser import Recogniser
 from mien_service.domain.reconstruction import FaceCode, Redrawn
+from mien_service.domain.review import PhotoReview
 from mien_service.errors import Invalid
 from mien_service.images import Photo, encode_jpeg, encode_png
 from mien_service.inference import jobs
@@ -28,6 +29,7 @@ from mien_service.inference.results import (
     PhotoDetails,
     ReferencePhoto,
 )
+from mien_service.inference.review import review_photo
 from mien_service.inference.uploads import Uploads
 from mien_service.inference.visits import ProbeReader, door_of, news_of, query_of
 from mien_service.storage import matrices
@@ -94,14 +96,21 @@ class JobHandler:
             face = outline_of(found.in_photo(found.faces[0]))
             crop = crop_of(found.picture, found.faces[0])
             del encoded, found
-        index = self.follower.index(job.head)
-        searches = job.search, replace(job.search, collection=disabled_of(job.search.collection))
-        resembles = [each for search in searches for each in index.search(template, search)]
+        resembles = self._resembling(template, job)
         return ReferencePhoto(face, crop, self._stored(template), tipped, resembles)
 
     @do.register
     def _find_outsiders(self, job: jobs.FindOutsiders) -> list[int]:
         return self._pipeline.outsiders(job.new, job.tipped, job.known)
+
+    @do.register
+    def _find_lookalikes(self, job: jobs.FindLookalikes) -> list[RankedSubject]:
+        return [each for template in job.templates for each in self._resembling(template, job)]
+
+    @do.register
+    def _review(self, job: jobs.ReviewPhoto) -> PhotoReview:
+        with self._open(job, job.crop) as photo:
+            return review_photo(self._pipeline, photo, job.crop.hint, job.others)
 
     @do.register
     def _derive(self, job: jobs.Derive) -> StoredTemplate:
@@ -137,6 +146,14 @@ class JobHandler:
             face = found.faces[0]
             redrawn = redraw_photo(coder, found.picture, face, job.mode, job.length)
             return redrawn, outline_of(found.in_photo(face))
+
+    def _resembling(
+        self, template: bytes, job: jobs.Enrol | jobs.FindLookalikes
+    ) -> list[RankedSubject]:
+        """The nearest subjects, and then the nearest disabled ones."""
+        index = self.follower.index(job.head)
+        searches = job.search, replace(job.search, collection=disabled_of(job.search.collection))
+        return [each for search in searches for each in index.search(template, search)]
 
     def _among_subjects(self, job: jobs.Identify | jobs.Watch) -> Recogniser:
         index = self.follower.index(job.head)

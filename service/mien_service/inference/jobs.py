@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from typing import ClassVar, Generic, TypeAlias, TypeVar
 
-from mien_models.matching.search import Search
+from mien_models.matching.search import RankedSubject, Search
 from mien_service.domain.reconstruction import FaceCode, Length, Mode, Redrawn
+from mien_service.domain.review import PhotoReview
 from mien_service.inference.results import (
     Comparison,
     DoorNews,
@@ -149,6 +150,22 @@ class FindOutsiders(Job[list[int]]):
     new: list[bytes]
     tipped: list[bool]
     known: list[bytes]
+
+
+@dataclass(frozen=True)
+class FindLookalikes(Job[list[RankedSubject]]):
+    interactive = False
+    templates: list[bytes]
+    search: Search
+    head: int
+
+
+@dataclass(frozen=True)
+class ReviewPhoto(Job[PhotoReview]):
+    interactive = False
+    crop: Upload
+    others: list[bytes]
+    """The templates of the subject's other photos."""
 
 
 @dataclass(frozen=True)
