@@ -11,6 +11,7 @@ from mien_service.errors import Unavailable
 from mien_service.settings import Settings
 from mien_service.storage.arrival_queue import ArrivalQueue
 from mien_service.storage.database import Database
+from mien_service.storage.directory import Directory
 from mien_service.storage.last_seen import LastSeen
 from mien_service.storage.result_queue import ResultQueue
 from mien_service.storage.schema import migrate
@@ -28,6 +29,7 @@ class Service:
         self.database = Database(settings.database)
         self.cache = SettingsCache(self.database)
         self.results = ResultQueue(self.database)
+        self.directory = Directory(self.database)
         self.last_seen = LastSeen(self.database)
         self.events_waiting = threading.Event()
         """Set after a commit to the outbox, so that its events leave at once."""

@@ -18,11 +18,11 @@ if TYPE_CHECKING:
 
 @click.group(cls=ListingGroup)
 def subjects() -> None:
-    """List, change, export and erase enrolled people."""
+    """List, change, merge, export and erase enrolled people."""
 
 
 @subjects.command("list")
-@click.option("--search", help="Only those whose name or label holds this text.")
+@click.option("--search", help="Only those whose name or label holds these words.")
 @json_option
 @calls_service
 def list_subjects(client: "Client", search: str | None, as_json: bool) -> None:
@@ -55,13 +55,15 @@ def show(client: "Client", name: str, as_json: bool) -> None:
 @click.option("--label", help='A display name; "" clears it.')
 @click.option("--consent", help='How and when the person agreed; "" clears it.')
 @click.option("--expires-at", metavar="DATE", help='When to erase them, in UTC; "" clears it.')
+@click.option("--valid-from", metavar="DATE", help='The first day to name them; "" clears it.')
+@click.option("--valid-until", metavar="DATE", help='The last day to name them; "" clears it.')
 @click.option(
     "--disable/--enable", "disabled", default=None, help="Disabled, they are never named."
 )
 @json_option
 @calls_service
 def change(client: "Client", name: str, as_json: bool, **options: Any) -> None:
-    """Rename, label, disable or enable a subject."""
+    """Rename, label, disable or enable a subject, or set their dates, in UTC."""
     changes = {field: value for field, value in options.items() if value is not None}
     if not changes:
         raise click.UsageError("Give at least one change.")
@@ -70,6 +72,47 @@ def change(client: "Client", name: str, as_json: bool, **options: Any) -> None:
         print_json(subject)
     else:
         _print_subjects([subject])
+
+
+@subjects.command()
+@json_option
+@calls_service
+def duplicates(client: "Client", as_json: bool) -> None:
+    """List the pairs of subjects who may be one person."""
+    pairs = list(client.duplicates())
+    if as_json:
+        print_json(pairs)
+        return
+    rows = (
+        (
+            pair.subject.subject,
+            pair.other.subject,
+            " and ".join(["face"] * pair.same_face + ["name"] * pair.same_name),
+            pair.score and f"{pair.score:.1f}",
+        )
+        for pair in pairs
+    )
+    print_table(["Subject", "Enrolled before as", "Same", "Score"], rows)
+
+
+@subjects.command()
+@click.argument("name")
+@click.option("--into", metavar="NAME", required=True, help="The subject who stays.")
+@click.option("--force", is_flag=True, help="Even if the faces differ, or a restriction is lifted.")
+@click.option("--yes", "-y", is_flag=True, help="Do not ask.")
+@json_option
+@calls_service
+def merge(client: "Client", name: str, into: str, force: bool, yes: bool, as_json: bool) -> None:
+    """Give a subject's photos and arrivals to another, and erase the rest."""
+    source, target = client.subject(name), client.subject(into)
+    if not yes:
+        question = f"Merge {source.subject} into {target.subject}? It cannot be undone."
+        click.confirm(printable(question), abort=True, err=True)
+    merged = client.merge_subject(source.subject_id, target.subject_id, force=force)
+    if as_json:
+        print_json(merged)
+    else:
+        _print_subjects([merged])
 
 
 @subjects.command()
@@ -109,7 +152,7 @@ def _print_subjects(people: "list[Subject]") -> None:
             one.subject,
             one.label,
             one.photos,
-            "disabled" if one.disabled else "enabled",
+            _state(one),
             _day(one.created_at),
             _day(one.expires_at),
             one.consent,
@@ -117,6 +160,14 @@ def _print_subjects(people: "list[Subject]") -> None:
         for one in people
     )
     print_table(["Subject", "Label", "Photos", "State", "Since", "Expires", "Consent"], rows)
+
+
+def _state(subject: "Subject") -> str:
+    if subject.disabled:
+        return "disabled"
+    dates = {"from": subject.valid_from, "until": subject.valid_until}
+    period = (f"{word} {moment:%Y-%m-%d %H:%M}" for word, moment in dates.items() if moment)
+    return ", ".join(["suspended" if subject.suspended else "enabled", *period])
 
 
 def _day(moment: datetime | None) -> str | None:

@@ -1,7 +1,10 @@
 """Enrolled people and their photos."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
+from typing import Literal, TypeAlias
+
+SubjectOrder: TypeAlias = Literal["created", "name", "label"]
 
 
 @dataclass(frozen=True)
@@ -15,6 +18,20 @@ class SubjectRecord:
     disabled: bool
     created_at: datetime
     photos: int
+    valid_from: datetime | None
+    valid_until: datetime | None
+
+    @property
+    def restriction(self) -> "Restriction":
+        return Restriction(self.disabled, self.expires_at, self.valid_from, self.valid_until)
+
+    @property
+    def suspended(self) -> bool:
+        return self.restriction.suspends(datetime.now(UTC))
+
+    @property
+    def nameable(self) -> bool:
+        return not (self.disabled or self.suspended)
 
 
 @dataclass(frozen=True)
@@ -31,3 +48,22 @@ class Restriction:
 
     disabled: bool
     expires_at: datetime | None
+    valid_from: datetime | None
+    valid_until: datetime | None
+
+    def suspends(self, moment: datetime) -> bool:
+        early = self.valid_from is not None and moment < self.valid_from
+        return early or (self.valid_until is not None and moment >= self.valid_until)
+
+    def next_change(self, moment: datetime) -> datetime | None:
+        times = filter(None, (self.expires_at, self.valid_from, self.valid_until))
+        return min((time for time in times if time > moment), default=None)
+
+    def __or__(self, other: "Restriction") -> "Restriction":
+        """The stricter of the two in each respect."""
+        return Restriction(
+            self.disabled or other.disabled,
+            min(filter(None, (self.expires_at, other.expires_at)), default=None),
+            max(filter(None, (self.valid_from, other.valid_from)), default=None),
+            min(filter(None, (self.valid_until, other.valid_until)), default=None),
+        )

@@ -21,7 +21,7 @@ RELOAD_WAIT = 5
 
 
 def disabled_of(collection: str) -> str:
-    """Where the index keeps the collection's disabled subjects. No collection can be named so."""
+    """Where the index keeps disabled and suspended subjects. No collection can be named so."""
     return f"{collection}/disabled"
 
 
@@ -40,12 +40,12 @@ class IndexFollower:
         self._reload()
 
     def index(self, head: int) -> SubjectIndex:
-        """As of the log's entry `head` or later, and without anybody whose time is up."""
+        """As of the log's entry `head` or later, and with the subjects' dates as of now."""
         if head > self._seen:
             self.catch_up()
         with self._applying:
-            if expired := self._expiries.pop_due():
-                self._index.update(expired, ())
+            if due := self._schedule.pop_due():
+                self._index.update(due, self._schedule.noting(due.values()))
             return self._index
 
     def catch_up(self) -> None:
@@ -58,8 +58,8 @@ class IndexFollower:
             return
         with self._applying:
             if news.head > self._seen:
-                self._expiries.forget(news.subjects)
-                self._index.update(news.subjects, self._expiries.noting(changed))
+                self._schedule.forget(news.subjects)
+                self._index.update(news.subjects, self._schedule.noting(changed))
                 self._seen = news.head
 
     def _reload_once(self, seen: int) -> None:
@@ -74,12 +74,12 @@ class IndexFollower:
 
     def _reload(self) -> None:
         index = SubjectIndex(self._matcher, self._records, self._cache_bytes)
-        expiries = _Expiries()
+        schedule = _Schedule()
         with self._database.read() as connection:
             head = changes.head(connection)
-            index.update((), expiries.noting(templates.indexed(connection, self._version)))
+            index.update((), schedule.noting(templates.indexed(connection, self._version)))
         with self._applying:
-            self._index, self._expiries, self._seen = index, expiries, head
+            self._index, self._schedule, self._seen = index, schedule, head
 
     def _changed(self, connection: sa.Connection, ids: list[str]) -> Iterator[templates.Indexed]:
         batches = (ids[start : start + BATCH] for start in range(0, len(ids), BATCH))
@@ -93,30 +93,36 @@ class IndexFollower:
         return [SubjectRecord(*naming, own) for naming, own in stored.items()]
 
 
-class _Expiries:
-    """Expiry is read from the clock: the write that erases a subject may not be possible."""
+class _Schedule:
+    """Expiry and dates are read from the clock: a write at that moment may not be possible."""
 
     def __init__(self) -> None:
-        self._times: dict[str, datetime] = {}
+        self._waiting: dict[str, tuple[datetime, templates.Indexed]] = {}
         self._queue: list[tuple[datetime, str]] = []
 
     def noting(self, subjects: Iterable[templates.Indexed]) -> Iterator[IndexEntry]:
+        """Where each belongs now. Those whose place will change are remembered."""
         for subject in subjects:
-            if subject.expires_at:
-                self._times[subject.subject_id] = subject.expires_at
-                heapq.heappush(self._queue, (subject.expires_at, subject.subject_id))
-            collection = disabled_of(subject.collection) if subject.disabled else subject.collection
+            moment, own = now(), subject.restriction
+            if own.expires_at and own.expires_at <= moment:
+                continue
+            if time := own.next_change(moment):
+                # Only a subject who will be added again needs their hashes.
+                kept = subject._replace(hashes=[]) if time == own.expires_at else subject
+                self._waiting[subject.subject_id] = time, kept
+                heapq.heappush(self._queue, (time, subject.subject_id))
+            unnamed = own.disabled or own.suspends(moment)
+            collection = disabled_of(subject.collection) if unnamed else subject.collection
             yield IndexEntry(collection, subject.subject_id, subject.hashes)
 
     def forget(self, ids: Iterable[str]) -> None:
         for subject_id in ids:
-            self._times.pop(subject_id, None)
+            self._waiting.pop(subject_id, None)
 
-    def pop_due(self) -> list[str]:
-        due = []
+    def pop_due(self) -> dict[str, templates.Indexed]:
+        due = {}
         while self._queue and self._queue[0][0] <= now():
             time, subject_id = heapq.heappop(self._queue)
-            if self._times.get(subject_id) == time:
-                due.append(subject_id)
-        self.forget(due)
+            if subject_id in self._waiting and self._waiting[subject_id][0] == time:
+                _, due[subject_id] = self._waiting.pop(subject_id)
         return due

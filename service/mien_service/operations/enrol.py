@@ -153,7 +153,7 @@ def _store(
     collection = call.collection(request.collection)
     if subject := subjects.by_name(connection, request.subject, collection):
         subject_id = subject.subject_id
-        subjects.change(connection, subject_id, **details_of(request))
+        subjects.change(connection, subject_id, **details_of(request, subject))
     else:
         subject_id = subjects.add(connection, request.subject, collection, **details_of(request))
     stored = faces.by_digest(connection, subject_id)

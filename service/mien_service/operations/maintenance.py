@@ -37,6 +37,7 @@ def maintenance(service: Service) -> Iterator[None]:
     tasks.repeat("erase", lambda: erase.continue_erasures(service), every=0.5)
     tasks.repeat("scrub", lambda: erase.continue_scrubbing(service), every=0.5)
     tasks.repeat("retention", lambda: _remove_overdue(service), every=10)
+    tasks.repeat("directory", service.directory.follow, every=10)
     tasks.repeat("sweep", lambda: _sweep(service), every=10)
     try:
         yield

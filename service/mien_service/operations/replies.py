@@ -9,7 +9,9 @@ Kind = TypeVar("Kind", bound=Reply)
 
 
 def reply(kind: type[Kind], record: object, **more: Any) -> Kind:
-    return kind.model_validate(vars(record) | more, from_attributes=True)
+    """Its fields come from `more`, or else from the record's attributes and properties."""
+    own = {name: getattr(record, name) for name in kind.model_fields if hasattr(record, name)}
+    return kind.model_validate(own | more, from_attributes=True)
 
 
 def page_of(kind: type[Kind], records: RecordPage[Any]) -> Page[Kind]:

@@ -4,16 +4,17 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from mien_service.domain.paging import RecordPage
 from mien_service.domain.subjects import SubjectRecord
 from mien_service.errors import Conflict, Invalid, NotFound
 from mien_service.operations.call import Call
 from mien_service.operations.replies import page_of, reply
-from mien_service.schemas.fields import Page
 from mien_service.schemas.subjects import (
     NewSubject,
     Subject,
     SubjectChange,
     SubjectDetails,
+    SubjectPage,
     SubjectQuery,
     SubjectWithFaces,
 )
@@ -21,12 +22,19 @@ from mien_service.storage import faces, subjects
 from mien_service.storage.tables import now
 
 
-def details_of(request: SubjectDetails, *, clearing: bool = False) -> dict[str, Any]:
+def details_of(
+    request: SubjectDetails, before: SubjectRecord | None = None, *, clearing: bool = False
+) -> dict[str, Any]:
     """The details that a request sets. Only with `clearing` does a null remove one."""
     if request.expires_at is not None and request.expires_at <= now():
         raise Invalid("invalid_request", "expires_at is in the past. To erase now, use DELETE.")
     fields = set(SubjectDetails.model_fields)
-    return request.model_dump(include=fields, exclude_unset=True, exclude_none=not clearing)
+    given = request.model_dump(include=fields, exclude_unset=True, exclude_none=not clearing)
+    dates = ("valid_from", "valid_until")
+    start, end = (given.get(name, getattr(before, name, None)) for name in dates)
+    if given.keys() & dates and start and end and end <= start:
+        raise Invalid("invalid_request", "valid_until must be after valid_from.")
+    return given
 
 
 def existing(connection: sa.Connection, subject_id: str, collection: str | None) -> SubjectRecord:
@@ -35,24 +43,32 @@ def existing(connection: sa.Connection, subject_id: str, collection: str | None)
     raise NotFound("unknown_subject", "No subject has this id.")
 
 
-def list_subjects(call: Call, query: SubjectQuery) -> Page[Subject]:
-    with call.service.database.read() as connection:
-        records = subjects.page(
-            connection,
-            call.collection(query.collection),
-            name=query.subject,
-            search=query.search,
-            after=query.after,
-            limit=query.limit,
-        )
-    return page_of(Subject, records)
+def list_subjects(call: Call, query: SubjectQuery) -> SubjectPage:
+    collection, database = call.collection(query.collection), call.service.database
+    if query.subject or query.search or query.same_name or query.order != "created":
+        ids, total = _looked_up(call, collection, query)
+        with database.read() as connection:
+            found = RecordPage(subjects.by_ids(connection, ids.items), ids.next)
+    else:
+        with database.read() as connection:
+            found = subjects.page(connection, collection, query.after, query.limit)
+            total = subjects.count(connection, collection)
+    return SubjectPage(**dict(page_of(Subject, found)), total=total)
 
 
-def find_subject(call: Call, name: str, collection: str | None = None) -> SubjectRecord:
+def find_subject(
+    call: Call, name: str, collection: str | None = None, *, ignore_case: bool = False
+) -> SubjectRecord:
+    """Of several whose names differ only in case: the one spelt so, or else the oldest."""
     collection = call.collection(collection)
     with call.service.database.read() as connection:
         if subject := subjects.by_name(connection, name, collection):
             return subject
+    if ignore_case:
+        alike, _ = call.service.directory.page(collection, same_name=name, limit=1)
+        with call.service.database.read() as connection:
+            for subject in subjects.by_ids(connection, alike.items):
+                return subject
     raise NotFound("unknown_subject", f"The collection {collection} has no such subject.")
 
 
@@ -71,14 +87,14 @@ def create_subject(call: Call, request: NewSubject) -> Subject:
 
 
 def change_subject(call: Call, subject_id: str, change: SubjectChange) -> SubjectWithFaces:
-    values = details_of(change, clearing=True)
-    if change.disabled is not None:
-        values["disabled"] = change.disabled
     if "subject" in change.model_fields_set and change.subject is None:
         raise Invalid("invalid_request", "subject cannot be blank.")
-    restricting = bool(change.disabled or change.expires_at)
+    restricting = any((change.disabled, change.expires_at, change.valid_from, change.valid_until))
     with call.service.write(use_reserve=restricting) as connection:
         subject = existing(connection, subject_id, call.reach(change.collection))
+        values = details_of(change, subject, clearing=True)
+        if change.disabled is not None:
+            values["disabled"] = change.disabled
         if change.subject is not None and change.subject != subject.subject:
             _refuse_taken(connection, change.subject, subject.collection)
             values["name"] = change.subject
@@ -93,6 +109,18 @@ def with_faces(
     subject = existing(connection, subject_id, collection)
     photos = faces.read(connection, faces.chosen(subject_id=subject_id))
     return reply(SubjectWithFaces, subject, faces=photos)
+
+
+def _looked_up(call: Call, collection: str, query: SubjectQuery) -> tuple[RecordPage[str], int]:
+    """A page of ids, and how many fit in all. An exact name alone needs no directory."""
+    options = query.model_dump(include={"search", "same_name", "order", "after", "limit"})
+    if query.subject is None:
+        return call.service.directory.page(collection, **options)
+    with call.service.database.read() as connection:
+        ids = subjects.ids_of(connection, collection, query.subject, None) or []
+    if query.search or query.same_name:
+        return call.service.directory.page(collection, among=ids, **options)
+    return RecordPage(ids, None), len(ids)
 
 
 def _refuse_taken(connection: sa.Connection, name: str, collection: str) -> None:

@@ -6,14 +6,19 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 from pydantic_core import PydanticCustomError
 
+from mien_service.domain.review import PhotoProblem
+from mien_service.domain.subjects import SubjectOrder
 from mien_service.schemas.faces import FoundFace
 from mien_service.schemas.fields import (
+    EndOfPeriod,
+    Id,
     Image,
     JsonText,
     Moment,
     Name,
     Note,
     OneOrMore,
+    Page,
     PageQuery,
     Point,
     Reply,
@@ -32,6 +37,10 @@ class SubjectDetails(Request):
     """A note of how and when the person agreed."""
     expires_at: Moment | None = None
     """When the subject is erased. UTC unless it names a zone."""
+    valid_from: Moment | None = None
+    """The subject is not named before this time."""
+    valid_until: Annotated[Moment, EndOfPeriod] | None = None
+    """Nor from this time on, but is not erased. A date alone includes that day, in UTC."""
 
 
 class NewSubject(SubjectDetails):
@@ -84,7 +93,7 @@ class Enrolment(Reply):
 
 
 class SubjectChange(SubjectDetails, StrictRequest):
-    """Only the fields given are changed. Null clears a label, a consent note or an expiry."""
+    """Only the fields given are changed. Null clears a label, a consent note or a date."""
 
     subject: Name | None = None
     disabled: bool | None = None
@@ -98,7 +107,23 @@ class SubjectQuery(PageQuery):
     subject: Name | None = None
     """Only the subject with exactly this name."""
     search: Name | None = None
-    """Only those whose name or label holds this text."""
+    """Only those whose name or label holds each of these words, whatever their case or accents."""
+    same_name: Name | None = None
+    """Only those with this name, whatever its case."""
+    order: SubjectOrder = "created"
+    """With `label`, a subject who has none takes the place of their name."""
+
+
+class Merge(StrictRequest):
+    into: Id
+    """The id of the subject who stays."""
+    force: bool = False
+    """Even if the faces differ, or a restriction is lifted. For administrators."""
+    collection: Slug | None = None
+
+
+class DuplicateQuery(PageQuery):
+    collection: Slug | None = None
 
 
 class StoredFace(Reply):
@@ -118,7 +143,54 @@ class Subject(Reply):
     disabled: bool
     created_at: datetime
     photos: int
+    valid_from: datetime | None
+    valid_until: datetime | None
+    suspended: bool
+    """It is now before `valid_from` or past `valid_until`."""
+
+
+class SubjectPage(Page[Subject]):
+    total: int
+    """On all pages together."""
 
 
 class SubjectWithFaces(Subject):
     faces: list[StoredFace]
+
+
+class Duplicate(Reply):
+    """Two subjects who may be one person."""
+
+    subject: Subject
+    other: Subject
+    """The one who was enrolled first."""
+    same_face: bool
+    """A photo of `subject` is a match for `other`."""
+    score: float | None = Field(examples=[7.31])
+    """Null unless `same_face`."""
+    same_name: bool
+    """The names differ only in case, accents or spacing."""
+
+
+class DuplicatePage(Page[Duplicate]):
+    checked: int
+    """How many subjects this page looked at. It may have no items, and still a `next`."""
+
+
+class ReviewedPhoto(Reply):
+    face_id: str
+    problems: list[PhotoProblem]
+    """Empty for a good photo."""
+    advice: list[str]
+    """A sentence for each problem."""
+    quality: dict[str, float] | None
+    """As in `/analyse`, of the stored crop. Null if the active version cannot read it."""
+    agreement: float | None = Field(examples=[7.31])
+    """Its score against the subject's other photos. Null if there are none."""
+
+
+class Review(Reply):
+    photos: list[ReviewedPhoto]
+    """The newest 50 at most, oldest first."""
+    advice: list[str]
+    """What to do so that the subject is recognised more often."""

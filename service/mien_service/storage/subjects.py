@@ -1,7 +1,8 @@
 """Enrolled people."""
 
 import zlib
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from dataclasses import asdict, fields
 from datetime import datetime
 from itertools import accumulate
 from typing import Any
@@ -11,10 +12,11 @@ import sqlalchemy as sa
 from mien_service.domain.paging import RecordPage
 from mien_service.domain.subjects import Restriction, SubjectRecord
 from mien_service.storage import changes, collections
-from mien_service.storage.paging import matching, read_page
+from mien_service.storage.paging import matching, read_page, unindexed
 from mien_service.storage.tables import faces, new_id, now, subjects
 
 NAMING = (subjects.c.name.label("subject"), subjects.c.id.label("subject_id"), subjects.c.label)
+RESTRICTION = [subjects.c[field.name] for field in fields(Restriction)]
 
 BATCH = 64
 """The most subjects and photos that a transaction erases. They fit into SQLite's reserve."""
@@ -22,7 +24,8 @@ BATCH = 64
 _PHOTOS = sa.select(sa.func.count()).where(faces.c.subject_id == subjects.c.id).scalar_subquery()
 _SUBJECTS = sa.select(
     *NAMING,
-    *subjects.c["collection", "consent", "expires_at", "disabled", "created_at"],
+    *RESTRICTION,
+    *subjects.c["collection", "consent", "created_at"],
     _PHOTOS.label("photos"),
 )
 
@@ -56,21 +59,33 @@ def by_name(connection: sa.Connection, name: str, collection: str) -> SubjectRec
     return _first(connection, *called(name), subjects.c.collection == collection)
 
 
+def by_ids(connection: sa.Connection, ids: Sequence[str]) -> list[SubjectRecord]:
+    """Those who are still there, in the order given."""
+    rows = connection.execute(_SUBJECTS.where(subjects.c.id.in_(ids), unexpired()))
+    found = {row.subject_id: SubjectRecord(**row._asdict()) for row in rows}
+    return [found[subject_id] for subject_id in ids if subject_id in found]
+
+
 def page(
     connection: sa.Connection,
     collection: str,
-    *,
-    name: str | None,
-    search: str | None,
     after: str | None,
     limit: int,
+    *,
+    newest_first: bool = False,
 ) -> RecordPage[SubjectRecord]:
-    rows = _SUBJECTS.where(subjects.c.collection == collection, unexpired(), *called(name))
-    if search is not None:
-        texts = subjects.c["name", "label"]
-        rows = rows.where(sa.or_(*(text.icontains(search, autoescape=True) for text in texts)))
+    rows = _SUBJECTS.where(subjects.c.collection == collection, unexpired())
     order = list(subjects.c["created_at", "id"])
-    return read_page(connection, SubjectRecord, rows, order, after, limit)
+    return read_page(
+        connection, SubjectRecord, rows, order, after, limit, newest_first=newest_first
+    )
+
+
+def count(connection: sa.Connection, collection: str) -> int:
+    """From two indexes, without reading every row."""
+    expired = (subjects.c.expires_at <= now(), unindexed(subjects.c.collection) == collection)
+    unerased = connection.execute(sa.select(sa.func.count()).where(*expired)).scalar_one()
+    return collections.size(connection, collection) - unerased
 
 
 def ids_of(
@@ -116,27 +131,30 @@ def _batch(connection: sa.Connection, *conditions: sa.ColumnElement[bool]) -> li
 
 
 def restrictions(connection: sa.Connection) -> dict[str, Restriction]:
-    rows = sa.select(*subjects.c["id", "disabled", "expires_at"])
-    rows = rows.where(subjects.c.disabled | subjects.c.expires_at.is_not(None))
-    return {row.id: Restriction(row.disabled, row.expires_at) for row in connection.execute(rows)}
+    timed = (column.is_not(None) for column in RESTRICTION if column is not subjects.c.disabled)
+    rows = sa.select(subjects.c.id, *RESTRICTION).where(sa.or_(subjects.c.disabled, *timed))
+    return {subject_id: Restriction(*own) for subject_id, *own in connection.execute(rows)}
 
 
 def restrict(connection: sa.Connection, wanted: dict[str, Restriction]) -> None:
     """Each subject ends with the stricter of their own restriction and the one given."""
-    own = subjects.update().where(subjects.c.id == sa.bindparam("subject_id"))
-    expiry = sa.bindparam("expiry", type_=subjects.c.expires_at.type)
-    later = subjects.c.expires_at.is_(None) | (subjects.c.expires_at > expiry)
-    if rows := [{"subject_id": each} for each, one in wanted.items() if one.disabled]:
-        connection.execute(own.values(disabled=True), rows)
-    expiries = {each: one.expires_at for each, one in wanted.items() if one.expires_at}
-    if timed := [{"subject_id": each, "expiry": at} for each, at in expiries.items()]:
-        connection.execute(own.where(later).values(expires_at=expiry), timed)
+    own = restrictions(connection)
+    rows = [
+        {"subject_id": subject_id, **asdict(given | own.get(subject_id, given))}
+        for subject_id, given in wanted.items()
+        if given != own.get(subject_id)
+    ]
+    if rows:
+        connection.execute(
+            subjects.update().where(subjects.c.id == sa.bindparam("subject_id")), rows
+        )
 
 
 def add(connection: sa.Connection, name: str, collection: str, **details: Any) -> str:
     collections.ensure(connection, collection)
     row = {"id": new_id(), "collection": collection, **name_columns(name), **details}
     connection.execute(subjects.insert(), row)
+    changes.note_subjects(connection, [row["id"]])
     return str(row["id"])
 
 

@@ -3,13 +3,14 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import datetime
 from typing import NamedTuple
 
 import sqlalchemy as sa
 
+from mien_service.domain.subjects import Restriction
 from mien_service.domain.versions import Derivation
 from mien_service.storage import faces as stored_faces
+from mien_service.storage.subjects import RESTRICTION
 from mien_service.storage.tables import faces, subjects, templates
 
 _OF_VERSION = templates.c.version == sa.bindparam("version")
@@ -19,7 +20,7 @@ _WITH_NAMES = (
     .where(_OF_VERSION, templates.c.subject_id.in_(sa.bindparam("ids")))
 )
 _HASHES = sa.select(*templates.c["subject_id", "vector"]).where(templates.c.usable)
-_SUBJECTS = sa.select(*subjects.c["collection", "id", "expires_at", "disabled"])
+_SUBJECTS = sa.select(*subjects.c["collection", "id"], *RESTRICTION)
 
 
 @dataclass(frozen=True)
@@ -31,8 +32,7 @@ class StoredTemplate:
 class Indexed(NamedTuple):
     collection: str
     subject_id: str
-    expires_at: datetime | None
-    disabled: bool
+    restriction: Restriction
     hashes: list[bytes]
 
 
@@ -94,9 +94,11 @@ def indexed(
     found: dict[str, list[bytes]] = defaultdict(list)
     for subject_id, binary_hash in connection.execute(photos.execution_options(yield_per=5000)):
         found[subject_id].append(binary_hash)
-    for person in connection.execute(people.execution_options(yield_per=5000)):
-        if hashes := found.get(person.id):
-            yield Indexed(person.collection, person.id, person.expires_at, person.disabled, hashes)
+    for collection, subject_id, *own in connection.execute(
+        people.execution_options(yield_per=5000)
+    ):
+        if hashes := found.get(subject_id):
+            yield Indexed(collection, subject_id, Restriction(*own), hashes)
 
 
 def underived(connection: sa.Connection, version: str, after: str, limit: int) -> list[str]:

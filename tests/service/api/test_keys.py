@@ -1,8 +1,13 @@
 import json
+from contextlib import closing
+from datetime import datetime
 
 import pytest
 
+from mien_service.storage import keys
+from mien_service.storage.database import Database
 from tests.support.api import ok, refusal
+from tests.support.server import eventually
 
 
 def test_a_key_for_a_misspelt_collection_is_refused(server, collection):
@@ -62,3 +67,14 @@ def test_the_commands_make_and_change_a_door(server):
     assert (
         json.loads(changed.stdout).items() >= {"require_live": False, "allow_unsure": True}.items()
     )
+
+
+def test_when_a_key_was_last_seen_is_stored(any_server, api):
+    def stored():
+        with closing(Database(any_server.database)) as database, database.read() as connection:
+            return keys.every(connection)[keys.digest(made["key"])].last_seen_at
+
+    made = ok(api.post("/keys", json={"name": "Side"}))
+    assert made["last_seen_at"] is None
+    seen = ok(any_server.api(key=made["key"]).get("/keys/self"))["last_seen_at"]
+    assert eventually(stored) == datetime.fromisoformat(seen)
