@@ -135,6 +135,7 @@ def test_a_restore_switches_nobody_back_on(call, file):
         enrolled(call, "Limited"): {"expires_at": sooner},
         enrolled(call, "Shortened", expires_at=later): {"expires_at": sooner},
         enrolled(call, "Untouched"): {},
+        enrolled(call, "Suspended", valid_until=later): {"valid_from": sooner},
     }
     backup.back_up(call, file)
     for subject_id, change in changes.items():
@@ -146,7 +147,9 @@ def test_a_restore_switches_nobody_back_on(call, file):
         (None, False, sooner),
         (None, False, sooner),
         (None, False, None),
+        (None, False, None),
     ]
+    assert (restored[-1].valid_from, restored[-1].valid_until) == (sooner, later)
 
 
 def test_a_restore_repeats_merges_and_loses_no_photo(call, file):

@@ -29,7 +29,7 @@ MOST_CHANGES = 5000
 
 _ROWS = sa.select(
     *subjects.c["collection", "id", "name", "label", "expires_at"],
-    sa.type_coerce(subjects.c.created_at, sa.BigInteger),
+    sa.type_coerce(subjects.c.created_at, sa.BigInteger).label("created"),
 )
 
 
@@ -93,8 +93,7 @@ class Directory:
     def _everybody(self, collection: str) -> list[_Entry]:
         with self._lock, self._database.read() as connection:
             self._catch_up(connection)
-            entries = self._collections.get(collection)
-            if entries is None:
+            if not (entries := self._collections.get(collection, {})):
                 own = _read(connection, subjects.c.collection == collection)
                 if entries := {entry.subject_id: entry for _, entry in own}:
                     self._collections[collection] = entries
@@ -122,7 +121,7 @@ def _read(
     connection: sa.Connection, chosen: sa.ColumnElement[bool]
 ) -> Iterator[tuple[str, _Entry]]:
     rows = connection.execute(_ROWS.where(chosen).execution_options(yield_per=5000))
-    for collection, subject_id, name, label, expires_at, created_at in rows:
+    for collection, subject_id, name, label, expires_at, created_at in map(tuple, rows):
         texts = [folded(text) for text in (name, label) if text]
         places = [_place(text) for text in texts]
         yield (

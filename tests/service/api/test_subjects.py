@@ -84,7 +84,7 @@ def test_a_search_ignores_case_and_accents_in_any_script(api):
         "Ольга Ёлкина": ["ольга", "елкина"],
         "Οδυσσέας": ["ΟΔΥΣΣΕΑΣ"],
         "Søren Łukasz Weiß": ["soren lukasz WEISS"],
-        "Işıl İnan": ["isil inan", "IŞIL"],
+        "I\u015f\u0131l İnan": ["isil inan", "IŞIL"],
         "Nguyễn Đức": ["nguyen duc"],
         "مُحَمَّد": ["محمد"],
         "שָׂרָה": ["שרה"],

@@ -1,0 +1,144 @@
+"""How quick the lists are with 100,000 subjects and a million arrivals.
+
+    python -m benchmarks.lists [--database-url URL]
+
+The subjects have no photos, and the arrivals are spread over 89 days and ten doors. One subject has
+a hundredth of them, and one door has only the oldest. The database must be empty.
+"""
+
+import random
+import statistics
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import closing
+from datetime import timedelta
+from functools import partial
+from pathlib import Path
+
+import click
+
+from benchmarks.targets import Targets
+from mien_service.storage import collections, subjects, tables
+from mien_service.storage.database import Database
+from mien_service.storage.schema import migrate
+from tests.support.api import ok
+from tests.support.server import Server
+
+PERIOD = timedelta(days=89)
+GIVEN_NAMES = ["Émile", "Ольга", "Ada", "Søren", "Grace", "Nguyễn", "Alan", "Zoë"]
+PAGE_SECONDS, FILE_SECONDS = 0.3, 5
+"""The bounds for a page, and for work that reads every name or makes a day's file."""
+REPEATS = 5
+
+
+def fill(database: Database, people: int, arrivals: int) -> list[str]:
+    """Returns the subjects' ids, the most frequent first."""
+    chance, ids = random.Random(0), [tables.new_id() for _ in range(people)]
+    start = tables.now() - PERIOD
+
+    def subject(number: int) -> dict[str, object]:
+        label = f"{chance.choice(GIVEN_NAMES)} {chance.randbytes(4).hex()}"
+        return {"id": ids[number], "label": label, **subjects.name_columns(f"S{number}")}
+
+    def arrival(number: int) -> dict[str, object]:
+        return {
+            "number": number,
+            "id": tables.new_id(),
+            "created_at": start + PERIOD * number / arrivals,
+            "subject_id": chance.choice(ids) if number % 100 else ids[0],
+            "door": f"Door {chance.randrange(9)}" if number else "Old door",
+            "key_id": "local",
+        }
+
+    for table, row, count in (
+        (tables.subjects, subject, people),
+        (tables.arrivals, arrival, arrivals),
+    ):
+        for first in range(0, count, 100_000):
+            rows = [
+                row(n) | {"collection": "default"}
+                for n in range(first, min(first + 100_000, count))
+            ]
+            with database.write() as connection:
+                if connection.dialect.name == "sqlite":
+                    connection.exec_driver_sql("PRAGMA cache_size = -500000")
+                collections.ensure(connection, "default")
+                connection.execute(table.insert(), rows)
+    if connection.dialect.name == "postgresql":
+        with database.write() as connection:
+            connection.exec_driver_sql("ANALYZE")  # As autovacuum would, within a minute.
+    return ids
+
+
+@click.command()
+@click.option("--database-url", help="Default: SQLite in a temporary folder.")
+@click.option("--subjects", "people", default=100_000)
+@click.option("--arrivals", default=1_000_000)
+def main(database_url: str | None, people: int, arrivals: int) -> None:
+    with tempfile.TemporaryDirectory() as folder, Targets() as targets:
+        server = Server(Path(folder), database_url=database_url)
+        with closing(Database(server.database)) as database:
+            migrate(database)
+            frequent, usual, *_ = fill(database, people, arrivals)
+        with server:
+            api = server.api()
+
+            def report(
+                what: str, request: Callable[[], object], bound: float, repeats: int
+            ) -> None:
+                times, cpu = [], sum(server.process.cpu_times()[:2])
+                for _ in range(repeats):
+                    began = time.perf_counter()
+                    request()
+                    times.append(time.perf_counter() - began)
+                cpu = (sum(server.process.cpu_times()[:2]) - cpu) / repeats
+                median = statistics.median(times)
+                click.echo(f"{what:42} {1000 * median:6.0f} ms, {1000 * cpu:6.0f} ms of Mien's CPU")
+                targets.at_most(what, median, bound)
+
+            def get(path: str, **query: str) -> object:
+                return api.get(path, params=query).raise_for_status()
+
+            def resident() -> float:
+                return float(server.process.memory_info().rss / 2**20)
+
+            day = (tables.now() - PERIOD / 2).date().isoformat()
+            one_day = {"since": day, "until": day, "tz": "Europe/London"}
+            before = resident()
+            report("The first search", partial(get, "/subjects", search="emile"), FILE_SECONDS, 1)
+            click.echo(f"It added {resident() - before:.0f} MiB of memory.")
+            latest = ok(api.get("/arrivals"))["latest"]
+            pages = {
+                "Subjects, with their total": partial(get, "/subjects"),
+                "Subjects by name": partial(get, "/subjects", order="label"),
+                "A search": partial(get, "/subjects", search="ольга 1f", order="label"),
+                "Arrivals": partial(get, "/arrivals"),
+                "Arrivals of a day": partial(get, "/arrivals", **one_day),
+                "Arrivals of a person": partial(get, "/arrivals", subject_id=usual),
+                "Arrivals of a person at a door": partial(
+                    get, "/arrivals", subject_id=usual, door="Door 1"
+                ),
+                "Arrivals at a door long unused": partial(
+                    get, "/arrivals", door="Old door", collection="default"
+                ),
+                "A poll with nothing new": partial(get, "/arrivals", newer_than=latest),
+                "A poll with ten new arrivals": partial(
+                    get, "/arrivals", newer_than=str(int(latest) - 10), collection="default"
+                ),
+                "Doors": partial(get, "/doors", collection="default"),
+                "Attendance of a day": partial(get, "/attendance", **one_day),
+                "Attendance of all days": partial(get, "/attendance", collection="default"),
+                "Attendance of a person": partial(get, "/attendance", subject_id=frequent),
+            }
+            for what, request in pages.items():
+                report(what, request, PAGE_SECONDS, REPEATS)
+            day_file = partial(get, "/attendance", format="csv", **one_day)
+            report("A day's attendance as CSV", day_file, FILE_SECONDS, 1)
+            report(
+                "Erasing a subject", lambda: ok(api.delete(f"/subjects/{usual}")), FILE_SECONDS, 1
+            )
+
+
+if __name__ == "__main__":
+    main()
