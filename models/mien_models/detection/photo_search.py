@@ -18,6 +18,8 @@ from mien_models.numerics.procrustes import Similarity
 
 ENOUGH = 0.8
 """The share of the wanted width that saves a second, larger decoding."""
+DECODED_WHOLE = 2048
+"""Up to this longer side, a reduced decoding saves too little to risk needing a second."""
 SMALL = 1 / 64
 """Of the longer side: the narrowest face that is sought by default."""
 WELL_FITTED = 1.2
@@ -74,7 +76,7 @@ class PhotoSearch:
         wanted = ENOUGH * self.face_width
         # Most faces span a sixth of the photo or more.
         reduce = min(sought(self._longer, query.min_face) / SMALLEST, self._longer / 6 / wanted)
-        scale = self._scale(reduce)
+        scale = self._scale(reduce if self._longer > DECODED_WHOLE else 1)
         found = self._at(scale, query, quarters)
         if not (found.faces or query.hint):
             return found
@@ -86,8 +88,9 @@ class PhotoSearch:
 
     def _better_turn(self, query: FaceQuery, found: Detections) -> int:
         """The quarter turns after which a face is clearly likelier than those found, or 0."""
-        # Twice the width is a quarter of the work, so three turns cost less than one search.
-        width = query.min_face or min(max(SMALLEST, self._longer / 8), 2 * self._smallest)
+        # At this width three turns cost less than the upright search did.
+        usual = max(sought(self._longer, None), 2 * SMALLEST)
+        width = query.min_face or min(max(SMALLEST, self._longer / 8), usual)
         if found.faces:
             width = max(query.min_face or self._smallest, _widths(found)[0] / 2)
         glance = FaceQuery(query.hint, width)
@@ -103,7 +106,7 @@ class PhotoSearch:
     def _at(self, scale: float, query: FaceQuery, quarters: int) -> Detections:
         if scale not in self._pictures:
             self._pictures[scale] = Picture(self.photo.decode(int(scale), self.colour)[0])
-        picture, to_photo = self._pictures[scale], Similarity(scale, (scale - 1) / 2 * (1 + 1j))
+        picture, to_photo = self._pictures[scale], Similarity.reduction(scale)
         if quarters:
             picture = TurnedPicture(picture, quarters)
             to_photo @= picture.to_original

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from scipy.special import expit, logit
@@ -17,7 +18,7 @@ from mien_models.detection.detector import (
     narrowest,
     sought,
 )
-from mien_models.imaging.picture import Picture
+from mien_models.imaging.picture import Picture, TurnedPicture
 from mien_models.landmarks.face import Face
 from mien_models.landmarks.fitter import LandmarkFitter
 from mien_models.networks.yunet import POINTS, Detection, YuNet
@@ -25,11 +26,15 @@ from mien_models.numerics.procrustes import Similarity
 
 SCANNED_WIDTH = 16
 """The pixels that a scan gives the narrowest face that it must find."""
-SMALL_SCANNED_WIDTH, LONGEST_FINE_SCAN = 24, 1920
+SMALL_SCANNED_WIDTH, LONGEST_FINE_SCAN = 24, 960
 """A scan for small faces gives them more, as far as its own longer side allows."""
+FAINT = 0.5
+"""The share of the floor at which that scan proposes a face: covered ones score little there."""
 FIRST_SCAN = 1 / 10
-"""Of the longer side: faces from this width are sought first."""
+"""Of the longer side: faces from this width are sought first, but for in a turned picture."""
 SCAN_STEP = 3
+WIDEST_FIRST_ZOOM = 10
+"""A view around a hint that is coarser than this shows too little of most faces."""
 CLOSE_WIDTH, CLOSE_SIDE = 64, 128
 """The face's width in the closer look, and that view's side."""
 UNDOUBTED, GLIMPSED = 10, 0.3
@@ -44,7 +49,7 @@ UNDOUBTED, GLIMPSED = 10, 0.3
 class YuNetDetector:
     network: YuNet
     second_chance: Detector
-    """For large faces where the network finds none: it is poor at heads that are tipped back."""
+    """For large upright faces where the network finds none: it is poor at heads tipped back."""
     proposal_floor: float = 0.2
     even_score: float = 0.6
     """The network's score at which a face is as likely as not."""
@@ -60,23 +65,22 @@ class YuNetDetector:
         self, picture: Picture, fitter: LandmarkFitter, min_face: float | None, share: float
     ) -> list[Face]:
         smallest, faces = narrowest(picture, min_face), list[Face]()
-        reach = max(smallest, FIRST_SCAN * max(picture.width, picture.height))
+        usual = max(smallest, narrowest(picture, None))
+        first = 0 if isinstance(picture, TurnedPicture) else FIRST_SCAN
+        reach = max(smallest, first * max(picture.width, picture.height))
+        reach = min(reach, picture.once("first reach", lambda: reach))
         while True:
-            zoom = _scan_zoom(reach, max(picture.width, picture.height))
-            size = picture.width / zoom, picture.height / zoom
-            proposals = self.network(picture, Similarity(zoom, 0), size, self.proposal_floor)
-            for proposal in sorted(proposals, key=lambda each: -each.width):
-                if proposal.width < max(
-                    [LEEWAY * smallest, *(share * face.width for face in faces)]
-                ):
+            for proposal in picture.once(("scan", reach), partial(self._scan, picture, reach)):
+                if proposal.width < max(LEEWAY * smallest, share * _widest(faces)):
                     break
                 if not any(face.holds(proposal.centre) for face in faces):
-                    face = self._confirmed(picture, fitter, proposal)
+                    confirm = partial(self._confirmed, picture, fitter, proposal)
+                    face = picture.once(proposal, confirm)
                     faces += [face] if face and not any(map(face.overlaps, faces)) else []
-            wanted = max([smallest, *(share * face.width for face in faces)])
+            wanted = max(smallest, share * _widest(faces))
             if wanted >= reach:
                 return largest_first(faces or self._missed(picture, fitter, min_face, share), share)
-            reach = max(wanted, reach / SCAN_STEP) if reach > 2 * SCAN_STEP * wanted else wanted
+            reach = _next_reach(reach, max(wanted, usual) if share and reach > usual else wanted)
 
     def at(self, picture: Picture, fitter: LandmarkFitter, hint: Points) -> Face | None:
         proposals = (each for each in self._around(picture, hint) if each.holds(hint))
@@ -87,28 +91,41 @@ class YuNetDetector:
     def _missed(
         self, picture: Picture, fitter: LandmarkFitter, min_face: float | None, share: float
     ) -> list[Face]:
+        if isinstance(picture, TurnedPicture):
+            return []
         large = max(min_face or SMALLEST, LARGE * max(picture.width, picture.height))
-        found = self.second_chance.find(picture, fitter, large, share)
-        return [face for each in found if (face := self._seconded(picture, each))]
+
+        def search() -> list[Face]:
+            found = self.second_chance.find(picture, fitter, large, share)
+            return [face for each in found if (face := self._seconded(picture, each))]
+
+        return picture.once(("second chance", large, share), search)
 
     def _seconded(self, picture: Picture, face: Face) -> Face | None:
         """A doubtful face of the second chance, if the network sees something of it from close."""
         if face.log_odds >= UNDOUBTED:
             return face
-        centre = face.landmarks.mean(axis=0)
+        centre = face.centre
         view = self._view(picture, face.width / CLOSE_WIDTH, centre)
         score = max((each.score for each in view if each.holds(centre)), default=0)
         seen = float(expit(self.odds_per_score * (score - self.even_score)))
         return replace(face, confidence=max(face.confidence, seen)) if score >= GLIMPSED else None
 
+    def _scan(self, picture: Picture, reach: float) -> list[Detection]:
+        """Largest first, in a view of the whole picture that shows faces from `reach` wide."""
+        zoom = _scan_zoom(reach, max(picture.width, picture.height))
+        size = picture.width / zoom, picture.height / zoom
+        floor = self.proposal_floor * (FAINT if reach < narrowest(picture, None) else 1)
+        proposals = self.network(picture, Similarity.reduction(zoom), size, floor)
+        return sorted(proposals, key=lambda each: -each.width)
+
     def _around(self, picture: Picture, hint: Points) -> Iterator[Detection]:
-        """In views of ever fewer of the picture's pixels."""
-        zoom = max(picture.width, picture.height) / CLOSE_SIDE
-        while True:
+        """In views at every scale, beginning with the one that suits most faces."""
+        zooms = [max(picture.width, picture.height) / CLOSE_SIDE]
+        while zooms[-1] * SCANNED_WIDTH > LEEWAY * SMALLEST:
+            zooms.append(zooms[-1] / SCAN_STEP)
+        for zoom in sorted(zooms, key=lambda zoom: zoom > WIDEST_FIRST_ZOOM):
             yield from self._view(picture, zoom, hint)
-            if zoom * SCANNED_WIDTH <= LEEWAY * SMALLEST:
-                return
-            zoom /= SCAN_STEP
 
     def _view(self, picture: Picture, turn: complex, centre: Points) -> list[Detection]:
         frame = Similarity(turn, complex(*centre) - turn * (CLOSE_SIDE - 1) / 2 * (1 + 1j))
@@ -143,6 +160,14 @@ class YuNetDetector:
             confidence=max(face.confidence, float(expit(prior))),
             detected_points=dict(zip(POINTS, close.points, strict=True)),
         )
+
+
+def _widest(faces: list[Face]) -> float:
+    return max((face.width for face in faces), default=0)
+
+
+def _next_reach(reach: float, wanted: float) -> float:
+    return reach / SCAN_STEP if reach > 2 * SCAN_STEP * wanted else wanted
 
 
 def _scan_zoom(reach: float, longer_side: int) -> float:

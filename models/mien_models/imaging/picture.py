@@ -1,7 +1,9 @@
 """An upright image that can be resampled at any scale without aliasing."""
 
 import math
+from collections.abc import Callable, Hashable
 from functools import cached_property
+from typing import Any, TypeVar, cast
 
 import cv2
 import numpy as np
@@ -9,18 +11,27 @@ import numpy as np
 from mien_models.arrays import Pixels
 from mien_models.numerics.procrustes import Similarity
 
+Result = TypeVar("Result")
+
 
 class Picture:
     def __init__(self, pixels: Pixels) -> None:
         self.pixels = pixels
         self.height, self.width = pixels.shape[:2]
         self._octaves: dict[tuple[int, bool], Pixels] = {}
+        self._results: dict[Hashable, Any] = {}
 
     @cached_property
     def grey(self) -> Pixels:
         if self.pixels.ndim == 2:
             return self.pixels
         return cv2.cvtColor(self.pixels, cv2.COLOR_RGB2GRAY)
+
+    def once(self, key: Hashable, compute: Callable[[], Result]) -> Result:
+        """A result that is kept with the picture, so that a wider search of it repeats no work."""
+        if key not in self._results:
+            self._results[key] = compute()
+        return cast(Result, self._results[key])
 
     def sample(self, frame: Similarity, size: tuple[int, int], *, colour: bool = False) -> Pixels:
         """A (width, height) view, whose pixels `frame` maps into the picture.
@@ -30,13 +41,7 @@ class Picture:
         octave = max(0, math.floor(math.log2(frame.scale) + 0.3))
         shrink, pixel = 0.5**octave, 0.5 + 0.5j
         shrunk = Similarity(frame.turn * shrink, (frame.shift + pixel) * shrink - pixel)
-        view = cv2.warpAffine(
-            self._octave(octave, colour),
-            shrunk.matrix,
-            size,
-            flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
-            borderMode=cv2.BORDER_REPLICATE,
-        )
+        view = _warped(self._octave(octave, colour), shrunk, size)
         return np.dstack([view] * 3) if colour and view.ndim == 2 else view
 
     def _octave(self, octave: int, colour: bool) -> Pixels:
@@ -65,6 +70,15 @@ class TurnedPicture(Picture):
 
     def sample(self, frame: Similarity, size: tuple[int, int], *, colour: bool = False) -> Pixels:
         return self._original.sample(self.to_original @ frame, size, colour=colour)
+
+
+def _warped(pixels: Pixels, frame: Similarity, size: tuple[int, int]) -> Pixels:
+    if frame == Similarity(1, 0):
+        part = pixels[: size[1], : size[0]]
+        below, right = size[1] - part.shape[0], size[0] - part.shape[1]
+        return cv2.copyMakeBorder(part, 0, below, 0, right, cv2.BORDER_REPLICATE)
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(pixels, frame.matrix, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
 
 
 def _middle(picture: Picture) -> complex:

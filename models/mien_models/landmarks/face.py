@@ -35,12 +35,16 @@ class Face:
     @cached_property
     def box(self) -> tuple[float, float, float, float]:
         """Left, top, right and bottom: cheek to cheek and brows to chin."""
-        (left, top), (right, bottom) = self.landmarks.min(axis=0), self.landmarks.max(axis=0)
-        return float(left), float(top), float(right), float(bottom)
+        across, down = self.landmarks.T.tolist()
+        return min(across), min(down), max(across), max(down)
+
+    @cached_property
+    def centre(self) -> Points:
+        return np.asarray(self.landmarks.mean(axis=0))
 
     @property
     def width(self) -> float:
-        return float(np.ptp(self.landmarks[:, 0]))
+        return self.box[2] - self.box[0]
 
     @property
     def roll(self) -> float:
@@ -48,27 +52,32 @@ class Face:
         across, down = self.points["right_pupil"] - self.points["left_pupil"]
         return float(np.degrees(np.arctan2(down, across)))
 
-    @property
+    @cached_property
     def log_odds(self) -> float:
         return float(logit(self.confidence))
 
-    @property
+    @cached_property
     def alignment_points(self) -> dict[str, Points]:
         """The named points, averaged with the detector's. The two err in different ways."""
         return {k: (at + self.detected_points.get(k, at)) / 2 for k, at in self.points.items()}
 
     def holds(self, point: Points) -> bool:
-        left, top, right, bottom = self.box
-        return bool(left <= point[0] <= right and top <= point[1] <= bottom)
+        (left, top, right, bottom), (x, y) = self.box, point.tolist()
+        return bool(left <= x <= right and top <= y <= bottom)
 
     def overlaps(self, other: "Face") -> bool:
         """Whether either lies on the middle of the other."""
-        return self.holds(other.landmarks.mean(axis=0)) or other.holds(self.landmarks.mean(axis=0))
+        return self.holds(other.centre) or other.holds(self.centre)
 
     def moved(self, pose: Similarity) -> Self:
+        def each(points: dict[str, Points]) -> dict[str, Points]:
+            return dict(zip(points, pose(np.reshape(list(points.values()), (-1, 2))), strict=True))
+
+        if pose == Similarity(1, 0):
+            return self
         return replace(
             self,
             landmarks=pose(self.landmarks),
-            points={name: pose(point) for name, point in self.points.items()},
-            detected_points={k: pose(at) for k, at in self.detected_points.items()},
+            points=each(self.points),
+            detected_points=each(self.detected_points),
         )

@@ -11,6 +11,7 @@ from mien_models.errors import ModelError
 from mien_models.imaging.picture import Picture
 from mien_models.networks.chips import Chip, Occlusion
 from mien_models.networks.dlib.five_points import FivePoints
+from mien_models.networks.feeding import planes_of
 from mien_models.networks.runtime import Network
 
 
@@ -28,9 +29,9 @@ class Feed:
         return f"{'BGR' if self.blue_first else 'RGB'} from {self.black:g} to {self.white:g}"
 
     def __call__(self, pixels: Pixels) -> Floats:
-        values = (pixels[..., ::-1] if self.blue_first else pixels).astype(np.float32)
-        values = values * ((self.white - self.black) / 255) + self.black
-        return np.ascontiguousarray(values.transpose(2, 0, 1) if self.planar else values)
+        gain, black = (self.white - self.black) / 255, float(self.black)
+        planes = planes_of(np.ascontiguousarray(pixels), gain, black, self.blue_first)
+        return planes if self.planar else np.ascontiguousarray(planes.transpose(1, 2, 0))
 
 
 @component("embedder", "network chip feed predictor")

@@ -8,14 +8,16 @@ import numpy as np
 from mien_models.arrays import Floats, Points
 from mien_models.bundle.components import component
 from mien_models.imaging.picture import Picture
+from mien_models.networks.feeding import planes_of
 from mien_models.networks.runtime import Network
+from mien_models.numerics.compiling import kernel
 from mien_models.numerics.procrustes import Similarity
 
 POINTS = ("left_pupil", "right_pupil", "nose_tip", "mouth_left", "mouth_right")
 STRIDES = (8, 16, 32)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Detection:
     score: float
     """From 0 to 1."""
@@ -30,7 +32,8 @@ class Detection:
         return float(self.size[0])
 
     def holds(self, point: Points) -> bool:
-        return bool((np.abs(point - self.centre) <= self.size / 2).all())
+        (x, y), (width, height) = (point - self.centre).tolist(), self.size.tolist()
+        return bool(abs(x) <= width / 2 and abs(y) <= height / 2)
 
 
 @component("yunet", "network")
@@ -44,33 +47,50 @@ class YuNet:
         """Faces, best first, in a view of at least `size` that `frame` maps to the picture."""
         width, height = (STRIDES[-1] * math.ceil(side / STRIDES[-1]) for side in size)
         view = picture.sample(frame, (width, height), colour=True)
-        outputs = self.network.session.run(view.transpose(2, 0, 1)[::-1].astype(np.float32, "C"))
-        rows = np.concatenate(
-            [
-                _decode(outputs[level::3], stride, width, floor)
-                for level, stride in enumerate(STRIDES)
-            ]
-        )
-        rows = rows[np.argsort(-rows[:, 0], kind="stable")]
+        outputs = self.network.session.run(planes_of(view, 1.0, 0.0, True))
+        answers = _answers(tuple(outputs), width, float(floor))
         found = []
-        while len(rows):
-            # The mean of the overlapping answers is steadier than the best one.
-            same = (np.abs(rows[:, 1:3] - rows[0, 1:3]) <= 0.3 * rows[0, 3:5]).all(axis=1)
-            mean = np.average(rows[same, 1:], axis=0, weights=rows[same, 0] ** 8).reshape(-1, 2)
-            score, rows = float(rows[0, 0]), rows[~same]
-            found.append(Detection(score, frame(mean[0]), mean[1] * frame.scale, frame(mean[2:])))
+        for row in _merged(answers[np.argsort(-answers[:, 0], kind="stable")]):
+            places, extent = frame(row[1:].reshape(-1, 2)), row[3:5] * frame.scale
+            found.append(Detection(float(row[0]), places[0], extent, places[2:]))
         return found
 
 
-def _decode(outputs: list[Floats], stride: int, width: int, floor: float) -> Floats:
+@kernel
+def _answers(outputs: tuple[Floats, ...], width: int, floor: float) -> Floats:
     """A row for each cell that reaches the floor: its score, centre, size and points."""
-    classes, objects, boxes, points = outputs
-    scores = np.sqrt(classes[:, 0] * objects[:, 0])
-    (cells,) = np.nonzero(scores >= floor)
-    corners = np.column_stack(np.divmod(cells, width // stride)[::-1])
-    places = (
-        corners + boxes[cells, :2],
-        np.exp(boxes[cells, 2:]),
-        np.tile(corners, 5) + points[cells],
-    )
-    return np.column_stack([scores[cells], stride * np.hstack(places)])
+    rows, count = np.empty((2 * len(outputs[0]), 15)), 0
+    for level in range(len(STRIDES)):
+        classes, objects = outputs[level], outputs[level + 3]
+        boxes, points, stride = outputs[level + 6], outputs[level + 9], STRIDES[level]
+        for cell in range(len(classes)):
+            score = np.sqrt(classes[cell, 0] * objects[cell, 0])
+            if score >= floor:
+                row, corner = rows[count], (cell % (width // stride), cell // (width // stride))
+                row[0], count = score, count + 1
+                for axis in range(2):
+                    row[1 + axis] = stride * (corner[axis] + boxes[cell, axis])
+                    row[3 + axis] = stride * np.exp(boxes[cell, 2 + axis])
+                for i in range(10):
+                    row[5 + i] = stride * (corner[i % 2] + points[cell, i])
+    return rows[:count]
+
+
+@kernel
+def _merged(answers: Floats) -> Floats:
+    """Of answers that come best first. The mean of those that overlap is steadier than the best."""
+    merged, taken, count = np.zeros(answers.shape), np.zeros(len(answers), np.bool_), 0
+    for first in range(len(answers)):
+        if taken[first]:
+            continue
+        best, mean, total = answers[first], merged[count], 0.0
+        for other in range(first, len(answers)):
+            row = answers[other]
+            near = abs(row[1] - best[1]) <= 0.3 * best[3] and abs(row[2] - best[2]) <= 0.3 * best[4]
+            if near and not taken[other]:
+                weight, taken[other] = row[0] ** 8, True
+                total += weight
+                for i in range(len(mean)):
+                    mean[i] += (row[i] - mean[i]) * (weight / total)
+        mean[0], count = best[0], count + 1
+    return merged[:count]

@@ -22,6 +22,11 @@ class Similarity:
         shares = np.ones(len(source)) if weights is None else np.asarray(weights, np.float64)
         return cls(*least_squares(_complex(source), _complex(target), shares))
 
+    @classmethod
+    def reduction(cls, scale: float) -> Self:
+        """From the pixels of a picture that was reduced by `scale` to those of the original."""
+        return cls(scale, (scale - 1) / 2 * (1 + 1j))
+
     @property
     def scale(self) -> float:
         return abs(self.turn)
