@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
-from scipy.special import expit, logit
 
 from mien_models.arrays import Points
 from mien_models.bundle.components import component
@@ -22,6 +21,7 @@ from mien_models.imaging.picture import Picture, TurnedPicture
 from mien_models.landmarks.face import Face
 from mien_models.landmarks.fitter import LandmarkFitter
 from mien_models.networks.yunet import POINTS, Detection, YuNet
+from mien_models.numerics.logistic import chance
 from mien_models.numerics.procrustes import Similarity
 
 SCANNED_WIDTH = 16
@@ -108,7 +108,7 @@ class YuNetDetector:
         centre = face.centre
         view = self._view(picture, face.width / CLOSE_WIDTH, centre)
         score = max((each.score for each in view if each.holds(centre)), default=0)
-        seen = float(expit(self.odds_per_score * (score - self.even_score)))
+        seen = chance(self.odds_per_score * (score - self.even_score))
         return replace(face, confidence=max(face.confidence, seen)) if score >= GLIMPSED else None
 
     def _scan(self, picture: Picture, reach: float) -> list[Detection]:
@@ -153,11 +153,11 @@ class YuNetDetector:
         if face is None:
             return None
         apart = np.linalg.norm(_five(face.points) - close.points, axis=1).mean() / close.width
-        if apart > self.max_disagreement and logit(face.confidence) < prior + self.floor:
+        if apart > self.max_disagreement and face.log_odds < prior + self.floor:
             face = Face.unfitted(pose(shape.mean), shape.scheme)
         return replace(
             face,
-            confidence=max(face.confidence, float(expit(prior))),
+            confidence=max(face.confidence, chance(prior)),
             detected_points=dict(zip(POINTS, close.points, strict=True)),
         )
 

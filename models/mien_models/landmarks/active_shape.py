@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import expit, softmax
 
 from mien_models.arrays import Floats, Pixels, Points
 from mien_models.bundle.components import component
@@ -19,6 +18,7 @@ from mien_models.landmarks.shape_model import (
     upright_view,
 )
 from mien_models.numerics.gaussian import Gaussian, LogOdds
+from mien_models.numerics.logistic import chance, chances, softmax
 from mien_models.numerics.procrustes import Similarity
 
 
@@ -80,9 +80,9 @@ class ProfileSearch:
         """The likeliest pose and shape, given where each landmark's profile would move it."""
         landmarks = self.shape.mean + self._basis @ parameters
         steps = np.arange(-self.reach, self.reach + 1)
-        chances = softmax(level.fitness(self.shape, view, placed(landmarks), self.reach), axis=1)
-        moves = chances @ steps
-        variances = self.dependence * (chances @ steps**2 - moves**2 + self.least_variance)
+        shares = softmax(level.fitness(self.shape, view, placed(landmarks), self.reach), axis=1)
+        moves = shares @ steps
+        variances = self.dependence * (shares @ steps**2 - moves**2 + self.least_variance)
         # A profile says nothing of where along its contour a landmark lies.
         across = np.vecmat(self.shape.scheme.normals(landmarks), self._basis) / level.step
         weighted = across.T / variances
@@ -122,15 +122,15 @@ class ActiveShapeFitter:
     def fit(self, picture: Picture, pose: Similarity, prior: float = 0) -> Face:
         landmarks, fitness = self.search(picture, pose)
         inside = (landmarks > -1) & (landmarks < (picture.width, picture.height))
-        uncovered, scheme = expit(self.visible(fitness)), self.shape.scheme
+        uncovered, scheme = chances(self.visible(fitness)), self.shape.scheme
         return Face(
             landmarks,
             uncovered * inside.all(axis=1),
             scheme.named(landmarks),
             scheme.covered(uncovered),
-            expit(self.face(fitness.mean(keepdims=True)) + prior).item(),
+            chance(self.face(fitness.mean(keepdims=True)).item() + prior),
         )
 
     def verify(self, picture: Picture, pose: Similarity, prior: float, floor: float) -> Face | None:
         face = self.fit(picture, pose, prior)
-        return face if face.confidence >= expit(floor) else None
+        return face if face.confidence >= chance(floor) else None

@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from scipy.special import expit
-
 from mien_models.arrays import Array, Floats, Points
 from mien_models.bundle.components import component
 from mien_models.imaging.picture import Picture
@@ -12,6 +10,7 @@ from mien_models.landmarks.cascade import Stage, hog_features, refine
 from mien_models.landmarks.face import Face
 from mien_models.landmarks.fit_classifier import FitClassifier, evidence
 from mien_models.landmarks.shape_model import ShapeModel, nearness
+from mien_models.numerics.logistic import chance
 from mien_models.numerics.procrustes import Similarity
 
 ROUGH_STAGES = 2
@@ -40,7 +39,7 @@ class CascadeFitter:
         if prior < self.sure_prior and self._log_odds(picture, rough) < bar:
             return None
         face = self._face(picture, refine(shape, stages[ROUGH_STAGES:], picture, rough), prior)
-        return face if face.confidence >= expit(floor) else None
+        return face if face.confidence >= chance(floor) else None
 
     def log_odds(self, picture: Picture, pose: Similarity) -> tuple[float, float]:
         """The classifier's, for the rough fit from `pose` and for the finished one."""
@@ -60,7 +59,7 @@ class CascadeFitter:
             uncovered * inside.all(axis=1),
             scheme.named(landmarks),
             scheme.covered(uncovered),
-            float(expit(self.classifier.log_odds(seen) + prior)),
+            chance(self.classifier.log_odds(seen) + prior),
         )
 
     @cached_property

@@ -5,10 +5,10 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy.special import logit
 
 from mien_models.arrays import Floats, Points
 from mien_models.landmarks.scheme import Scheme
+from mien_models.numerics.logistic import log_odds_of
 from mien_models.numerics.procrustes import Similarity
 
 
@@ -54,7 +54,7 @@ class Face:
 
     @cached_property
     def log_odds(self) -> float:
-        return float(logit(self.confidence))
+        return log_odds_of(self.confidence)
 
     @cached_property
     def alignment_points(self) -> dict[str, Points]:

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import expit
 
 from mien_models.arrays import Array, Floats
 from mien_models.bundle.components import component
 from mien_models.numerics.boosted_trees import BoostedTrees
 from mien_models.numerics.compiling import kernel
 from mien_models.numerics.linear import MapArrays, apply
+from mien_models.numerics.logistic import chances
 
 
 @component("fit-classifier", "face visibility")
@@ -26,8 +26,7 @@ class FitClassifier:
 
     def visible(self, evidence: Array) -> Floats:
         """The chance that each anchor is uncovered."""
-        chance: Floats = expit(self._seen.each(evidence, len(self.seen)))
-        return chance
+        return chances(self._seen.each(evidence, len(self.seen)))
 
     @cached_property
     def _seen(self) -> BoostedTrees:

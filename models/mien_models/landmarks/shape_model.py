@@ -5,14 +5,14 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy.spatial.distance import cdist
-from scipy.special import softmax
 
 from mien_models.arrays import Floats, Indices, Pixels, Points
 from mien_models.bundle.components import component
 from mien_models.imaging.picture import Picture
 from mien_models.landmarks.scheme import Scheme
+from mien_models.numerics.distances import squared_gaps
 from mien_models.numerics.flexible import FlexibleModel
+from mien_models.numerics.logistic import softmax
 from mien_models.numerics.procrustes import Similarity, align, procrustes_mean
 
 MODES = 48
@@ -97,7 +97,7 @@ def upright_view(
 
 def nearness(points: Points, knots: Points, radius: float) -> Floats:
     """(points, knots): the weights of a Gaussian average of the knots' values at each point."""
-    return np.asarray(softmax(-cdist(points, knots, "sqeuclidean") / (2 * radius**2), axis=1))
+    return softmax(-squared_gaps(points, knots) / (2 * radius**2), axis=1)
 
 
 def _spread(scheme: Scheme, mean: Points) -> Indices:
@@ -106,7 +106,7 @@ def _spread(scheme: Scheme, mean: Points) -> Indices:
     # The outline is less sure than the features, so it counts as nearer.
     inner = 1.5 - np.linalg.norm(mean, axis=1) * 1.5
     while len(chosen) < min(ANCHORS, len(mean)):
-        gaps = cdist(mean, mean[sorted(chosen)]).min(axis=1) * inner
+        gaps = np.sqrt(squared_gaps(mean, mean[sorted(chosen)]).min(axis=1)) * inner
         farthest = int(gaps.argmax())
         if farthest in chosen:
             break

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Self, TypeAlias
 
 import numpy as np
-import scipy.linalg
 
 from mien_models.arrays import Array, Floats
 from mien_models.bundle.components import component
@@ -37,7 +36,7 @@ class LinearMap:
         gram = (x.T @ x) / len(x) - np.outer(centre, centre)
         gram[np.diag_indices_from(gram)] += ridge * gram.diagonal().mean()
         moments = x.T @ (y - at_centre).astype(x.dtype) / len(x)
-        solution = scipy.linalg.cho_solve(scipy.linalg.cho_factor(gram, overwrite_a=True), moments)
+        solution = np.linalg.solve(gram, moments)
         return cls.of(solution.T, centre, at_centre)
 
     @property

@@ -2,16 +2,16 @@
 
 import cv2
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from mien_models.arrays import Floats, Pixels, Points
+from mien_models.numerics.distances import squared_gaps
 
 
 def spline_weights(knots: Points, at: Points, smoothing: float = 0.0) -> Floats:
     """The (len(at), len(knots)) matrix from values at the knots to the spline's values `at`."""
 
     def basis(points: Points) -> Floats:
-        squared = cdist(points, knots, "sqeuclidean")
+        squared = squared_gaps(points, knots)
         bending = 0.5 * squared * np.log(np.maximum(squared, 1e-30))
         return np.column_stack([bending, np.ones(len(points)), points])
 

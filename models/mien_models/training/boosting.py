@@ -1,11 +1,11 @@
 """Growing trees by Newton boosting on the logistic loss."""
 
 import numpy as np
-from scipy.special import expit
 
 from mien_models.arrays import Array, Floats, Indices
 from mien_models.numerics.boosted_trees import BoostedTrees
 from mien_models.numerics.compiling import kernel
+from mien_models.numerics.logistic import chances
 
 BIN_WIDTH = 8
 FEATURES_TRIED = 96
@@ -32,7 +32,7 @@ def boost(
     )
     scores = np.zeros(len(truth))
     for tree in range(trees):
-        chance = expit(scores)
+        chance = chances(scores)
         slope, curvature = weights * (truth - chance), weights * chance * (1 - chance)
         # The examples that are still wrong choose the splits; all of them set the leaves.
         odds = np.minimum(1, np.abs(slope) * EXAMPLES_TRIED / (np.abs(slope).sum() + 1e-30))

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from itertools import compress
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from mien_models.appearance.aligned_face import AlignedFace
 from mien_models.arrays import Floats, Points
@@ -15,6 +14,7 @@ from mien_models.cues.profiles import ProfileCue, read_profiles, read_visible_pr
 from mien_models.cues.shape import ShapeCue, read_shape
 from mien_models.landmarks.profiles import ProfileModel
 from mien_models.matching.calibration import Calibration
+from mien_models.numerics.distances import squared_gaps
 from mien_models.training.calibration import Trials, calibrate
 from mien_models.training.identity import FittedSamples
 from mien_models.training.metrics import Measurements, MetricSize, describe, fit_metric
@@ -42,7 +42,9 @@ def train_cues(fitted: FittedSamples) -> tuple[tuple[BlockCue, ...], Calibration
         values, visible = (
             np.array(each, np.float32) for each in zip(*map(read, fitted.faces), strict=True)
         )
-        measured = Measurements(values, visible, cdist(places * (-1, 1), places).argmin(axis=1))
+        measured = Measurements(
+            values, visible, squared_gaps(places * (-1, 1), places).argmin(axis=1)
+        )
         metric = fit_metric(fitted, measured, size, ~held_out)
         probes = describe(metric, fitted, measured, trials.probes)
         subjects = np.array([metric.merge(probes[own]) for own in trials.enrolled])

@@ -2,7 +2,6 @@
 
 import numpy as np
 from numpy.random import Generator
-from scipy.spatial.distance import cdist
 
 from mien_models.arrays import Array, Pixels
 from mien_models.detection.spring.global_template import GlobalTemplate
@@ -11,6 +10,7 @@ from mien_models.landmarks.cascade_fitter import ROUGH_STAGES, fit_evidence
 from mien_models.landmarks.fit_classifier import FitClassifier
 from mien_models.landmarks.shape_model import ShapeModel
 from mien_models.numerics.boosted_trees import BoostedTrees
+from mien_models.numerics.distances import squared_gaps
 from mien_models.training.augmentation import Sample
 from mien_models.training.boosting import boost
 from mien_models.training.context import TrainingContext
@@ -67,7 +67,7 @@ def train_fit_classifier(
     anchors = model.mean[model.anchors]
 
     def seen(anchor: int, rng: Generator) -> BoostedTrees:
-        near = cdist(anchors[anchor, None], anchors)[0].argsort()[:NEIGHBOURS]
+        near = squared_gaps(anchors[anchor, None], anchors)[0].argsort()[:NEIGHBOURS]
         summaries = columns[:, -3:].ravel()
         read = np.concatenate([columns[near].ravel(), summaries, *[columns[near, -1]] * 6])
         yes, no = (

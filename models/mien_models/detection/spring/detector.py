@@ -4,8 +4,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from scipy.special import expit
-
 from mien_models.arrays import Points
 from mien_models.bundle.components import component
 from mien_models.detection.detector import (
@@ -20,6 +18,7 @@ from mien_models.detection.spring.global_template import GlobalTemplate, Proposa
 from mien_models.imaging.picture import Picture
 from mien_models.landmarks.face import Face
 from mien_models.landmarks.fitter import LandmarkFitter
+from mien_models.numerics.logistic import chance
 from mien_models.numerics.procrustes import Similarity
 
 MAX_PROPOSALS = 400
@@ -95,7 +94,11 @@ class SpringDetector:
         """Small sizes are most of the work, so they are skipped if a large face is certain."""
         large = LARGE * max(picture.width, picture.height)
         faces = search(large) if share and large > 1.5 * smallest else []
-        if not faces or faces[0].confidence <= expit(self.sure) or faces[0].width <= NEARLY * large:
+        if (
+            not faces
+            or faces[0].confidence <= chance(self.sure)
+            or faces[0].width <= NEARLY * large
+        ):
             return search(smallest)
         wanted = LEEWAY * share * faces[0].width
         return faces if share == 1 or wanted > large else search(max(smallest, wanted))
