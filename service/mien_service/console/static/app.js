@@ -1,88 +1,33 @@
-// Signing in, and moving between the views.
+// Signing in. The console itself starts in shell.js.
 
-import { call, session } from "./api.js";
+import { call, Problem } from "./api.js";
 import { fill, h } from "./dom.js";
-import { icon } from "./icons.js";
-import { enrolView } from "./views/enrol.js";
-import { identifyView } from "./views/identify.js";
-import { modelsView } from "./views/models.js";
-import { reconstructView } from "./views/reconstruct.js";
-import { subjectsView } from "./views/subjects.js";
-import { brand, button, errorBox, field, form, latest, muted } from "./widgets.js";
+import { session } from "./session.js";
+import { showConsole } from "./shell.js";
+import { attempt, errorBox } from "./ui/feedback.js";
+import { field, form, submitButton } from "./ui/forms.js";
+import { brand, muted } from "./ui/widgets.js";
 
-// A view is a function from an AbortSignal, which fires when it is left, to its elements.
-const VIEWS = [
-  { name: "identify", title: "Identify", scope: "identify", draw: identifyView },
-  { name: "enrol", title: "Enrol", scope: "enrol", draw: enrolView },
-  { name: "reconstruct", title: "Reconstruct", scope: "identify", draw: reconstructView },
-  { name: "subjects", title: "Subjects", scope: "enrol", draw: subjectsView },
-  { name: "models", title: "Models", scope: "admin", unbound: true, draw: modelsView },
-];
-
-function showSignIn() {
-  const [errors, guard] = errorBox();
-  const signIn = guard(async ({ key }) => {
-    session.key = key.trim();
-    showConsole(await call("GET", "keys/self"));
-  });
-  const keyInput = { name: "key", type: "password", required: true, autofocus: true };
-  fill(document.body,
-    h("main", { class: "welcome" },
-      form(signIn, { class: "card stack" },
-        brand(),
-        h("h1", {}, "Sign in"),
-        field("API key", { ...keyInput, autocomplete: "current-password" }),
-        errors,
-        h("button", { class: "primary" }, "Sign in"),
-        muted("The first start writes an administrator's key to ", h("code", {}, "admin.key"),
-          " in the data folder."))));
-  if (session.key) signIn({ key: session.key });
+async function signIn({ secret }) {
+  // No header can carry other characters, so no key has them.
+  if (!/^[ -~]+$/.test(secret ?? "")) throw new Problem({ code: "unknown_key" });
+  session.key = null;
+  session.secret = secret;
+  session.key = await call("GET", "keys/self");
+  await showConsole();
 }
 
-function signOut() {
-  session.key = session.collection = "";
-  location.reload();
-}
+const errors = errorBox();
+const secret = { name: "secret", type: "password", required: true, autofocus: true, autocomplete: "current-password" };
+const welcome = h("main", { class: "welcome" },
+  form(signIn, { class: "card stack" },
+    brand(),
+    h("h1", {}, "Sign in"),
+    field("API key", secret),
+    errors,
+    submitButton("Sign in"),
+    muted("Ask your administrator for a key. Theirs is in ", h("code", {}, "admin.key"), ", in Mien's data folder.")));
 
-function showConsole(key) {
-  session.scopes = key.scopes;
-  session.collection = key.collection ?? session.collection;
-  const views = VIEWS.filter(({ scope, unbound }) => session.may(scope) && !(unbound && key.collection));
-  if (!views.length) throw new Error("This key may neither identify nor enrol.");
-  const links = views.map(({ name, title }) => h("a", { href: `#${name}` }, icon(name), title));
-  const main = h("main");
-
-  const route = latest((signal) => {
-    const view = views.find(({ name }) => location.hash === `#${name}`) ?? views[0];
-    for (const link of links) link.ariaCurrent = link.hash === `#${view.name}` ? "page" : null;
-    for (const dialog of document.querySelectorAll("dialog")) dialog.close();
-    document.title = `${view.title} · Mien`;
-    fill(main, view.draw(signal));
-  });
-
-  const collection = field("Collection", {
-    value: session.collection,
-    placeholder: "default",
-    readonly: key.collection !== null,
-    onchange: (event) => {
-      session.collection = event.target.value.trim();
-      route();
-    },
-  });
-  fill(document.body,
-    h("aside", { class: "side" },
-      brand(),
-      h("nav", { class: "tabs", "aria-label": "Views" }, links),
-      h("div", { class: "account" },
-        collection,
-        h("a", { href: "docs" }, "API"),
-        button("Sign out", signOut, { class: "link" }))),
-    main);
-  addEventListener("hashchange", () => {
-    route();
-    main.querySelector("h1").focus();
-  });
-  route();
-}
-
-showSignIn();
+if (session.secret) await attempt(() => signIn({ secret: session.secret }), errors);
+else fill(errors, session.endedBecause);
+if (!document.querySelector("main")) fill(document.body, welcome);

@@ -1,123 +1,125 @@
 import { inCollection } from "../api.js";
 import { fill, h } from "../dom.js";
-import { photoSource } from "../photo-source.js";
-import { Stage } from "../stage.js";
-import {
-  badge, button, closeButton, count, errorBox, field, form, heading, muted, spaced,
-} from "../widgets.js";
+import { enrol } from "../enrolment.js";
+import { count, listed } from "../format.js";
+import { session } from "../session.js";
+import { latest } from "../tasks.js";
+import { agreed } from "../ui/dialogs.js";
+import { attempt, errorBox } from "../ui/feedback.js";
+import { form, submitButton } from "../ui/forms.js";
+import { actions, button, card, notice } from "../ui/widgets.js";
+import { photoFault } from "../words.js";
+import { WaitingPhotos } from "./enrol-photos.js";
+import { statusBadges } from "./people.js";
+import { checkPeriod, dateFields, nameField, personFields, textFields } from "./person-fields.js";
 
-const BATCH = { photos: 50, bytes: 64e6 }; // Within the limits of one request.
+/** With an `id`, the form starts with that person's name. */
+export function enrolView({ signal, id, protect }) {
+  const [outcome, aboutFace, aboutName] = [1, 2, 3].map(() => h("div", { class: "stack", role: "status" }));
+  const waiting = new WaitingPhotos(showKnownFaces, signal);
+  const otherNames = () => waiting.knownAs.filter((known) => known !== name.value.trim());
 
-/** One photo and its verdict. Picking a nose on a rejected photo queues it again. */
-class Tile {
-  state = "waiting";
-  #verdict = h("div", { class: "verdict" }, badge("ready"));
-
-  constructor(file, onremove) {
-    this.photo = { file };
-    const stage = new Stage(this.photo, () => {
-      if (this.state !== "enrolled") this.#judge("waiting", badge("nose marked"));
-    });
-    this.remover = closeButton(`Remove ${file.name}`, () => onremove(this));
-    this.element = h("li", { class: "tile" },
-      stage.element, this.remover, h("p", { class: "name" }, file.name), this.#verdict);
-  }
-
-  accept({ duplicate, also_enrolled_as: other }) {
-    this.remover.remove();
-    this.#judge("enrolled",
-      badge(duplicate ? "already enrolled" : "enrolled", "good"),
-      other && [badge("look-alike", "warn"), muted(`This face also matches ${other}.`)]);
-  }
-
-  reject({ index, code, detail }) {
-    const reason = detail.replaceAll(`images[${index}]`, () => this.photo.file.name);
-    this.#judge("rejected", badge(spaced(code), "bad"), muted(reason));
-  }
-
-  #judge(state, ...verdict) {
-    this.state = state;
-    fill(this.#verdict, verdict);
-  }
-}
-
-export function enrolView(signal) {
-  const [errors, guard] = errorBox();
-  const tiles = new Set();
-  const list = h("ul", { class: "tiles" });
-  const summary = h("p", { role: "status" });
-  const submit = h("button", { class: "primary" }, "Enrol");
-  const inState = (state) => [...tiles].filter((tile) => tile.state === state);
-
-  const remove = (tile) => {
-    tiles.delete(tile);
-    tile.element.remove();
-  };
-  const add = (files) => {
-    for (const tile of files.map((file) => new Tile(file, remove))) {
-      tiles.add(tile);
-      list.append(tile.element);
-    }
-  };
-  const enrol = guard(async (person) => {
-    const waiting = inState("waiting");
-    if (!waiting.length) throw new Error("Add a photo first.");
-    submit.disabled = true;
-    fill(summary, `Enrolling ${count(waiting.length, "photo")}…`);
-    try {
-      for (const batch of batches(waiting)) await send(person, batch);
-    } finally {
-      submit.disabled = false;
-      const enrolled = waiting.filter((tile) => tile.state === "enrolled").length;
-      fill(summary, `${enrolled} of ${count(waiting.length, "photo")} enrolled for ${person.subject}.`);
-    }
+  const lookUpName = latest(signal, async (current) => {
+    fill(aboutName);
+    showKnownFaces();
+    const typed = name.value.trim();
+    fill(aboutName, (await peopleCalled(typed, current)).map((person) => namesake(person, typed, setName)));
   });
-  const startOver = () => {
-    tiles.forEach(remove);
-    fill(summary);
+  function setName(text) {
+    name.value = text;
+    return attempt(lookUpName);
+  }
+  function showKnownFaces() {
+    fill(aboutFace, otherNames().map((known) =>
+      notice("warn", h("p", {}, "This face is already enrolled as ", h("strong", {}, known), "."),
+        button("Add the photos to them", () => setName(known), { class: "small" }))));
+  }
+  function startOver(photos) {
+    for (const photo of photos) waiting.remove(photo);
     details.reset();
-    details.elements.subject.focus();
-  };
+    setName("");
+    name.focus({ preventScroll: true });
+  }
+  async function clear() {
+    const { photos } = waiting;
+    const loss = `${count(photos.length, "photo")} will be dropped without being enrolled.`;
+    if (photos.length === 0 || await agreed("Start again?", loss, "Start again")) startOver(photos);
+  }
 
-  const details = form(enrol, { class: "card stack", autocomplete: "off" },
-    field("Name or staff number", { name: "subject", required: true }),
-    field("Display name (optional)", { name: "label" }),
-    field("Consent note (optional)", { name: "consent", placeholder: "How and when they agreed" }),
-    errors,
-    h("div", { class: "actions" }, submit, button("Next person", startOver)),
-    summary);
+  async function submit(values) {
+    await waiting.settle();
+    const { photos } = waiting;
+    if (photos.length === 0) throw new Error("Add a photo first: use the webcam, or choose a file.");
+    checkPeriod(values);
+    if (otherNames().length > 0 && !await agreedToTwin(values.subject, otherNames())) return;
+    const { id, verdicts } = await enrolOrForce(personFields(values), photos);
+    if (!id) {
+      photos.forEach((photo, index) => waiting.judge(photo, verdicts[index]));
+      throw new Error(`Nothing was enrolled. ${photoFault(verdicts[0]).advice}`);
+    }
+    // Nothing of this person may stay in the form, where it would be stored on the next.
+    startOver(photos);
+    fill(outcome, report(await inCollection("GET", `subjects/${id}`), photos, verdicts)).scrollIntoView({ block: "nearest" });
+  }
+
+  const details = form(submit, {},
+    nameField({ oninput: () => attempt(lookUpName) }),
+    aboutName,
+    textFields(),
+    h("details", {}, h("summary", {}, "Dates"), h("div", { class: "stack" }, dateFields())),
+    errorBox(),
+    actions(submitButton("Enrol"), button("Start again", clear)));
+  const name = details.elements.subject;
+
+  protect(() => waiting.photos.length > 0 && `${count(waiting.photos.length, "photo")} will be lost without being enrolled.`);
+  if (id) attempt(async () => setName((await inCollection("GET", `subjects/${id}`, { signal })).subject));
   return [
-    heading("Enrol", "Three photos in different light work well. Among several faces, click the nose."),
+    outcome,
     h("div", { class: "columns" },
-      h("section", { class: "card stack" }, photoSource(add, { multiple: true, signal }), list),
-      details),
+      card({ title: "Photos", purpose: "The webcam guides the person, and takes three by itself." }, aboutFace, waiting.element),
+      card({ title: "Details" }, details)),
   ];
 }
 
-async function send(person, tiles) {
-  const photos = tiles.map((tile) => tile.photo);
-  const form = {
-    ...person,
-    images: photos.map(({ file }) => file),
-    noses: JSON.stringify(photos.map(({ nose }) => nose ?? null)),
-  };
-  const { accepted = [], rejected } = await inCollection("POST", "enrol", { form }).catch((problem) => {
-    if (problem.rejected) return problem;
-    throw problem;
-  });
-  for (const verdict of accepted) tiles[verdict.index].accept(verdict);
-  for (const verdict of rejected) tiles[verdict.index].reject(verdict);
+/** Those who have this name but for its case, or only the one who has it exactly. */
+async function peopleCalled(name, signal) {
+  if (!name) return [];
+  const { items } = await inCollection("GET", "subjects", { query: { same_name: name }, signal });
+  const exact = items.filter(({ subject }) => subject === name.normalize());
+  return exact.length > 0 ? exact : items;
 }
 
-function* batches(tiles) {
-  let batch = [];
-  for (const tile of tiles) {
-    const bytes = [...batch, tile].reduce((sum, { photo }) => sum + photo.file.size, 0);
-    if (batch.length === BATCH.photos || (batch.length && bytes > BATCH.bytes)) {
-      yield batch;
-      batch = [];
-    }
-    batch.push(tile);
-  }
-  yield batch;
+function namesake(person, typed, setName) {
+  const isExact = person.subject === typed.normalize();
+  return notice("warn",
+    h("p", {}, pageLink(person), ` is already enrolled, with ${count(person.photos, "photo")}. `, statusBadges(person)),
+    isExact
+      ? h("p", {}, "These photos will be added to theirs. For somebody else, use another name.")
+      : button("Add the photos to them", () => setName(person.subject), { class: "small" }));
 }
+
+const agreedToTwin = (name, others) =>
+  agreed(`Enrol this face as ${name} too?`,
+    `It is already enrolled as ${listed(others)}. If that is the same person, doors will recognise neither name.`,
+    "Enrol all the same");
+
+/** An administrator may vouch for somebody whose appearance has changed. */
+async function enrolOrForce(fields, photos) {
+  const result = await enrol(fields, photos);
+  const isDoubted = !result.id && result.verdicts.some(({ code }) => code === "other_person");
+  const doubt = `These photos do not look like those of ${fields.subject}. If this is somebody else, cancel and use another name.`;
+  const vouches = isDoubted && session.may("admin") && await agreed(`Is this really ${fields.subject}?`, doubt, "Yes, add the photos");
+  return vouches ? enrol({ ...fields, force: true }, photos) : result;
+}
+
+function report(person, photos, verdicts) {
+  const isBarred = person.disabled || person.suspended;
+  const refusals = verdicts.flatMap((verdict, index) =>
+    verdict.code ? h("p", {}, `${photos[index].file.name} was left out. ${photoFault(verdict).advice}`) : []);
+  return notice(isBarred || refusals.length > 0 ? "warn" : "good",
+    h("p", {}, pageLink(person), ` is enrolled, with ${count(person.photos, "photo")}. `, statusBadges(person)),
+    isBarred && h("p", {}, "No door recognises them at present. Their page says why."),
+    refusals);
+}
+
+const pageLink = ({ subject, subject_id }) => h("a", { href: `#subjects/${subject_id}`, dir: "auto" }, subject);

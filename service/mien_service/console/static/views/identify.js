@@ -1,57 +1,58 @@
-import { call, inCollection, photoFields, session } from "../api.js";
+import { call, inCollection, photoFields } from "../api.js";
 import { fill, h } from "../dom.js";
-import { photoSource } from "../photo-source.js";
-import { Stage } from "../stage.js";
-import { badge, errorBox, heading, latest, muted, spaced } from "../widgets.js";
+import { listed, nameOf, spaced } from "../format.js";
+import { latest } from "../tasks.js";
+import { attempt, errorBox } from "../ui/feedback.js";
+import { photoSource } from "../ui/photo-source.js";
+import { Stage } from "../ui/stage.js";
+import { badge, card, facts, muted, working } from "../ui/widgets.js";
+import { REASONS } from "../words.js";
 
-const DECISIONS = {
-  match: { tone: "good" },
-  unknown: { tone: "plain", title: "Unknown", reason: "Nobody enrolled looks enough like this." },
-  ambiguous: { tone: "warn", title: "Too close to call", reason: "Two people fit about as well." },
+const EXPLANATIONS = {
+  no_one_close: "Nobody enrolled looks enough like this.",
+  several_close: "Two people fit about as well. They may be one person, enrolled twice.",
 };
 
-export function identifyView(signal) {
-  const [errors, guard] = errorBox();
+export function identifyView({ signal }) {
+  const errors = errorBox();
   const picture = h("div", { class: "stack" });
-  const answer = h("div", { class: "stack", role: "status" },
-    muted("The decision and the nearest three people appear here. The photo is not kept."));
+  const answer = h("div", { class: "stack", role: "status" }, muted("The answer and the three nearest people appear here."));
 
-  const identify = guard(latest(async (signal, stage) => {
+  const identify = latest(signal, async (current, stage) => {
     stage.draw(null);
-    fill(answer);
-    const request = { form: photoFields(stage.photo), signal };
-    const result = await inCollection("POST", "identify", request);
-    fill(answer, decision(result), result.matches && candidates(result), facts(result));
+    fill(answer, working("Looking…"));
+    const form = photoFields(stage.photo);
+    const result = await inCollection("POST", "identify", { form: { ...form, trial: true }, signal: current })
+      .finally(() => current.aborted || fill(answer));
+    fill(answer, decision(result), result.matches && candidates(result), aboutFace(result));
+    answer.firstChild.scrollIntoView({ block: "nearest" });
     const [{ faces }, { geometry }] = await Promise.all([
-      call("POST", "analyse", request),
-      call("GET", "models/active", { signal }),
+      call("POST", "analyse", { form, signal: current }),
+      call("GET", "models/active", { signal: current }),
     ]);
     stage.draw(faces[0], geometry.contours);
-  }));
+  });
 
-  const show = (photo) => {
-    session.photo = photo;
-    const stage = new Stage(photo, () => identify(stage));
+  const show = ([file]) => {
+    const run = () => attempt(() => identify(stage), errors);
+    const stage = new Stage({ file }, run);
     fill(picture, stage.element, muted("Click a nose to choose another face."));
-    identify(stage);
+    run();
   };
-  if (session.photo) show(session.photo);
 
-  return [
-    heading("Identify", "Who is this? Show a photo, or use the webcam."),
-    h("div", { class: "columns" },
-      h("section", { class: "card stack" }, picture, photoSource(([file]) => show({ file }), { signal })),
-      h("section", { class: "card stack" }, errors, answer)),
-  ];
+  return h("div", { class: "columns" },
+    card({ title: "Photo", purpose: "It is not kept, and a match here is not an arrival." }, picture, photoSource(show, { signal })),
+    card({ title: "Who is this?" }, errors, answer));
 }
 
 function decision(result) {
-  const { tone, title, reason } = DECISIONS[result.decision];
+  const isMatch = result.decision === "match";
+  const tone = { match: "good", ambiguous: "warn" }[result.decision] ?? "";
   const nobody = result.matches?.length === 0 && "Nobody is enrolled in this collection yet.";
   return h("div", { class: `decision ${tone}` },
-    badge(result.decision, tone),
-    h("h2", {}, title ?? result.label ?? result.subject),
-    h("p", {}, nobody || reason || (result.label && result.subject)));
+    isMatch && badge("Recognised", tone),
+    h("h3", { dir: "auto" }, isMatch ? nameOf(result) : REASONS[result.reason].title),
+    h("p", {}, isMatch ? result.label && result.subject : nobody || result.advice || EXPLANATIONS[result.reason]));
 }
 
 /** One bar a person: its length is the score, its colours each cue's share of the evidence. */
@@ -63,7 +64,7 @@ function candidates({ matches, threshold }) {
     const shares = cueShares(match.cues);
     return h("li", {},
       h("div", { class: "spread" },
-        h("strong", {}, match.label ?? match.subject),
+        h("strong", {}, nameOf(match)),
         h("span", { class: "number" }, match.score.toFixed(1))),
       h("div", { class: "track", "aria-hidden": "true" },
         shares.map(([cue, share]) =>
@@ -85,10 +86,8 @@ function cueShares(cues) {
   return evidence.map(([cue, score]) => [cue, score / total]);
 }
 
-function facts({ face, model }) {
-  const covered = face.occluded.map((region) => badge(spaced(region), "warn"));
-  return h("dl", { class: "facts" },
-    h("dt", {}, "Covered"), h("dd", {}, covered.length ? covered : "nothing"),
-    h("dt", {}, "Face"), h("dd", {}, `${face.box[2] - face.box[0]} pixels wide`),
-    h("dt", {}, "Model"), h("dd", {}, model));
-}
+const aboutFace = ({ face, model }) => facts({
+  Covered: face.occluded.length > 0 ? listed(face.occluded.map(spaced)) : "nothing",
+  Face: `${face.box[2] - face.box[0]} pixels wide`,
+  Model: model,
+});

@@ -1,80 +1,111 @@
 import { call } from "../api.js";
 import { fill, h } from "../dom.js";
-import { agreed, badge, button, day, errorBox, heading, muted } from "../widgets.js";
+import { count, day } from "../format.js";
+import { icon } from "../icons.js";
+import { agreed, ask } from "../ui/dialogs.js";
+import { attempt, errorBox, poll } from "../ui/feedback.js";
+import { checkbox, choice } from "../ui/forms.js";
+import { actions, badge, button, card, facts, muted, notice, progress } from "../ui/widgets.js";
+import { cannotRead } from "../words.js";
 
 const TONES = { active: "good", activating: "warn", deriving: "warn" };
 const POLL_MS = 1500;
+const CHOICES = [
+  ["hybrid", "Hybrid, with the default network"],
+  ["hybrid auraface", "Hybrid, with AuraFace"],
+  ["hybrid dlib", "Hybrid, with dlib's network"],
+  ["flexible", "Flexible, which needs no download"],
+  ["paper", "The system as published"],
+];
 
-export function modelsView(signal) {
-  const [errors, guard] = errorBox();
-  const list = h("div", { class: "versions" });
+export function modelsView({ signal }) {
+  const errors = errorBox();
+  const [tools, list] = [actions(), h("div", { class: "versions" })];
   const meters = new Map();
   let drawn;
 
   async function refresh() {
     const { items } = await call("GET", "models", { signal });
     // Progress alone is updated in place, so that a poll does not take the keyboard's focus away.
-    const states = JSON.stringify(items.map(({ name, state, pinned, lost }) => [name, state, pinned, lost]));
-    if (states !== drawn) {
-      for (const { name } of items) meters.set(name, h("div", { class: "meter" }));
-      fill(list, items.map((version) => card(version, meters.get(version.name), act)));
-      drawn = states;
-    }
-    for (const { name, progress } of items) fill(meters.get(name), progress && meter(progress));
+    const states = JSON.stringify(items.map((version) => ({ ...version, progress: null })));
+    if (states !== drawn) draw(items);
+    drawn = states;
+    for (const version of items) fill(meters.get(version.name), version.state !== "retired" && meter(version.progress));
+    fill(errors);
   }
-  const act = guard(async (method, path, json) => {
-    await call(method, path ? `models/${path}` : "models", { json });
-    await refresh();
-  });
+  function draw(versions) {
+    const active = versions.find(({ state }) => state === "active");
+    const previous = versions.find((version) => version.previous);
+    const act = (label, task, attributes) => button(label, () => task().finally(refresh), attributes);
+    for (const { name } of versions) meters.set(name, h("div"));
+    fill(list, versions.map((version) => versionCard(version, meters.get(version.name), controls(version, active, act))));
+    fill(tools,
+      previous && act(`Roll back to ${previous.name}`, () => activate(previous, "Roll back to")),
+      act([icon("add"), "Add a version"], add, { class: "primary" }));
+  }
 
-  guard(refresh)();
-  const timer = setInterval(() => refresh().catch(() => {}), POLL_MS); // The next poll tries again.
-  signal.addEventListener("abort", () => clearInterval(timer));
+  attempt(refresh, errors);
+  poll(signal, POLL_MS, refresh);
+  const purpose = "A new version learns everybody from their stored faces. Nobody enrols again.";
+  return [card({ title: "Models", purpose, tools }, errors), list];
+}
+
+function controls(version, active, act) {
+  const { name, state, pinned } = version;
+  if (state === "active" || state === "retired") return null;
+  // Choosing the active version again calls off a switch.
+  if (state === "activating") return active && act("Cancel the switch", () => call("POST", `models/${active.name}/activate`));
   return [
-    heading("Models", "A new version learns everybody from their stored faces. Nobody enrols again.",
-      button("Roll back", () => act("POST", "rollback?wait=1"))),
-    errors,
-    list,
-    muted("Other versions are added on the server, with ", h("code", {}, "mien models add"),
-      " or ", h("code", {}, "mien models import FILE"), "."),
+    act("Activate", () => activate(version, "Switch to"), { class: "primary" }),
+    act(pinned ? "Unpin" : "Pin", () => call("PATCH", `models/${name}`, { json: { pinned: !pinned } })),
+    act("Retire", () => retire(version), { class: "danger" }),
   ];
 }
 
-function card(version, progress, act) {
-  const { name, state, pinned } = version;
-  const path = encodeURIComponent(name);
-  const retire = async () => {
-    const consequence = "Its matrices and templates are deleted.";
-    if (await agreed(`Retire ${name}?`, consequence, "Retire")) act("POST", `${path}/retire`);
-  };
-  const addHybrid = async ({ currentTarget: pressed }) => {
-    Object.assign(pressed, { disabled: true, textContent: "Fetching and calibrating…" });
-    await act("POST", "", { kind: "hybrid", activate: true });
-    Object.assign(pressed, { disabled: false, textContent: "Switch to hybrid" });
-  };
+function versionCard(version, meter, buttons) {
+  const { name, state, pinned, lost, networks } = version;
   return h("article", { class: "card stack", "aria-label": name },
-    h("div", { class: "spread" },
-      h("h2", {}, name),
-      h("span", {}, pinned && badge("pinned"), badge(state, TONES[state]))),
-    version.notice && h("p", { role: "note" }, version.notice.replaceAll("`", "")),
-    version.notice && h("div", { class: "actions" }, button("Switch to hybrid", addHybrid, { class: "primary" })),
-    version.lost?.length > 0 && h("p", { role: "note" }, "This version can read no photo of ",
-      version.lost.map(({ subject }) => subject).join(", "), ". Enrol another photo of each."),
-    progress,
-    h("dl", { class: "facts" },
-      h("dt", {}, "Cues"), h("dd", {}, version.cues.join(", ")),
-      h("dt", {}, "Added"), h("dd", {}, day(version.created_at)),
-      h("dt", {}, "Licence"), h("dd", {}, version.licence),
-      h("dt", {}, "SHA-256"), h("dd", {}, h("code", {}, version.sha256))),
+    h("div", { class: "spread" }, h("h2", {}, name), h("span", {}, pinned && badge("pinned"), badge(state, TONES[state]))),
+    version.notice && notice("warn", version.notice.replaceAll("`", "")),
+    lost?.length > 0 && notice("bad", cannotRead(lost)),
+    meter,
+    facts({
+      Cues: version.cues.join(", "),
+      Liveness: version.liveness ? "checked" : "not checked",
+      Networks: networks.length > 0 && networks.map(({ name, graph, provider }) => h("p", {}, `${name}: ${graph} graph, on ${provider}`)),
+      Added: day(version.created_at),
+      Licence: version.licence,
+    }),
     h("details", {},
-      h("summary", {}, "Credits and notes"), [...version.credits, version.notes].map((text) => muted(text))),
-    !["active", "retired"].includes(state) && h("div", { class: "actions" },
-      button("Activate", () => act("POST", `${path}/activate?wait=1`), { class: "primary" }),
-      button(pinned ? "Unpin" : "Pin", () => act("PATCH", path, { pinned: !pinned })),
-      button("Retire", retire, { class: "danger" })));
+      h("summary", {}, "Credits and notes"),
+      [...version.credits, version.notes].map((text) => muted(text)),
+      muted("SHA-256: ", h("code", {}, version.sha256))),
+    actions(buttons));
 }
 
-const meter = ({ total, derived, failed }) => [
-  h("progress", { max: total || 1, value: total ? derived : 1, "aria-label": "Photos derived" }),
-  muted(`${derived} of ${total} photos derived`, failed > 0 && `, ${failed} failed`),
-];
+const meter = ({ total, derived, failed }) =>
+  progress(derived, total, [`${derived.toLocaleString()} of ${count(total, "photo")} read`, failed > 0 && `, ${failed} unreadable`]);
+
+async function activate({ name, liveness }, verb) {
+  const consequence = [
+    "Every door will use it, as soon as it has read all the stored photos.",
+    !liveness && " It has no liveness check, so a printed photo can pass.",
+  ];
+  if (await agreed(`${verb} ${name}?`, consequence, "Switch", "primary")) await call("POST", `models/${name}/activate?wait=1`);
+}
+
+async function retire({ name }) {
+  const consequence = "It is deleted with all that it has learnt. The stored photos stay.";
+  if (await agreed(`Retire ${name}?`, consequence, "Retire")) await call("POST", `models/${name}/retire`);
+}
+
+function add() {
+  const submit = ({ version, activate }) => {
+    const [kind, network] = version.split(" ");
+    return call("POST", "models", { json: { kind, network, activate } });
+  };
+  return ask({ title: "Add a version", verb: "Add", submit },
+    choice("Version", { name: "version" }, CHOICES, "Hybrid recognises people best. Fetching and testing it can take some minutes."),
+    checkbox("Switch to it when it is ready", { name: "activate", checked: true }),
+    muted("A file of your own is added on the server, with ", h("code", {}, "mien models import FILE"), "."));
+}

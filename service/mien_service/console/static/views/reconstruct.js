@@ -1,8 +1,12 @@
-import { call, photoFields, session } from "../api.js";
+import { call, photoFields } from "../api.js";
 import { fill, h } from "../dom.js";
-import { photoSource } from "../photo-source.js";
-import { Stage } from "../stage.js";
-import { button, errorBox, heading, latest, muted } from "../widgets.js";
+import { listed } from "../format.js";
+import { coalesced, latest } from "../tasks.js";
+import { attempt, errorBox } from "../ui/feedback.js";
+import { checkbox } from "../ui/forms.js";
+import { photoSource } from "../ui/photo-source.js";
+import { Stage } from "../ui/stage.js";
+import { button, card, muted, working } from "../ui/widgets.js";
 
 const MODES = {
   coded: ["Coded", "Redrawn from the numbers alone"],
@@ -12,44 +16,35 @@ const MODES = {
 const KINDS = { shape: "Shape", grey: "Grey" };
 const SLIDERS = 6;
 
-export function reconstructView(signal) {
-  const [errors, guard] = errorBox();
+export function reconstructView({ signal }) {
+  const errors = errorBox();
   const panels = h("div", { class: "panels" });
   const editor = h("section", { class: "card editor" });
-  const geometry = call("GET", "models/active", { signal }).then((version) => version.geometry);
-  const onchange = () => session.photo && show(session.photo);
-  const long = h("input", { type: "checkbox", onchange });
+  const redraw = () => attempt(reconstruct, errors);
+  const long = checkbox("Use the long code, for a closer likeness", { onchange: redraw });
+  let stage = null;
 
-  const showMean = async () => {
-    const { deviations } = await geometry;
-    const mean = { shape: deviations.shape.map(() => 0), grey: deviations.grey.map(() => 0) };
-    fill(editor, modeEditor(mean, deviations, guard));
-  };
-  const reconstruct = guard(latest(async (signal, stage) => {
-    fill(panels, figure(stage.element, "Photo", "Click a nose to choose a face"));
+  const reconstruct = latest(signal, async (current) => {
+    const { deviations } = (await call("GET", "models/active", { signal: current })).geometry;
     // If this photo is refused, the person before must not stay in the editor.
-    await showMean();
-    const fields = { ...photoFields(stage.photo), length: long.checked ? "long" : "short" };
-    const replies = await Promise.all(Object.keys(MODES).map((mode) =>
-      call("POST", "reconstruct", { form: { ...fields, mode }, signal })));
+    fill(editor, modeEditor({ shape: deviations.shape.map(() => 0), grey: deviations.grey.map(() => 0) }, deviations));
+    if (!stage) return;
+    const waiting = working("Drawing…");
+    fill(panels, figure(stage.element, "Photo", "Click a nose to choose a face"), waiting);
+    const fields = { ...photoFields(stage.photo), length: long.control.checked ? "long" : "short" };
+    const draw = (mode) => call("POST", "reconstruct", { form: { ...fields, mode }, signal: current });
+    const replies = await Promise.all(Object.keys(MODES).map(draw)).finally(() => waiting.remove());
     panels.append(...replies.map((reply) => figure(drawing(reply), ...MODES[reply.mode])));
-    fill(editor, modeEditor(replies[0].parameters, (await geometry).deviations, guard));
-  }));
-  const show = (photo) => {
-    session.photo = photo;
-    const stage = new Stage(photo, () => reconstruct(stage));
-    reconstruct(stage);
+    fill(editor, modeEditor(replies[0].parameters, deviations));
+  });
+  const show = ([file]) => {
+    stage = new Stage({ file }, redraw);
+    redraw();
   };
-  if (session.photo) show(session.photo);
-  else guard(showMean)();
 
-  return [
-    heading("Reconstruct", "The model codes a face in a few numbers, and redraws it from them."),
-    h("section", { class: "card stack" },
-      panels, errors, photoSource(([file]) => show({ file }), { signal }),
-      h("label", { class: "actions" }, long, "Use the long code, for a closer likeness")),
-    editor,
-  ];
+  redraw();
+  const purpose = "The model codes a face in a few numbers, and redraws it from them.";
+  return [card({ title: "Reconstruct", purpose }, panels, errors, photoSource(show, { signal }), long), editor];
 }
 
 const figure = (picture, title, note) =>
@@ -59,12 +54,12 @@ const drawing = ({ image, mode }) =>
   h("img", { class: "drawing", src: `data:image/png;base64,${image}`, alt: MODES[mode][0] });
 
 /** Sliders along the first modes, in standard deviations, and the face that they describe. */
-function modeEditor(start, deviations, guard) {
+function modeEditor(start, deviations) {
   const parameters = structuredClone(start);
-  const picture = h("div");
-  const redraw = guard(coalesced(async () => {
+  const [picture, errors] = [h("div"), errorBox()];
+  const redraw = coalesced(() => attempt(async () => {
     fill(picture, drawing(await call("POST", "reconstruct", { json: { parameters } })));
-  }));
+  }, errors));
 
   const slider = (kind, index) => {
     const deviation = deviations[kind][index];
@@ -89,32 +84,13 @@ function modeEditor(start, deviations, guard) {
   reset();
 
   const lists = Object.entries(start).filter(([, values]) => values);
-  const numbers = new Intl.ListFormat("en-GB").format(
-    lists.map(([kind, values]) => `${values.length} ${kind}`));
+  const numbers = listed(lists.map(([kind, values]) => `${values.length} ${kind}`));
   return [
     picture,
     h("div", { class: "stack" },
       h("div", { class: "spread" }, h("h2", {}, "Move along the modes"), button("Reset", reset)),
       muted(`This face is ${numbers} numbers. The sliders move the first, in standard deviations.`),
-      sliders),
+      sliders,
+      errors),
   ];
-}
-
-/** Calls made while the task runs become one more run, so a drag never piles up requests. */
-function coalesced(task) {
-  let running = false;
-  let wanted = false;
-  return async () => {
-    wanted = true;
-    if (running) return;
-    running = true;
-    try {
-      while (wanted) {
-        wanted = false;
-        await task();
-      }
-    } finally {
-      running = false;
-    }
-  };
 }

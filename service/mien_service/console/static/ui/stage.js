@@ -1,8 +1,8 @@
 // A photo on which a nose can be picked, by pointer or by keyboard, and a fitted face drawn.
 
-import { call } from "./api.js";
-import { fill, h, svg } from "./dom.js";
-import { blobImage, muted } from "./widgets.js";
+import { call } from "../api.js";
+import { fill, h, svg } from "../dom.js";
+import { blobImage, button, muted } from "./widgets.js";
 
 const STEPS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
@@ -11,8 +11,9 @@ export class Stage {
   #cursor = null;
   #shape = svg("g", { class: "fit" });
   #marker = svg("path", { class: "marker" });
+  #eraser = button("Clear the mark", () => this.#clear(), { class: "small eraser", hidden: true });
 
-  /** `photo` is { file, nose }. A pick sets its nose, then calls `onpick`. */
+  /** `photo` is { file, nose }. Marking or clearing its nose calls `onpick`. */
   constructor(photo, onpick) {
     this.photo = photo;
     this.onpick = onpick;
@@ -36,7 +37,8 @@ export class Stage {
       tabindex: 0,
       role: "application",
       "aria-label": "Pick a nose: move the marker with the arrow keys, then press Enter",
-      onclick: ({ clientX, clientY }) => {
+      onclick: ({ clientX, clientY, detail: clicks }) => {
+        if (clicks > 1) return;
         const toPixels = overlay.getScreenCTM().inverse();
         const { x, y } = new DOMPoint(clientX, clientY).matrixTransform(toPixels);
         this.#move([x, y]);
@@ -44,8 +46,9 @@ export class Stage {
       },
       onkeydown: (event) => this.#press(event),
     }, this.#shape, this.#marker);
-    fill(this.element, image, overlay);
+    fill(this.element, image, overlay, this.#eraser);
     if (this.photo.nose) this.#move(this.photo.nose);
+    this.#eraser.hidden = !this.photo.nose;
   }
 
   #press(event) {
@@ -67,6 +70,15 @@ export class Stage {
 
   #pick() {
     this.photo.nose = this.#cursor;
+    this.#eraser.hidden = false;
+    this.onpick();
+  }
+
+  #clear() {
+    this.photo.nose = this.#cursor = null;
+    this.#marker.removeAttribute("d");
+    this.#marker.parentElement.focus();
+    this.#eraser.hidden = true;
     this.onpick();
   }
 }

@@ -1,0 +1,107 @@
+// The webcam coaches a person through three poses, and takes each photo when it is good.
+
+import { call } from "../api.js";
+import { frameOf, openCamera } from "../camera.js";
+import { fill, h } from "../dom.js";
+import { pause } from "../tasks.js";
+import { actions, button } from "./widgets.js";
+
+const FRAME_MS = 150;
+/** Somebody who cannot turn their head is photographed as they are after this long. */
+const POSE_MS = 5000;
+/** The face's width over the frame's shorter side. */
+const WIDTH = { least: 0.22, most: 0.8 };
+const BRIGHTNESS = { least: 0.1, most: 0.88 };
+/** Degrees of yaw: still frontal, a useful turn from the first photo, and too far. */
+const YAW = { frontal: 12, turn: 7, most: 30 };
+const MIN_SHARPNESS = 0.14;
+/** How far the nose may move between two frames, over the face's width. */
+const MAX_MOVEMENT = 0.05;
+
+/** `fits` gets the face's yaw, and those of the photos taken so far. */
+const POSES = [
+  { prompt: "Look straight at the camera", fits: (yaw) => Math.abs(yaw) < YAW.frontal },
+  { prompt: "Turn your head a little to one side", fits: (yaw, [front]) => Math.abs(yaw - front) > YAW.turn },
+  { prompt: "Now a little to the other side", fits: (yaw, [front, side]) => (front - yaw) * Math.sign(side - front) > YAW.turn },
+];
+
+/**
+ * Run the camera in `place` until every pose is taken, the user stops, or `signal` fires.
+ * `keep(file)` resolves to null if it kept the photo, or else to advice for another try.
+ */
+export async function guideCapture(place, keep, signal) {
+  const finished = new AbortController();
+  const running = AbortSignal.any([signal, finished.signal]);
+  const video = h("video");
+  const prompt = h("p", { class: "prompt", role: "status" }, "Starting the camera…");
+  const steps = POSES.map(() => h("li"));
+  const say = (text) => prompt.textContent === text || fill(prompt, text);
+  const shoot = (frame) => keep(new File([frame], "Webcam"));
+  const shootNow = async () => video.videoWidth && say(await shoot(await frameOf(video)) ?? "Taken");
+
+  fill(place,
+    h("div", { class: "viewfinder" }, video, h("div", { class: "oval" }), prompt),
+    h("div", { class: "spread" },
+      h("ol", { class: "steps", "aria-hidden": "true" }, steps),
+      actions(button("Take one now", shootNow), button("Stop the camera", () => finished.abort()))));
+  place.scrollIntoView({ block: "nearest" });
+  try {
+    await openCamera(video, running);
+    const yaws = [];
+    for (const [index, pose] of POSES.entries()) {
+      const posed = { prompt: pose.prompt, fits: (yaw) => pose.fits(yaw, yaws) };
+      yaws.push(await capture(posed, { video, say, shoot, signal: running }));
+      steps[index].className = "taken";
+    }
+  } finally {
+    finished.abort();
+    fill(place);
+  }
+}
+
+/** Watch until a photo of the pose is kept. Returns its yaw. */
+async function capture(pose, { video, say, shoot, signal }) {
+  let previous;
+  let deadline = Date.now() + POSE_MS;
+  while (true) {
+    const frame = await frameOf(video);
+    const analysis = await call("POST", "analyse", { form: { image: frame }, signal });
+    const [face] = analysis.faces;
+    const fault = faultOf(analysis);
+    if (fault) deadline = Date.now() + POSE_MS;
+    const posed = !fault && (pose.fits(face.quality.yaw) || Date.now() > deadline);
+    if (posed && isStill(face, previous)) {
+      const advice = await shoot(frame);
+      if (!advice) return face.quality.yaw;
+      say(advice);
+      await pause(10 * FRAME_MS, signal);
+    } else {
+      say(fault ?? (posed ? "Hold still" : pose.prompt));
+    }
+    previous = face;
+    await pause(FRAME_MS, signal);
+  }
+}
+
+/** What the person should change first, or null. Darkness also looks like blur, so it comes before. */
+function faultOf({ faces: [face, other], width, height }) {
+  if (!face) return "Come closer, and face the camera in good light";
+  const { size, brightness, sharpness, yaw } = face.quality;
+  const share = size / Math.min(width, height);
+  const [left, top, right, bottom] = face.box;
+  if (other?.quality.size > size / 2) return "One person at a time, please";
+  if (share < WIDTH.least) return "Come closer";
+  if (share > WIDTH.most) return "Move back a little";
+  if (left <= 0 || top <= 0 || right >= width || bottom >= height) return "Move to the middle";
+  if (brightness < BRIGHTNESS.least) return "It is too dark. Face a light";
+  if (brightness > BRIGHTNESS.most) return "It is too bright. Move out of the glare";
+  if (face.occluded.length > 0) return "Take off any mask or sunglasses";
+  if (Math.abs(yaw) > YAW.most) return "Turn back a little";
+  return sharpness < MIN_SHARPNESS ? "The picture is blurred. Hold still" : null;
+}
+
+function isStill(face, previous) {
+  if (!previous) return false;
+  const [now, before] = [face.points.nose_tip, previous.points.nose_tip];
+  return Math.hypot(now[0] - before[0], now[1] - before[1]) < MAX_MOVEMENT * face.quality.size;
+}

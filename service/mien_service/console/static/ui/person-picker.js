@@ -1,0 +1,39 @@
+// Finding one person among any number, by typing a part of their name.
+
+import { inCollection } from "../api.js";
+import { fill, h } from "../dom.js";
+import { nameOf } from "../format.js";
+import { latest } from "../tasks.js";
+import { attempt } from "./feedback.js";
+import { field } from "./forms.js";
+import { button, muted } from "./widgets.js";
+
+const SUGGESTIONS = 6;
+
+/** `onpick` gets the subject, or null once the text is changed again. `except` is an id to leave out. */
+export function personPicker(label, onpick, { signal, except }) {
+  const list = h("div", { class: "suggestions" });
+  let chosen = null;
+
+  const pick = (person) => {
+    if (person) input.value = nameOf(person);
+    fill(list);
+    input.focus();
+    if (person !== chosen) onpick((chosen = person));
+  };
+  const suggestion = (person) =>
+    button([nameOf(person), person.label && h("span", { class: "muted" }, person.subject)], () => pick(person));
+  const suggest = latest(signal, async (current) => {
+    const search = input.value.trim();
+    if (chosen) pick(null);
+    if (!search) return fill(list);
+    const query = { search, order: "label", limit: SUGGESTIONS };
+    const { items } = await inCollection("GET", "subjects", { query, signal: current });
+    const others = items.filter(({ subject_id }) => subject_id !== except);
+    fill(list, others.length > 0 ? others.map(suggestion) : muted("Nobody has such a name."));
+  });
+
+  const search = field(label, { type: "search", maxlength: 200, placeholder: "Type a name", oninput: () => attempt(suggest) });
+  const input = search.control;
+  return h("div", { class: "person-picker" }, search, list);
+}

@@ -1,0 +1,72 @@
+// How a person has fared at the doors, for when they say that they are never recognised.
+
+import { inCollection } from "../api.js";
+import { fill, h } from "../dom.js";
+import { day, justBefore } from "../format.js";
+import { session } from "../session.js";
+import { PagedTable } from "../ui/table.js";
+import { card, notice } from "../ui/widgets.js";
+import { REASONS } from "../words.js";
+import { ARRIVAL_COLUMNS } from "./arrivals.js";
+import { ATTEMPT_COLUMNS, readAttempts } from "./attempts.js";
+
+const ROWS = 5;
+/** One stranger in ten scores this much, so a lower score says nothing about who it was. */
+const TELLING_SCORE = 1;
+
+export function historyCards(person, signal) {
+  const obstacle = obstacleOf(person);
+  return [
+    obstacle && notice("bad", obstacle),
+    session.may("admin") && attemptsCard(person, signal),
+    session.may("arrivals") && arrivalsCard(person, signal),
+  ];
+}
+
+function obstacleOf({ disabled, suspended, photos, valid_from, valid_until }) {
+  const never = "No door recognises them";
+  if (disabled) return `${never}, because they are disabled. Clear “Disabled” under Details.`;
+  if (photos === 0) return `${never}, because they have no photo. Add some.`;
+  if (!suspended) return null;
+  return valid_from && new Date(valid_from) > Date.now()
+    ? `${never} before their first day, ${day(valid_from)}. Change it under Details.`
+    : `${never} after their last day, ${day(justBefore(valid_until))}. Change it under Details.`;
+}
+
+function attemptsCard({ subject_id }, signal) {
+  const finding = h("div", { class: "stack" });
+  const attempts = new PagedTable({
+    columns: ATTEMPT_COLUMNS,
+    read: async (page, signal) => {
+      const reply = await readAttempts({ nearest_id: subject_id, ...page }, signal);
+      if (!page.after) fill(finding, commonestCause(reply.items));
+      return reply;
+    },
+    empty: () => ["None lately. If they were turned away, look for “No face seen” among all ",
+      h("a", { href: "#attempts" }, "failed attempts"), "."],
+    pageSize: 2 * ROWS,
+    signal,
+  });
+  attempts.reload();
+  const purpose = "Visits that looked more like them than like anybody else. A score near 0 was probably a stranger.";
+  return card({ title: "Failed attempts", purpose }, finding, attempts.element);
+}
+
+function commonestCause(attempts) {
+  const telling = attempts.filter(({ score, reason }) => score >= TELLING_SCORE || reason === "poor_photo");
+  const [commonest] = [...Map.groupBy(telling, ({ reason }) => reason)].sort(([, a], [, b]) => b.length - a.length);
+  const cause = REASONS[commonest?.[0]];
+  return cause && notice("warn", h("strong", {}, `Most often: ${cause.title.toLowerCase()}. `), cause.remedy);
+}
+
+function arrivalsCard({ subject_id }, signal) {
+  const arrivals = new PagedTable({
+    columns: ARRIVAL_COLUMNS,
+    read: (page, signal) => inCollection("GET", "arrivals", { query: { subject_id, ...page }, signal }),
+    empty: () => "No door has recognised them yet.",
+    pageSize: ROWS,
+    signal,
+  });
+  arrivals.reload();
+  return card({ title: "Arrivals" }, arrivals.element);
+}

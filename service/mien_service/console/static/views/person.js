@@ -1,0 +1,94 @@
+// One person's page.
+
+import { download, inCollection } from "../api.js";
+import { fill, h } from "../dom.js";
+import { count, day, nameOf } from "../format.js";
+import { session } from "../session.js";
+import { agreed } from "../ui/dialogs.js";
+import { attempt, errorBox, toast } from "../ui/feedback.js";
+import { checkbox, form, isEdited, submitButton } from "../ui/forms.js";
+import { actions, button, card, muted, working } from "../ui/widgets.js";
+import { chooseAndMerge } from "./merge.js";
+import { statusBadges } from "./people.js";
+import { checkPeriod, dateFields, nameField, personFields, textFields } from "./person-fields.js";
+import { historyCards } from "./person-history.js";
+import { photosCard } from "./person-photos.js";
+
+export function personView({ signal, id, protect }) {
+  const errors = errorBox();
+  const page = h("div", { class: "stack" }, working("Loading…"));
+  attempt(async () => {
+    const person = await inCollection("GET", `subjects/${id}`, { signal }).finally(() => fill(page));
+    fill(page, personPage(person, { signal, protect }));
+  }, errors);
+  return [errors, page];
+}
+
+function personPage(person, { signal, protect }) {
+  const path = `subjects/${person.subject_id}`;
+  const [header, history, details] = [h("header", { class: "spread" }), h("div", { class: "stack" }), h("div")];
+
+  const showSummary = (latest) => {
+    person = latest;
+    fill(header,
+      h("div", {},
+        h("h2", { class: "name", dir: "auto" }, nameOf(person)),
+        muted(person.label && `${person.subject} · `, `Enrolled ${day(person.created_at)} `, statusBadges(person))),
+      actions(
+        button("Merge…", merge),
+        session.may("admin") && button("Export", () => download(`${person.subject_id}.zip`, `${path}/export`)),
+        button("Erase", erase, { class: "danger" })));
+    fill(history, historyCards(person, signal));
+  };
+  const showDetails = () => {
+    const editor = detailsForm(person, save);
+    protect(() => isEdited(editor) && `Your changes to ${nameOf(person)} have not been saved.`);
+    return fill(details, editor);
+  };
+  const leaveFor = (address) => {
+    protect(() => null);
+    location.replace(address);
+  };
+
+  async function save(values, changes) {
+    if (Object.keys(changes).length === 0) return toast("Nothing was changed.");
+    checkPeriod(values);
+    const json = personFields(changes);
+    if (json.expires_at && !await agreedToExpiry(person, json.expires_at)) return;
+    showSummary(await inCollection("PATCH", path, { json }));
+    showDetails().querySelector("[type=submit]").focus();
+    toast(`${nameOf(person)} was saved.`);
+  }
+  async function erase() {
+    const consequence = `Their name, ${count(person.photos, "photo")} and arrivals are erased for good.`;
+    if (!await agreed(`Erase ${nameOf(person)}?`, consequence, "Erase")) return;
+    await inCollection("DELETE", path);
+    toast(`${nameOf(person)} was erased.`);
+    leaveFor("#subjects");
+  }
+  async function merge() {
+    const kept = await chooseAndMerge(person, signal);
+    if (kept) leaveFor(`#subjects/${kept.subject_id}`);
+  }
+
+  showSummary(person);
+  return [
+    header,
+    h("div", { class: "columns" },
+      h("div", { class: "stack" }, photosCard(person, showSummary, signal), history),
+      card({ title: "Details" }, showDetails())),
+  ];
+}
+
+const detailsForm = (person, save) =>
+  form(save, {},
+    nameField({ value: person.subject }),
+    textFields(person),
+    dateFields(person),
+    checkbox("Disabled", { name: "disabled", checked: person.disabled }, "No door recognises them until this is cleared."),
+    errorBox(),
+    actions(submitButton("Save")));
+
+const agreedToExpiry = (person, moment) =>
+  agreed(`Erase ${nameOf(person)} on ${day(moment)}?`,
+    "As that day starts, their name, photos and arrivals are erased for good.", "Set the date");
