@@ -3,10 +3,22 @@ from tests.support.api import ok
 from tests.support.faces import photo
 
 DRAWN = {
-    "arrivals": "td", "attendance": "td", "attempts": "td", "subjects": "td", "duplicates": ".candidate",
-    "enrol": ".source", "import": ".source", "identify": ".source", "reconstruct": ".drawing",
-    "doors": "td", "keys": "td", "collections": "td", "events": ".empty, td", "models": "article", "audit": "td",
-}  # fmt: skip
+    "arrivals": "td",
+    "attendance": "td",
+    "attempts": "td",
+    "subjects": "td",
+    "duplicates": ".candidate",
+    "enrol": ".source",
+    "import": ".source",
+    "identify": ".source",
+    "reconstruct": ".drawing",
+    "doors": "td",
+    "keys": "td",
+    "collections": "td",
+    "events": ".empty, td",
+    "models": "article",
+    "audit": "td",
+}
 
 
 def test_a_key_sees_only_its_screens(page, visit, expect, key_for):

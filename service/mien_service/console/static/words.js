@@ -47,6 +47,7 @@ const FIELD_FAULTS = {
   "Field required": "needs filling in",
   "String should have at most": "is too long",
   "String should match": "may hold only letters, digits, spaces, dots, dashes and underscores",
+  "Input should be a valid URL": "is not a whole address, such as https://example.org/arrivals",
   "Input should": "has a value that cannot be used",
 };
 
@@ -72,6 +73,8 @@ function explainField(detail, labelOf) {
   const [, name, message] = detail.match(/^(\w+)\S*: (.*)/s) ?? [];
   if (!name) return detail;
   const label = `“${labelOf(name) ?? name}”`;
+  const schemes = message.startsWith("URL scheme") && [...message.matchAll(/'(\w+)'/g)];
+  if (schemes) return `${label} must start with ${schemes.map(([, scheme]) => `${scheme}://`).join(" or ")}.`;
   const opening = Object.keys(FIELD_FAULTS).find((each) => message.startsWith(each));
   return opening ? `${label} ${FIELD_FAULTS[opening]}.` : `${label}: ${message}`;
 }

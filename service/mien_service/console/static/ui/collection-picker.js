@@ -24,20 +24,18 @@ export async function collectionPicker({ mayLeave, onchange: redraw }) {
     target.value = session.collection;
     if (allowed) redraw();
   };
-  await attempt(refreshCollectionPicker);
+  // Other keys may not list the collections, and so type a name.
+  const mayChoose = session.key.collection || session.may("enrol");
+  if (mayChoose) await attempt(refreshCollectionPicker);
+  else fill(place, field("Collection", { ...COLLECTION_NAME, value: session.collection, onchange }));
   return place;
 }
 
-/** Only an administrator may list the collections, so any other unbound key types a name. */
 export async function refreshCollectionPicker() {
-  const attributes = { value: session.collection, onchange };
-  if (!session.managesServer) {
-    fill(place, field("Collection", { ...attributes, ...COLLECTION_NAME, readonly: session.key.collection !== null }));
-    return;
-  }
-  const names = await collectionNames();
+  const names = session.key.collection ? [session.key.collection] : await collectionNames();
   if (!names.includes(session.collection)) session.collection = "default";
-  fill(place, choice("Collection", { ...attributes, value: session.collection }, names.map((name) => [name, name])));
+  const attributes = { value: session.collection, onchange, disabled: session.key.collection !== null };
+  fill(place, choice("Collection", attributes, names.map((name) => [name, name])));
 }
 
 async function collectionNames() {

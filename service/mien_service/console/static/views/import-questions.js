@@ -6,6 +6,7 @@ import { muted } from "../ui/widgets.js";
 
 const COLUMNS = {
   subject: "Name or staff number",
+  surname: "Surname, if separate",
   image: "Photo's file name",
   label: "Display name",
   consent: "Consent note",
@@ -25,7 +26,10 @@ export const QUESTIONS = {
     title: "Which column is which?",
     fields: ({ headings }) => fieldRow(Object.entries(COLUMNS).map(([name, label]) =>
       choice(label, { name, required: name === "subject" }, [["", "None"], ...headings.map((each) => [each, each])]))),
-    answer: (values) => ({ columns: JSON.stringify(values, (_, heading) => heading ?? undefined) }),
+    answer: ({ subject, surname, ...others }) => {
+      const columns = { subject: surname ? [subject, surname] : subject, ...others };
+      return { columns: JSON.stringify(columns, (_, heading) => heading ?? undefined) };
+    },
   },
   ambiguous_date: {
     title: "How are the dates written?",
@@ -37,6 +41,10 @@ export const QUESTIONS = {
       muted("The file does not say. Check the names in the list that follows."),
       choice("Script", { name: "encoding" }, ENCODINGS),
     ],
+  },
+  bad_zip_encoding: {
+    title: "Which of these is spelt right?",
+    fields: ({ readings }) => choice("A file in the zip", { name: "zip_encoding" }, Object.entries(readings)),
   },
 };
 
