@@ -36,7 +36,7 @@ def test_a_save_sends_only_what_was_changed(page, visit, expect, admin, ada):
     expect(page.locator("h2.name")).to_have_text(HOSTILE_NAME)
     assert [save.post_data_json for save in saves] == [{"label": HOSTILE_NAME}]
     expect(page.get_by_label("Disabled")).to_be_checked()
-    expect(page.get_by_text("because they are disabled")).to_be_visible()
+    expect(page.get_by_text("This person is disabled")).to_be_visible()
     expect(page.get_by_label("Consent note")).to_have_value("Signed\non paper")
 
 

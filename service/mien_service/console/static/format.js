@@ -14,6 +14,8 @@ export const listed = (items) => new Intl.ListFormat("en-GB").format(items);
 
 export const spaced = (code) => code.replaceAll("_", " ");
 
+export const capitalised = (text) => text[0].toUpperCase() + text.slice(1);
+
 export const nameOf = (person) => person.label ?? person.subject;
 
 export const day = (moment) => DAY.format(new Date(moment));

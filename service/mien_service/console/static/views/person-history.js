@@ -2,7 +2,6 @@
 
 import { inCollection } from "../api.js";
 import { fill, h } from "../dom.js";
-import { day, justBefore } from "../format.js";
 import { session } from "../session.js";
 import { PagedTable } from "../ui/table.js";
 import { card, notice } from "../ui/widgets.js";
@@ -14,24 +13,10 @@ const ROWS = 5;
 /** One stranger in ten scores this much, so a lower score says nothing about who it was. */
 const TELLING_SCORE = 1;
 
-export function historyCards(person, signal) {
-  const obstacle = obstacleOf(person);
-  return [
-    obstacle && notice("bad", obstacle),
-    session.may("admin") && attemptsCard(person, signal),
-    session.may("arrivals") && arrivalsCard(person, signal),
-  ];
-}
-
-function obstacleOf({ disabled, suspended, photos, valid_from, valid_until }) {
-  const never = "No door recognises them";
-  if (disabled) return `${never}, because they are disabled. Clear “Disabled” under Details.`;
-  if (photos === 0) return `${never}, because they have no photo. Add some.`;
-  if (!suspended) return null;
-  return valid_from && new Date(valid_from) > Date.now()
-    ? `${never} before their first day, ${day(valid_from)}. Change it under Details.`
-    : `${never} after their last day, ${day(justBefore(valid_until))}. Change it under Details.`;
-}
+export const historyCards = (person, signal) => [
+  session.may("admin") && attemptsCard(person, signal),
+  session.may("arrivals") && arrivalsCard(person, signal),
+];
 
 function attemptsCard({ subject_id }, signal) {
   const finding = h("div", { class: "stack" });

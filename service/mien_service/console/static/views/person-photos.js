@@ -2,15 +2,14 @@
 
 import { inCollection } from "../api.js";
 import { fill, h } from "../dom.js";
-import { day, nameOf } from "../format.js";
+import { capitalised, day, nameOf, spaced } from "../format.js";
 import { icon } from "../icons.js";
 import { session } from "../session.js";
 import { agreed } from "../ui/dialogs.js";
 import { attempt, errorBox } from "../ui/feedback.js";
 import { badge, blobImage, card, closeButton, muted, notice } from "../ui/widgets.js";
-import { photoFault } from "../words.js";
 
-/** `onchange` gets the person as they are after a photo is erased. */
+/** Returns the card, and a function that renews its advice. `onchange` gets the person after a photo is erased. */
 export function photosCard(person, onchange, signal) {
   const path = `subjects/${person.subject_id}`;
   const [errors, advice] = [errorBox(), h("div", { class: "stack" })];
@@ -34,15 +33,13 @@ export function photosCard(person, onchange, signal) {
       item.remove();
       add.focus();
       onchange(await inCollection("GET", path, { signal }));
-      await review();
     };
     const item = h("li", { class: "tile" },
       storedFace(face_id, signal), closeButton(`Erase photo ${index + 1}`, erase), muted(day(created_at)), verdicts.get(face_id));
     return item;
   };
 
-  review();
-  return card({ title: "Photos", tools: add }, h("ul", { class: "tiles" }, person.faces.map(tile)), errors, advice);
+  return [card({ title: "Photos", tools: add }, advice, h("ul", { class: "tiles" }, person.faces.map(tile)), errors), review];
 }
 
 /** Only an administrator may see the picture itself. */
@@ -56,6 +53,6 @@ export function storedFace(id, signal) {
 
 const verdict = ({ problems, advice }) => [
   problems.length === 0 && badge("Good", "good"),
-  problems.map((code) => badge(photoFault({ code }).title, "warn")),
+  problems.map((code) => badge(capitalised(spaced(code)), "warn")),
   advice.map((sentence) => muted(sentence)),
 ];

@@ -26,9 +26,10 @@ export function personView({ signal, id, protect }) {
 
 function personPage(person, { signal, protect }) {
   const path = `subjects/${person.subject_id}`;
-  const [header, history, details] = [h("header", { class: "spread" }), h("div", { class: "stack" }), h("div")];
+  const [header, details] = [h("header", { class: "spread" }), h("div")];
+  const [photos, review] = photosCard(person, showSummary, signal);
 
-  const showSummary = (latest) => {
+  function showSummary(latest) {
     person = latest;
     fill(header,
       h("div", {},
@@ -38,18 +39,17 @@ function personPage(person, { signal, protect }) {
         button("Merge…", merge),
         session.may("admin") && button("Export", () => download(`${person.subject_id}.zip`, `${path}/export`)),
         button("Erase", erase, { class: "danger" })));
-    fill(history, historyCards(person, signal));
-  };
-  const showDetails = () => {
+    review();
+  }
+  function showDetails() {
     const editor = detailsForm(person, save);
     protect(() => isEdited(editor) && `Your changes to ${nameOf(person)} have not been saved.`);
     return fill(details, editor);
-  };
-  const leaveFor = (address) => {
+  }
+  function leaveFor(address) {
     protect(() => null);
     location.replace(address);
-  };
-
+  }
   async function save(values, changes) {
     if (Object.keys(changes).length === 0) return toast("Nothing was changed.");
     checkPeriod(values);
@@ -75,7 +75,7 @@ function personPage(person, { signal, protect }) {
   return [
     header,
     h("div", { class: "columns" },
-      h("div", { class: "stack" }, photosCard(person, showSummary, signal), history),
+      h("div", { class: "stack" }, photos, historyCards(person, signal)),
       card({ title: "Details" }, showDetails())),
   ];
 }
