@@ -118,7 +118,7 @@ def test_revoked_doors_and_removed_targets_leave_home_assistant(site, broker):
 
 def test_a_refused_password_or_topic_is_reported(site, tmp_path):
     password, users, rights = "p@ss:/wörd#", tmp_path / "users", tmp_path / "rights"
-    subprocess.run(["mosquitto_passwd", "-bc", users, "mien", password], check=True)
+    subprocess.run(["mosquitto_passwd", "-c", "-b", users, "mien", password], check=True)
     rights.write_text("user mien\ntopic mien/#\ntopic +/status\n")
     with Mosquitto(tmp_path, f"password_file {users}", f"acl_file {rights}") as broker:
 
