@@ -1,4 +1,4 @@
-"""Every recognition call of `compreface-sdk`. It needs urllib3<2, so it runs in its own Python."""
+"""Every call of `compreface-sdk`. It needs urllib3<2, so it runs in its own Python."""
 
 import sys
 from pathlib import Path
@@ -26,9 +26,17 @@ assert faces.verify("ada", example["image_id"])["result"][0]["similarity"] >= 0.
 assert faces.delete(example["image_id"])["subject"] == "José Ng"
 faces.add("ada", "José Ng")
 assert faces.delete_all("")["code"] == 36
-assert faces.delete_all("José Ng") == {"deleted": 1}
+assert faces.delete_all("josé ng") == {"deleted": 1}
+assert subjects.list() == {"subjects": []}
+subjects.add("José Ng")
 assert subjects.delete("#1")["code"] == 42
 assert subjects.delete("José Ng") == {"subject": "José Ng"}
 subjects.add("Grace")
 assert subjects.delete_all() == {"deleted": 1}
+
+(face,) = CompreFace(domain, port).init_face_detection(key).detect("ada", options)["result"]
+assert len(face["landmarks"]) == 5
+verification = CompreFace(domain, port).init_face_verification(key)
+same, other = (verification.verify("ada", each)["result"][0] for each in ("ada", "stranger"))
+assert other["face_matches"][0]["similarity"] < 0.4 < 0.6 <= same["face_matches"][0]["similarity"]
 print("Every call answered as expected.")

@@ -1,10 +1,21 @@
-"""CompreFace's recognition routes, translated to and from Mien's operations."""
+"""CompreFace's routes, translated to and from Mien's operations."""
 
 from fastapi import FastAPI
+from starlette.middleware.cors import CORSMiddleware
 
-from mien_service.api.compreface import faces, recognition, subjects
+from mien_service.api.compreface import faces, recognition, services, subjects, unsupported
 
 
 def install(app: FastAPI) -> None:
-    for routes in (recognition, faces, subjects):
-        app.include_router(routes.router, include_in_schema=False)
+    modules = (recognition, faces, subjects, services)
+    for router in (*(module.router for module in modules), faces.static, unsupported.router):
+        app.include_router(router, include_in_schema=False)
+    if origins := app.state.access.service.settings.cors_origins.replace(",", " ").split():
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=[origin.lower().removesuffix("/") for origin in origins],
+            allow_methods=["*"],
+            allow_headers=["*"],
+            allow_private_network=True,
+            expose_headers=["Retry-After", "X-Request-ID"],
+        )

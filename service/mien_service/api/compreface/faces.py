@@ -9,7 +9,7 @@ from pydantic import Field, TypeAdapter, ValidationError
 from mien_service.api.access import Admin, Enroller
 from mien_service.api.bodies import parsed, read_bytes
 from mien_service.api.compreface.routing import Router
-from mien_service.api.compreface.subjects import Named
+from mien_service.api.compreface.subjects import Named, enrolled_as, stored_spelling
 from mien_service.domain.subjects import FaceRecord
 from mien_service.errors import Invalid
 from mien_service.operations import erase, faces
@@ -19,7 +19,8 @@ from mien_service.schemas.subjects import EnrolRequest
 
 IDS = TypeAdapter(list[Id])
 
-router = Router(prefix="/faces")
+router = Router("/recognition/faces")
+static = Router("/static/{api_key}")
 
 
 class Example(Named):
@@ -34,13 +35,15 @@ class ExampleQuery(Request):
 
 @router.post("", status_code=201)
 def add(call: Enroller, example: Annotated[Example, parsed(Example)]) -> dict[str, str]:
-    enrolment = enrol(call, EnrolRequest(subject=example.subject, images=[example.file]))
+    name = stored_spelling(call, example.subject)
+    enrolment = enrol(call, EnrolRequest(subject=name, images=[example.file]))
     return {"image_id": enrolment.accepted[0].face_id, "subject": enrolment.subject}
 
 
 @router.get("")
 def page(call: Enroller, query: Annotated[ExampleQuery, parsed(ExampleQuery)]) -> dict[str, Any]:
-    found, total = faces.list_faces(call, None, query.subject, query.page * query.size, query.size)
+    name = query.subject and stored_spelling(call, query.subject)
+    found, total = faces.list_faces(call, None, name, query.page * query.size, query.size)
     return {
         "faces": [_summary(face) for face in found],
         "page_number": query.page,
@@ -51,15 +54,18 @@ def page(call: Enroller, query: Annotated[ExampleQuery, parsed(ExampleQuery)]) -
 
 
 @router.get("/{image_id}/img")
+@static.get("/images/{image_id}")
 def crop(call: Admin, image_id: Id) -> Response:
     return Response(faces.read_crop(call, image_id, call.collection(None)), media_type="image/jpeg")
 
 
 @router.delete("")
 def erase_of_subject(call: Enroller, named: Annotated[Named, parsed(Named)]) -> dict[str, int]:
-    found, _ = faces.list_faces(call, subject=named.subject)
-    erased, _ = erase.erase_faces(call, [face.face_id for face in found])
-    return {"deleted": len(erased)}
+    """The subject goes too: this is Double Take's only way to remove a person."""
+    if (subject := enrolled_as(call, named.subject)) is None:
+        return {"deleted": 0}
+    erase.erase_subject(call, subject.subject_id)
+    return {"deleted": subject.photos}
 
 
 @router.delete("/{image_id:path}")

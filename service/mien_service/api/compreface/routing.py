@@ -1,4 +1,4 @@
-"""CompreFace's conventions: its shape of errors, and its trailing slashes."""
+"""CompreFace's conventions: its shape of errors, its trailing slashes, and a key in the path."""
 
 from collections.abc import Callable, Coroutine
 from typing import Any
@@ -11,7 +11,8 @@ from fastapi.routing import APIRoute
 from mien_service.api.problems import invalid_fields
 from mien_service.errors import MienError, Unavailable
 
-PREFIX = "/api/v1/recognition"
+PREFIX = "/api/v1"
+OTHER_REFUSAL = 36
 ERRORS = {
     "no_face": (400, 28),
     "several_faces": (400, 31),
@@ -22,8 +23,8 @@ ERRORS = {
     "unknown_key": (404, 10),
     "unknown_subject": (404, 42),
     "unknown_face": (404, 44),
+    "not_found": (404, OTHER_REFUSAL),
 }
-OTHER_REFUSAL = 36
 
 
 class Route(APIRoute):
@@ -31,6 +32,10 @@ class Route(APIRoute):
         handle = super().get_route_handler()
 
         async def translating(request: Request) -> Response:
+            if "api_key" in request.path_params:
+                key = (b"x-api-key", request.path_params["api_key"].encode())
+                request.scope["headers"] = [key, *request.scope["headers"]]
+                request = Request(request.scope, request.receive)
             try:
                 return await handle(request)
             except RequestValidationError as error:

@@ -1,4 +1,4 @@
-"""Subjects, which CompreFace addresses by name."""
+"""Subjects, which CompreFace addresses by name, in any case."""
 
 from typing import Annotated
 
@@ -8,17 +8,29 @@ from mien_service.api.access import Admin, Enroller
 from mien_service.api.bodies import parsed
 from mien_service.api.compreface.routing import Router
 from mien_service.domain.subjects import SubjectRecord
-from mien_service.errors import Conflict, NotFound
+from mien_service.errors import NotFound
 from mien_service.operations import erase, subjects
 from mien_service.operations.call import Call
 from mien_service.schemas.fields import Name, Request
 from mien_service.schemas.subjects import NewSubject, SubjectChange, SubjectQuery
 
-router = Router(prefix="/subjects")
+router = Router("/recognition/subjects")
 
 
 class Named(Request):
     subject: Name
+
+
+def enrolled_as(call: Call, name: str) -> SubjectRecord | None:
+    try:
+        return subjects.find_subject(call, name, ignore_case=True)
+    except NotFound:
+        return None
+
+
+def stored_spelling(call: Call, name: str) -> str:
+    subject = enrolled_as(call, name)
+    return subject.subject if subject else name
 
 
 @router.get("")
@@ -35,7 +47,8 @@ def names(call: Enroller) -> dict[str, list[str]]:
 
 @router.post("", status_code=201)
 def add(call: Enroller, named: Annotated[Named, parsed(Named)]) -> dict[str, str]:
-    return {"subject": subjects.create_subject(call, NewSubject(subject=named.subject)).subject}
+    request = NewSubject(subject=stored_spelling(call, named.subject))
+    return {"subject": subjects.create_subject(call, request).subject}
 
 
 @router.put("/{name:path}")
@@ -44,10 +57,10 @@ def rename(call: Enroller, name: str, new: Annotated[Named, parsed(Named)]) -> d
         source = _subject(call, name).subject_id
     except NotFound:  # A trailing slash is part of the name only if somebody has that name.
         source = _subject(call, name.removesuffix("/")).subject_id
-    try:
+    if (other := enrolled_as(call, new.subject)) and other.subject_id != source:
+        erase.merge_subjects(call, source, other.subject_id)
+    else:
         subjects.change_subject(call, source, SubjectChange(subject=new.subject))
-    except Conflict:
-        erase.merge_subjects(call, source, subjects.find_subject(call, new.subject).subject_id)
     return {"updated": True}
 
 
@@ -68,4 +81,4 @@ def _subject(call: Call, name: str) -> SubjectRecord:
         spelled = Named(subject=name).subject
     except ValidationError:
         raise NotFound("unknown_subject", "The address holds no subject's name.") from None
-    return subjects.find_subject(call, spelled)
+    return subjects.find_subject(call, spelled, ignore_case=True)
