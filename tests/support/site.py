@@ -43,8 +43,8 @@ class Site:
         return target | {"path": path}
 
     def show(self, person, key=None):
-        with self.server.api(key=(key or self.key)["key"]) as door:
-            return ok(door.identify(photo(person, 0)))
+        headers = {"X-API-Key": (key or self.key)["key"]}
+        return ok(self.api.upload("/identify", headers, image=photo(person, 0)))
 
     def arrive(self, name="Ada", key=None):
         """Returns the arrival's id."""
