@@ -5,7 +5,6 @@ It runs in its own Python, and prints a line for each change of an entity and ea
 
 import asyncio
 import json
-import socket
 import sys
 
 import yaml
@@ -31,12 +30,13 @@ async def main(folder, port, automation):
     hass.config_entries = config_entries.ConfigEntries(hass, {})
     await bootstrap.async_load_base_functionality(hass)
     hass.auth = await auth_manager_from_config(hass, [], [])
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        http = {"server_host": ["127.0.0.1"], "server_port": free.getsockname()[1]}
-    config = {"http": http, "automation": yaml.safe_load(automation)}
+    # Taken as loaded, so that it listens on no port and looks for no network.
+    for component in ("http", "file_upload", "websocket_api"):
+        hass.config.components.add(component)
+    config = {"automation": yaml.safe_load(automation)}
     hass.bus.async_listen("state_changed", changed)
     hass.services.async_register("lock", "unlock", lambda _: say(unlocked=True))
-    for component in ("homeassistant", "http", "automation"):
+    for component in ("homeassistant", "automation"):
         assert await async_setup_component(hass, component, config), component
     broker = {"broker": "127.0.0.1", "port": int(port), "protocol": "5"}
     entry = config_entries.ConfigEntry(
@@ -44,8 +44,8 @@ async def main(folder, port, automation):
         title="Broker",
         data=broker,
         options={},
-        version=1,
-        minor_version=2,
+        version=2,
+        minor_version=1,
         source="user",
         unique_id=None,
         discovery_keys={},
