@@ -17,6 +17,7 @@ from paho.mqtt.enums import CallbackAPIVersion
 from paho.mqtt.packettypes import PacketTypes
 from paho.mqtt.properties import Properties
 from paho.mqtt.reasoncodes import ReasonCode
+from paho.mqtt.subscribeoptions import SubscribeOptions
 
 from mien_service.events import addresses
 from mien_service.events.transport import (
@@ -66,8 +67,9 @@ class Connection:
         self._client.publish(topic, payload, retain=True)
 
     def subscribe(self, topic: str, receive: Callable[[str, bytes | bytearray], None]) -> None:
+        """Not to its own messages: one left unread would make closing reset the connection."""
         self._client.message_callback_add(topic, lambda _, __, got: receive(got.topic, got.payload))
-        self._client.subscribe(topic)
+        self._client.subscribe(topic, options=SubscribeOptions(noLocal=True))
 
     def close(self, *, send_will: bool = True) -> None:
         name = "Disconnect with will message" if send_will else "Normal disconnection"

@@ -23,7 +23,7 @@ class Publisher:
         self._closing = False
         self._announced: dict[str, str] = {}
         self._retained: set[str] = set()
-        """The discovery topics that the broker holds, those of earlier runs too."""
+        """The discovery topics that the broker holds from earlier runs and other replicas."""
 
     def send(self, message: Message, deadline: float) -> None:
         connection = self._connected(deadline)
@@ -80,6 +80,7 @@ class Publisher:
         for topic in self._retained.union(announced).difference(configs):
             connection.retain(topic, "")
             announced.pop(topic, None)
+            self._retained.discard(topic)
         for topic, config in configs.items() - announced.items():
             connection.retain(topic, config)
             announced[topic] = config
