@@ -45,7 +45,7 @@ class Sender:
         self._tasks = PeriodicTasks()
         self._tasks.repeat("send", self._send_due, every=0)
         self._tasks.repeat("connect", self._maintain, every=2)
-        self._tasks.repeat("outbox", self._tidy, every=10)
+        self._tasks.repeat("outbox", self._tidy, every=2)
 
     def wake(self) -> None:
         self._woken.set()
