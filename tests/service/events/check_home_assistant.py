@@ -1,6 +1,8 @@
 """The docs' automation, in Home Assistant itself.
 
 HOME_ASSISTANT_PYTHON=... pytest tests/service/events/check_home_assistant.py
+
+That Python needs the packages homeassistant, paho-mqtt and aiohasupervisor.
 """
 
 import json
@@ -31,7 +33,7 @@ def broker(tmp_path):
 def said(broker, tmp_path):
     """A function that gives the lines which Home Assistant has printed and which have a field."""
     if not (python := os.environ.get("HOME_ASSISTANT_PYTHON")):
-        pytest.skip("set HOME_ASSISTANT_PYTHON to a Python with homeassistant and paho-mqtt")
+        pytest.skip("set HOME_ASSISTANT_PYTHON to a Python with Home Assistant")
     automation = re.search(r"```yaml\n(.*?)```", DOCS.read_text(), re.DOTALL)[1]
     command, output = (
         [python, "-I", SESSION, tmp_path, str(broker.port), automation],

@@ -37,7 +37,7 @@ class ExampleQuery(Request):
 def add(call: Enroller, example: Annotated[Example, parsed(Example)]) -> dict[str, str]:
     name = stored_spelling(call, example.subject)
     enrolment = enrol(call, EnrolRequest(subject=name, images=[example.file]))
-    return {"image_id": enrolment.accepted[0].face_id, "subject": enrolment.subject}
+    return {"image_id": str(enrolment.accepted[0].face_id), "subject": enrolment.subject}
 
 
 @router.get("")
