@@ -11,6 +11,15 @@ from mien_service.api.bodies import Body
 from mien_service.api.problems import MEDIA_TYPE
 from mien_service.schemas.fields import Problem
 
+_INTRODUCTION = """\
+Send a key in the `X-API-Key` header, or as `Authorization: Bearer`. To try a route here, press
+**Authorize** and paste a key. What you then send is real, and acts on this service's data.
+
+A request is `multipart/form-data` or JSON, and a blank field counts as absent. A refusal is
+`application/problem+json`. OpenAPI cannot describe the `/watch` WebSocket: see `docs/visits.md`.
+"""
+_NESTED = "x-nested-schemas"
+"""Where a route keeps the models inside its body, until the document takes them."""
 _SECURITY = {
     "ApiKey": {"type": "apiKey", "in": "header", "name": "X-API-Key"},
     "Bearer": {"type": "http", "scheme": "bearer"},
@@ -36,7 +45,7 @@ class _Route(APIRoute):
                 scope = f"the `{needs.scope}` scope" if needs.scope else "any scope"
                 self.description = f"{self.description}\n\nNeeds a key with {scope}.".strip()
             elif isinstance(body := dependency.call, Body):
-                extra["requestBody"] = _request_body(body)
+                extra |= _request_body(body)
         self.openapi_extra = extra
 
 
@@ -54,8 +63,14 @@ def complete_document(app: FastAPI) -> None:
 
     def openapi() -> dict[str, Any]:
         document = generate()
+        document["info"]["description"] = _INTRODUCTION
         document["components"]["securitySchemes"] = _SECURITY
-        document["components"]["schemas"]["Problem"] = Problem.model_json_schema()
+        schemas = document["components"]["schemas"]
+        schemas["Problem"] = Problem.model_json_schema()
+        for path in document["paths"].values():
+            for operation in path.values():
+                for name, nested in operation.pop(_NESTED, {}).items():
+                    schemas.setdefault(name, nested)
         return document
 
     app.openapi = openapi  # type: ignore[method-assign]
@@ -63,9 +78,31 @@ def complete_document(app: FastAPI) -> None:
 
 def _request_body(body: Body) -> dict[str, Any]:
     schema = body.model.model_json_schema(ref_template="#/components/schemas/{model}")
-    schema.pop("$defs", None)  # Replies use the same models, so the document has them.
-    content = {"application/json": {"schema": schema}}
+    nested = schema.pop("$defs", {})
+    content = {"application/json": {"schema": schema, "example": _least_request(schema)}}
+    note = {}
     if body.photo_field:
-        content = {"multipart/form-data": {"schema": schema}, **content}
-    note = {"description": _BARE_PHOTO} if body.photo_field else {}
-    return {"required": True, "content": content, **note}
+        fields = {name: _form_field(field) for name, field in schema["properties"].items()}
+        content = {"multipart/form-data": {"schema": schema | {"properties": fields}}, **content}
+        note = {"description": _BARE_PHOTO}
+    return {"requestBody": {"required": True, "content": content, **note}, _NESTED: nested}
+
+
+def _least_request(schema: dict[str, Any]) -> dict[str, Any]:
+    """A viewer's own sample fills every field, so sending it would rename and disable a subject."""
+    fields = schema["properties"]
+    return {name: fields[name].get("examples", [""])[0] for name in schema.get("required", [])}
+
+
+def _form_field(field: dict[str, Any]) -> dict[str, Any]:
+    """A form has no null, and carries a list or an object as JSON text. Its sample is blank."""
+    kinds = [kind for kind in field.get("anyOf", [field]) if kind.get("type") != "null"]
+    plain = {key: value for key, value in (kinds[0] | field).items() if key != "anyOf"}
+    if plain.get("items", plain).get("format") == "binary":
+        return {key: value for key, value in plain.items() if key != "default"}
+    if plain.get("type") not in ("string", "number", "integer", "boolean"):
+        plain = {"type": "string", "description": plain.get("description", "")}
+    if plain.get("default") is None:
+        plain = {key: value for key, value in plain.items() if key != "default"}
+        plain.setdefault("examples", [""])
+    return plain

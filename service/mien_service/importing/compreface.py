@@ -75,14 +75,16 @@ def _examples(http: httpx.Client) -> list[_Example]:
 
 
 def _ask(http: httpx.Client, answer: type[Answer], path: str, **query: int) -> Answer:
-    response = _get(http, path, **query)
+    response = _get(http, path, query)
     try:
         return answer.model_validate_json(response.content)
     except ValidationError:
         raise _not_compreface(response) from None
 
 
-def _get(http: httpx.Client, path: str, missing_ok: bool = False, **query: int) -> httpx.Response:
+def _get(
+    http: httpx.Client, path: str, query: dict[str, int] | None = None, missing_ok: bool = False
+) -> httpx.Response:
     try:
         response = http.get(f"{RECOGNITION}/{path}", params=query)
     except httpx.RequestError as error:

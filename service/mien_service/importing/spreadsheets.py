@@ -116,7 +116,7 @@ def _rows(spreadsheet: File, options: ImportOptions) -> Iterator[Row]:
     for count, row in enumerate(rows):
         if count == MAX_ROWS:
             raise Invalid("too_large", f"{file} is over the limit of {MAX_ROWS:,} rows.")
-        cells = {
+        cells: dict[str, str] = {
             column: " ".join(row[name] for name in names if row[name])
             for column, names in sources.items()
         }
