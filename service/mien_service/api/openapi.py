@@ -82,7 +82,8 @@ def _request_body(body: Body) -> dict[str, Any]:
     content = {"application/json": {"schema": schema, "example": _least_request(schema)}}
     note = {}
     if body.photo_field:
-        fields = {name: _form_field(field) for name, field in schema["properties"].items()}
+        names = [*schema.get("required", []), *schema["properties"]]
+        fields = {name: _form_field(schema["properties"][name]) for name in names}
         content = {"multipart/form-data": {"schema": schema | {"properties": fields}}, **content}
         note = {"description": _BARE_PHOTO}
     return {"requestBody": {"required": True, "content": content, **note}, _NESTED: nested}

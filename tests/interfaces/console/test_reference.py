@@ -32,9 +32,7 @@ def execute(block):
 
 
 def test_a_form_sends_only_what_is_filled_in(operation, expect, client):
-    enrol = operation("enrol")
-    if not enrol.locator("input[type=file]").count():
-        enrol.get_by_role("button", name="Add").click()
+    enrol = operation("enrol_photos")
     upload = {"name": "ada.pgm", "mimeType": "image/x-portable-graymap", "buffer": photo(0)}
     enrol.locator("input[type=file]").set_input_files(upload)
     expect(execute(enrol)).to_contain_text("201")
@@ -42,7 +40,7 @@ def test_a_form_sends_only_what_is_filled_in(operation, expect, client):
     ada = client.subject("Ada")
     assert (ada.photos, ada.label, ada.consent, ada.expires_at) == (1, None, None, None)
 
-    identify = operation("identify")
+    identify = operation("identify_face")
     identify.locator("[data-property-name=image] input[type=file]").set_input_files(upload)
     expect(execute(identify)).to_contain_text('"decision": "match"')
 
