@@ -2,13 +2,19 @@
 
 const IRREVERSIBLE = /\/(merge|retire)$/;
 
-function askBeforeErasing(request) {
-  const { pathname, search } = new URL(request.url, location.href);
-  if (request.method !== "DELETE" && !IRREVERSIBLE.test(pathname)) return request;
-  const target = `${request.method} ${decodeURIComponent(pathname + search)}`;
-  if (confirm(`${target}\n\nThis cannot be undone. Send it?`)) return request;
-  throw new Error("Nothing was sent.");
-}
+const askingFirst = (execute, system) => (operation) => {
+  const { path, method } = operation;
+  if (method !== "delete" && !IRREVERSIBLE.test(path)) return execute(operation);
+  const given = system.specSelectors.parameterValues([path, method]).toJS();
+  const target = path.replace(/{(\w+)}/g, (_, name) => given[`path.${name}`]);
+  const question = `${method.toUpperCase()} ${target}\n\nThis cannot be undone. Send it?`;
+  if (confirm(question)) return execute(operation);
+  // Swagger UI shows a request as running until its response is cleared or set.
+  system.specActions.setRequest(path, method, { url: target, method, headers: {} });
+  system.specActions.setMutatedRequest(path, method, { url: target, method, headers: {} });
+  system.specActions.setResponse(path, method, { error: true, err: new Error("Nothing was sent.") });
+
+};
 
 document.documentElement.classList.toggle(
   "dark-mode",
@@ -22,5 +28,5 @@ SwaggerUIBundle({
   deepLinking: true,
   tryItOutEnabled: true,
   defaultModelExpandDepth: 3,
-  requestInterceptor: askBeforeErasing,
+  plugins: [{ statePlugins: { spec: { wrapActions: { execute: askingFirst } } } }],
 });
