@@ -1,6 +1,8 @@
 """`mien enrol` and `mien import`: many people at once."""
 
+from collections.abc import Callable
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +17,7 @@ from mien_service.errors import Invalid
 if TYPE_CHECKING:
     from mien_service.client import Client
     from mien_service.importing.plan import Plan
-    from mien_service.schemas.imports import ImportOptions
+    from mien_service.schemas.imports import Column, DateOrder, ImportOptions
 
 _OPTION_THAT_HELPS = {
     "missing_columns": 'Name them, as in --column subject="Staff No" --column image=Photo.',
@@ -25,15 +27,19 @@ _OPTION_THAT_HELPS = {
     "no_subject": "If they do show one person, give --subject.",
 }
 
-_jobs_option = click.option(
-    "--jobs", type=click.IntRange(1, 32), default=4, help="Requests at a time."
-)
-_dry_run_option = click.option(
-    "--dry-run", is_flag=True, help="Show who would be enrolled, and send nothing."
-)
-_force_option = click.option(
-    "--force", is_flag=True, help="Do not compare with the subject's stored photos."
-)
+
+def _enroller_options(command: Callable[..., None]) -> Callable[..., None]:
+    """The fields of an `Enroller`."""
+    flag = partial(click.option, is_flag=True)
+    for option in (
+        json_option,
+        flag("--force", help="Do not compare with the subject's stored photos."),
+        click.option("--jobs", type=click.IntRange(1, 32), default=4, help="Requests at a time."),
+        flag("--check-faces", help="A dry run in which the service also reads each photo."),
+        flag("--dry-run", help="Show who would be enrolled, and send nothing."),
+    ):
+        command = option(command)
+    return command
 
 
 @click.command()
@@ -50,10 +56,7 @@ _force_option = click.option(
 @click.option("--dates", type=click.Choice(["dmy", "mdy", "ymd"]), help="How to read 04/03/2031.")
 @click.option("--encoding", default="utf-8-sig", help="Of a CSV file.")
 @click.option("--zip-encoding", help="Of a zip's names, where it does not say.")
-@_dry_run_option
-@_jobs_option
-@_force_option
-@json_option
+@_enroller_options
 @calls_service
 def enrol(
     client: "Client",
@@ -61,11 +64,10 @@ def enrol(
     subject: str | None,
     columns: tuple[str, ...],
     photos: Path | None,
-    dry_run: bool,
-    jobs: int,
-    force: bool,
-    as_json: bool,
-    **settings: Any,
+    dates: "DateOrder | None",
+    encoding: str,
+    zip_encoding: str | None,
+    **how: Any,
 ) -> Exit:
     """Enrol people from a folder, a zip, a CSV file or an Excel workbook.
 
@@ -75,11 +77,15 @@ def enrol(
 
     To resume, run it again: a photo is only ever stored once. Exits with 1 if any was rejected.
     """
-    from mien_service.cli.enrolling import carry_out, show_plan
+    from mien_service.cli.enrolling import Enroller
     from mien_service.importing.plan import Plan
     from mien_service.importing.sources import finish
+    from mien_service.schemas.imports import ImportOptions
 
-    options, plan = _options(columns, settings), Plan()
+    options = ImportOptions.model_construct(
+        columns=_headings(columns), dates=dates, encoding=encoding, zip_encoding=zip_encoding
+    )
+    plan = Plan()
     with ExitStack() as open_files:
         try:
             for source in sources:
@@ -91,21 +97,19 @@ def enrol(
         finally:
             for skipped in plan.skipped:
                 click.echo(printable(f"Skipped {skipped.file}: {skipped.detail}"), err=True)
-        return (
-            show_plan(plan, as_json) if dry_run else carry_out(client, plan, jobs, force, as_json)
-        )
+        return Enroller(client, **how).run(plan)
 
 
-def _options(columns: tuple[str, ...], settings: dict[str, Any]) -> "ImportOptions":
-    from mien_service.schemas.imports import COLUMNS, ImportOptions
+def _headings(columns: tuple[str, ...]) -> dict["Column", list[str]]:
+    from mien_service.schemas.imports import COLUMNS
 
-    headings: dict[str, list[str]] = {}
+    headings: dict[Column, list[str]] = {}
     for name, _, heading in (column.partition("=") for column in columns):
         if name not in COLUMNS or not heading.strip():
             detail = f"Give NAME=HEADING, where NAME is one of {', '.join(COLUMNS)}."
             raise click.BadParameter(detail, param_hint="--column")
         headings.setdefault(name, []).append(heading)
-    return ImportOptions.model_construct(columns=headings, **settings)
+    return headings
 
 
 def _add(
@@ -147,27 +151,16 @@ def import_() -> None:
     required=True,
     help="The API key of the recognition service.",
 )
-@_dry_run_option
-@_jobs_option
-@_force_option
-@json_option
+@_enroller_options
 @calls_service
-def compreface(
-    client: "Client",
-    address: str,
-    compreface_key: str,
-    dry_run: bool,
-    jobs: int,
-    force: bool,
-    as_json: bool,
-) -> Exit:
+def compreface(client: "Client", address: str, compreface_key: str, **how: Any) -> Exit:
     """Copy the subjects and photos of the CompreFace at URL, and change nothing there.
 
     To resume, run it again: a photo is only ever stored once. Exits with 1 if any was rejected.
     """
     from httpx import URL
 
-    from mien_service.cli.enrolling import carry_out, show_plan
+    from mien_service.cli.enrolling import Enroller
     from mien_service.client.connection import open_http
     from mien_service.importing.compreface import plan_from_compreface
 
@@ -178,6 +171,4 @@ def compreface(
         raise click.BadParameter("It holds a control character.", param_hint="--compreface-key")
     with open_http(url, key, timeout=120, tls=None) as http:
         plan = plan_from_compreface(http)
-        return (
-            show_plan(plan, as_json) if dry_run else carry_out(client, plan, jobs, force, as_json)
-        )
+        return Enroller(client, **how).run(plan)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 import click
 
@@ -12,15 +12,18 @@ from mien_service.cli.output import print_json, print_table, progress_bar
 from mien_service.cli.remote import Exit, about_the_photo
 from mien_service.client import Client, ServiceError
 from mien_service.client.batches import BATCH_BYTES
+from mien_service.errors import MienError
 from mien_service.importing.files import File
 from mien_service.importing.plan import Person, Plan
+
+Outcome: TypeAlias = Literal["enrolled", "already_enrolled", "planned", "rejected"]
 
 
 @dataclass(frozen=True)
 class Verdict:
     file: str
     subject: str | None
-    outcome: Literal["enrolled", "already_enrolled", "planned", "rejected"]
+    outcome: Outcome
     code: str | None = None
     """Why it was rejected, or a warning about an enrolled photo."""
     detail: str | None = None
@@ -28,111 +31,118 @@ class Verdict:
     """In the spreadsheet that `file` is."""
 
 
-def carry_out(client: Client, plan: Plan, jobs: int, force: bool, as_json: bool) -> Exit:
-    try:
-        verdicts = _rejections(plan) + list(_enrol_all(client, plan, jobs, force))
-    except BaseException:
-        click.echo("Stopped. Run the same command again to resume.", err=True)
-        raise
-    kept = {verdict.subject for verdict in verdicts if verdict.outcome != "rejected"}
-    without_photos = sum(not person.photos for person in plan.people.values())
-    outcomes = ("enrolled", "already_enrolled", "rejected")
-    return _report(len(kept) + without_photos, verdicts, outcomes, as_json)
+@dataclass(frozen=True)
+class Enroller:
+    client: Client
+    jobs: int
+    force: bool
+    dry_run: bool
+    check_faces: bool
+    """A dry run in which the service reads the photos."""
+    as_json: bool
 
+    def run(self, plan: Plan) -> Exit:
+        people = list(plan.people.values())
+        verdicts = [Verdict(outcome="rejected", **dict(entry)) for entry in plan.rejected]
+        if self.dry_run and not self.check_faces:
+            verdicts += [
+                Verdict(photo.name, person.subject, "planned")
+                for person in people
+                for photo in person.photos
+            ]
+        else:
+            verdicts += self._enrol_all(people)
+        kept = {verdict.subject for verdict in verdicts if verdict.outcome != "rejected"}
+        subjects = len(kept) + sum(not person.photos for person in people)
+        if not (self.dry_run or self.check_faces):
+            return _report(subjects, verdicts, "enrolled", self.as_json)
+        if not self.as_json:
+            _print_people(people)
+            hint = "" if self.check_faces else " With --check-faces, the service reads each photo."
+            click.echo(f"\nThis is a dry run, and nothing was stored.{hint}\n")
+        details = {person.subject: person.details for person in people}
+        return _report(subjects, verdicts, "planned", self.as_json, details=details)
 
-def show_plan(plan: Plan, as_json: bool) -> Exit:
-    """Report what would be sent."""
-    people = plan.people.values()
-    verdicts = _rejections(plan) + [
-        Verdict(photo.name, person.subject, "planned")
-        for person in people
-        for photo in person.photos
-    ]
-    details = {person.subject: person.details for person in people}
-    if not as_json:
-        columns = list(dict.fromkeys(column for person in people for column in person.details))
-        rows = ([one.subject, len(one.photos), *map(one.details.get, columns)] for one in people)
-        print_table(["Subject", "Photos", *columns], rows)
-        click.echo("\nThis is a dry run. Nothing was sent, so no face was checked.\n")
-    return _report(len(people), verdicts, ("planned", "rejected"), as_json, details=details)
-
-
-def _rejections(plan: Plan) -> list[Verdict]:
-    return [Verdict(outcome="rejected", **dict(entry)) for entry in plan.rejected]
-
-
-def _enrol_all(client: Client, plan: Plan, jobs: int, force: bool) -> Iterator[Verdict]:
-    people = plan.people.values()
-    with progress_bar() as bar, ThreadPoolExecutor(jobs) as pool:
-        task = bar.add_task("Enrolling", total=sum(len(person.photos) for person in people))
-        # On an error, `map` cancels whoever has not been started.
-        for verdicts in pool.map(lambda person: list(_enrol(client, person, force)), people):
-            bar.advance(task, len(verdicts))
-            yield from verdicts
-
-
-def _enrol(client: Client, person: Person, force: bool) -> Iterator[Verdict]:
-    if not person.photos:
-        yield from _create(client, person.subject)
-    loaded: dict[File, bytes] = {}
-    for photo in person.photos:
+    def _enrol_all(self, people: list[Person]) -> Iterator[Verdict]:
         try:
-            loaded[photo] = photo.read()
-        except OSError as failure:
-            error = about_the_photo(failure)
-            yield Verdict(photo.name, person.subject, "rejected", error.code, error.detail)
-        if sum(map(len, loaded.values())) >= BATCH_BYTES:
-            yield from _send(client, person, loaded, force)
-            loaded = {}
-    if loaded:
-        yield from _send(client, person, loaded, force)
+            with progress_bar() as bar, ThreadPoolExecutor(self.jobs) as pool:
+                task = bar.add_task("Photos", total=sum(len(person.photos) for person in people))
+                # On an error, `map` cancels whoever has not been started.
+                for verdicts in pool.map(lambda person: list(self._enrol(person)), people):
+                    bar.advance(task, len(verdicts))
+                    yield from verdicts
+        except (KeyboardInterrupt, MienError):
+            click.echo("Stopped. Run the same command again to resume.", err=True)
+            raise
 
+    def _enrol(self, person: Person) -> Iterator[Verdict]:
+        if not (person.photos or self.check_faces):
+            yield from self._create(person.subject)
+        loaded: dict[File, bytes] = {}
+        for photo in person.photos:
+            try:
+                loaded[photo] = photo.read()
+            except OSError as failure:
+                error = about_the_photo(failure)
+                yield Verdict(photo.name, person.subject, "rejected", error.code, error.detail)
+            if sum(map(len, loaded.values())) >= BATCH_BYTES:
+                yield from self._send(person, loaded)
+                loaded = {}
+        if loaded:
+            yield from self._send(person, loaded)
 
-def _create(client: Client, subject: str) -> Iterator[Verdict]:
-    try:
-        client.create_subject(subject)
-    except ServiceError as failure:
-        if (error := about_the_photo(failure)).code != "subject_exists":
-            yield Verdict("", subject, "rejected", error.code, error.detail)
+    def _create(self, subject: str) -> Iterator[Verdict]:
+        try:
+            self.client.create_subject(subject)
+        except ServiceError as failure:
+            if (error := about_the_photo(failure)).code != "subject_exists":
+                yield Verdict("", subject, "rejected", error.code, error.detail)
 
+    def _send(self, person: Person, loaded: dict[File, bytes]) -> Iterator[Verdict]:
+        def rejected(photo: File, code: str, detail: str) -> Verdict:
+            return Verdict(photo.name, person.subject, "rejected", code, detail)
 
-def _send(
-    client: Client, person: Person, loaded: dict[File, bytes], force: bool
-) -> Iterator[Verdict]:
-    def rejected(photo: File, code: str, detail: str) -> Verdict:
-        return Verdict(photo.name, person.subject, "rejected", code, detail)
-
-    photos, images = list(loaded), list(loaded.values())
-    details: dict[str, Any] = person.details
-    try:
+        photos, images = list(loaded), list(loaded.values())
         noses = [person.photos[photo] for photo in photos]
-        enrolment = client.enrol(person.subject, images, noses, force=force, **details)
-        accepted, rejections = enrolment.accepted, enrolment.rejected
-    except ServiceError as failure:
-        error = about_the_photo(failure)
-        if "rejected" not in error.facts:
-            yield from (rejected(photo, error.code, error.detail) for photo in photos)
-            return
-        accepted, rejections = [], error.facts["rejected"]
+        fields: dict[str, Any] = {"force": self.force, "dry_run": self.check_faces}
+        try:
+            enrolment = self.client.enrol(person.subject, images, noses, **fields | person.details)
+            accepted, rejections = enrolment.accepted, enrolment.rejected
+        except ServiceError as failure:
+            error = about_the_photo(failure)
+            if "rejected" not in error.facts:
+                yield from (rejected(photo, error.code, error.detail) for photo in photos)
+                return
+            accepted, rejections = [], error.facts["rejected"]
 
-    for one in rejections:
-        photo = photos[one.index]
-        yield rejected(photo, one.code, one.detail.replace(f"images[{one.index}]", photo.path.name))
-    for each in accepted:
-        other = each.also_enrolled_as
-        yield Verdict(
-            photos[each.index].name,
-            person.subject,
-            "already_enrolled" if each.duplicate else "enrolled",
-            other and "also_enrolled_as",
-            other and f"This face also matches {other}.",
-        )
+        for one in rejections:
+            photo = photos[one.index]
+            yield rejected(
+                photo, one.code, one.detail.replace(f"images[{one.index}]", photo.path.name)
+            )
+        new: Outcome = "planned" if self.check_faces else "enrolled"
+        for each in accepted:
+            other = each.also_enrolled_as
+            yield Verdict(
+                photos[each.index].name,
+                person.subject,
+                "already_enrolled" if each.duplicate else new,
+                other and "also_enrolled_as",
+                other and f"This face also matches {other}.",
+            )
+
+
+def _print_people(people: list[Person]) -> None:
+    columns = list(dict.fromkeys(column for person in people for column in person.details))
+    rows = ([one.subject, len(one.photos), *map(one.details.get, columns)] for one in people)
+    print_table(["Subject", "Photos", *columns], rows)
 
 
 def _report(
-    subjects: int, verdicts: list[Verdict], outcomes: tuple[str, ...], as_json: bool, **more: object
+    subjects: int, verdicts: list[Verdict], new: Outcome, as_json: bool, **more: object
 ) -> Exit:
     verdicts = sorted(verdicts, key=lambda verdict: (verdict.file.split("/"), verdict.line or 0))
+    outcomes = (new, "already_enrolled", "rejected")
     tally = Counter[str](verdict.outcome for verdict in verdicts)
     if as_json:
         counts = {outcome: tally[outcome] for outcome in outcomes}

@@ -8,7 +8,7 @@ import pytest
 from mien_service import images
 from mien_service.errors import Invalid
 from mien_service.importing import files, zips
-from tests.support.faces import photo
+from tests.support.faces import blank, photo
 from tests.support.files import write, zipped
 
 FLAT = [
@@ -126,3 +126,13 @@ def test_a_plan_says_where_each_photo_is_in_the_zip(post_plan, method):
 def test_planning_needs_the_enrol_scope(server, key_for):
     door = server.api(key=key_for("identify"))
     assert door.post("/imports/plan", files={"paths": b"Ada.jpg"}).status_code == 403
+
+
+def test_checking_faces_finds_bad_photos_and_stores_nothing(mien, client):
+    write({"p/Ada.pgm": photo(0), "p/Wall.png": blank()})
+    report = mien("enrol", "p", "--check-faces", "--json", exits=1)
+    assert [(one["outcome"], one["code"]) for one in report["photos"]] == [
+        ("planned", None),
+        ("rejected", "no_face"),
+    ]
+    assert list(client.subjects()) == []

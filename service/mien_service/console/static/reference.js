@@ -9,7 +9,7 @@ const askingFirst = (execute, system) => (operation) => {
   const target = path.replace(/{(\w+)}/g, (_, name) => given[`path.${name}`]);
   const question = `${method.toUpperCase()} ${target}\n\nThis cannot be undone. Send it?`;
   if (confirm(question)) return execute(operation);
-  // Swagger UI shows a request as running until its response is cleared or set.
+  // Swagger UI shows a request as running until it has a response.
   system.specActions.setRequest(path, method, { url: target, method, headers: {} });
   system.specActions.setMutatedRequest(path, method, { url: target, method, headers: {} });
   system.specActions.setResponse(path, method, { error: true, err: new Error("Nothing was sent.") });
