@@ -99,11 +99,11 @@ def _form_field(field: dict[str, Any]) -> dict[str, Any]:
     """A form has no null, and carries a list or an object as JSON text. Its sample is blank."""
     kinds = [kind for kind in field.get("anyOf", [field]) if kind.get("type") != "null"]
     plain = {key: value for key, value in (kinds[0] | field).items() if key != "anyOf"}
-    if plain.get("items", plain).get("format") == "binary":
-        return {key: value for key, value in plain.items() if key != "default"}
+    if plain.get("default") is None:
+        plain.pop("default", None)
+    if plain.get("items", {}).get("format") == "binary":
+        plain.pop("minItems", None)  # A viewer would fill that many with sample text.
+        return {"examples": [[]]} | plain
     if plain.get("type") not in ("string", "number", "integer", "boolean"):
         plain = {"type": "string", "description": plain.get("description", "")}
-    if plain.get("default") is None:
-        plain = {key: value for key, value in plain.items() if key != "default"}
-        plain.setdefault("examples", [""])
-    return plain
+    return plain if "default" in plain else {"examples": [""]} | plain

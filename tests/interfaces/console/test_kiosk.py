@@ -123,6 +123,6 @@ def test_it_keeps_only_a_doors_key(kiosk, expect, server, collection):
         page.keyboard.press("Enter")
         expect(page.locator("body")).to_contain_text(shown)
 
-    assert api.delete(f"/keys/{door['key_id']}").is_success
+    assert api.delete(f"/keys/{door['id']}").is_success
     expect(page.get_by_role("alert")).to_contain_text("revoked")
     assert page.evaluate("localStorage.length") == 0

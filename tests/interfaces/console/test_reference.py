@@ -33,6 +33,7 @@ def execute(block):
 
 def test_a_form_sends_only_what_is_filled_in(operation, expect, client):
     enrol = operation("enrol_photos")
+    enrol.get_by_role("button", name="Add string item").click()
     upload = {"name": "ada.pgm", "mimeType": "image/x-portable-graymap", "buffer": photo(0)}
     enrol.locator("input[type=file]").set_input_files(upload)
     expect(execute(enrol)).to_contain_text("201")

@@ -1,4 +1,4 @@
-from datetime import date
+from datetime import UTC, date, datetime
 
 import pytest
 
@@ -35,6 +35,8 @@ def test_a_workbook_under_its_own_headings(mien, client):
     ]
     (ada,) = client.subjects()
     assert (ada.subject, ada.label, ada.photos) == ("1041", "Ada Lovelace", 1)
+    assert ada.valid_from == datetime(2020, 3, 4, tzinfo=UTC)
+    assert ada.valid_until > datetime(2091, 3, 25, 23, 59, tzinfo=UTC)
 
 
 def test_photos_named_by_staff_number_in_another_folder(planned):

@@ -24,7 +24,7 @@ export async function checkKey(secret) {
   });
   const key = await response.json();
   if (key.code === "unknown_key") {
-    throw refuse(secret, "This key is not known, or was revoked. Ask an administrator for a new one.");
+    throw refuse(secret, "This key is not known, or was revoked. Ask for a new one.");
   }
   if (!response.ok) throw new Error(key.detail);
   if (key.scopes.join() !== "identify") {

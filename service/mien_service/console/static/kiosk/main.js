@@ -4,7 +4,7 @@ import { openCamera } from "../camera.js";
 import { KeyRefused, askForKey, checkKey, givenKey } from "./key.js";
 import { OFFLINE, nearest, noCamera, promptFor } from "./prompts.js";
 import { Screen } from "./screen.js";
-import { pause, watch } from "./watch.js";
+import { frameWidth, pause, watch } from "./watch.js";
 
 const RETRY_MS = 2000;
 
@@ -44,8 +44,9 @@ async function follow(screen, secret) {
     if (message.type === "arrival" && message.repeat) repeats.add(message.visit);
     if (message.type !== "frame") continue;
     const face = nearest(message.faces);
+    const width = frameWidth(screen.video);
     if (message.error) screen.show(OFFLINE);
-    else if (face) screen.showForFace(promptFor(face, repeats.has(face.visit)));
+    else if (face) screen.showForFace(promptFor(face, width, repeats.has(face.visit)));
     else screen.showNobody();
   }
 }

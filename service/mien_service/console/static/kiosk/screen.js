@@ -8,13 +8,16 @@ const LINGER_MS = 2500;
 /** Advice changes no faster than this, so that it can be read. */
 const READING_MS = 900;
 
+/** Browsers allow it only after a tap, and an iPhone never does. */
+const fillScreen = () => document.documentElement.requestFullscreen?.().catch(() => {});
+
 export class Screen {
   video = h("video", { "aria-hidden": "true" });
   #door = h("p", { class: "door" });
   #prompt = h("div", { class: "prompt", role: "status" });
   #root = h(
     "main",
-    { class: "kiosk", onclick: () => document.documentElement.requestFullscreen?.().catch(() => {}) },
+    { class: "kiosk", onclick: fillScreen },
     h("div", { class: "view" }, this.video, h("div", { class: "guide" }), this.#door),
     this.#prompt,
     h("p", { class: "muted" }, "No picture from this camera is kept."),

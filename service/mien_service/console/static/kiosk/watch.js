@@ -6,6 +6,7 @@ const FRAME_WIDTH = 960;
 const FRAME_MS = { somebody: 100, nobody: 250 };
 const PATIENCE_MS = 15_000;
 
+export const frameWidth = (video) => Math.min(video.videoWidth, FRAME_WIDTH);
 export const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 /** Yields the service's messages for as long as the camera runs. Throws if the connection fails. */
