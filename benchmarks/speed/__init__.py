@@ -1,1 +1,1 @@
-"""Mien's speed beside the peer's, in one run on the same photos."""
+"""Mien's speed beside its peers', in one run on the same photos."""

@@ -1,78 +1,127 @@
-"""Time Mien and the peer in turn, on MUCT's 480x640 photos, against the targets.
-
-\b
-    micromamba create --prefix PEER --file benchmarks/speed/peer.yml
-    python -m benchmarks.speed DATA --peer PEER/bin/python [--weights FOLDER]
+"""Time Mien and a peer in turn, against the targets. Run it on a machine that does nothing else.
 
 Mien is timed by a client over HTTP, at default settings. Times are medians unless they say
-otherwise. Run it on a machine that does nothing else.
+otherwise. The seed chooses the probes and places their faces in the frames.
 """
 
+import os
+import random
+import sys
 import tempfile
 from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import click
+import cv2
 
-from benchmarks.speed import measures
-from benchmarks.speed.clocks import Peer, post_of, running_peer
-from benchmarks.speed.measures import Figure
-from benchmarks.targets import Targets
+from benchmarks.speed import interfaces, processes
+from benchmarks.speed.beside_peers import Comparison
+from benchmarks.speed.clocks import post_of, running_peer
+from benchmarks.speed.figures import Figure, report
+from benchmarks.speed.photos import Composer
+from benchmarks.targets import Targets, embedder_option
 from mien_models.evaluation.protocol import Trial, read_protocol
+from mien_models.networks.weights import SFACE, YUNET
 from mien_service.cli.paths import FILE, FOLDER
+from tests.support.api import ok
 from tests.support.server import Server
 
+PROBES = 144
+_AVX_512_VNNI = 22
+"""OpenCV's number for it."""
 
-def measure(peer: Peer, trials: list[Trial], weights: Path | None) -> Iterator[Figure]:
-    photos = [trial for trial in trials if trial.role == "enrol"]
-    probes = [trial for trial in trials if trial.role == "probe"]
-    posts = [post_of("/identify", trial) for trial in probes]
+seed_option = click.option("--seed", default=0)
+weights_option = click.option("--weights", type=FOLDER, required=True, help="Hybrid's networks.")
+
+
+@click.group(help=__doc__)
+def main() -> None:
+    has_vnni = cv2.checkHardwareSupport(_AVX_512_VNNI)
+    click.echo(f"{os.cpu_count()} cores, {'with' if has_vnni else 'without'} AVX-512 VNNI")
+
+
+@main.command()
+@click.argument("data", type=FOLDER)
+@weights_option
+@embedder_option
+@seed_option
+def opencv(data: Path, weights: Path, embedder: Path | None, seed: int) -> None:
+    """Hybrid beside OpenCV's recipe on the same networks, and then every other interface."""
+    photos, probes = _muct(data, seed)
+    files = weights / YUNET.name, embedder or weights / SFACE.name
+    adding = ["hybrid", "--embedder", embedder.resolve()] if embedder else []
+    threads = {"the recipe on one thread": 1, "the recipe on every core": os.cpu_count()}
+
+    def measure(comparison: Comparison) -> Iterator[Figure]:
+        server = comparison.server
+        composer = Composer(server.temp_dir, seed)
+        yield from processes.first_start(server, adding)
+        yield from comparison.enrolment(photos, 1.5)
+        yield from processes.restart(server)
+        liveness = _describe(server)["liveness"]
+        yield from comparison.one_face("480x640", probes, (2, 2.5), liveness)
+        yield from comparison.frames(composer, probes, liveness)
+        yield from interfaces.other_routes(server, probes[::3])
+        posts = [post_of("/identify", trial) for trial in probes]
+        yield from interfaces.eight_clients(server, posts)
+        yield from interfaces.phone_photos(server, composer, probes, posts)
+        yield from processes.memory(server)
+        yield from interfaces.derivation(server, posts)
+
+    with Targets() as targets, _server(weights) as server, ExitStack() as stack:
+        peers = {
+            name: stack.enter_context(running_peer(sys.executable, "opencv_peer.py", *files, count))
+            for name, count in threads.items()
+        }
+        report(targets, "hybrid", measure(Comparison(server, peers)))
+
+
+@main.command()
+@click.argument("data", type=FOLDER)
+@weights_option
+@click.option("--peer", "python", type=FILE, required=True, help="A Python made from peer.yml.")
+@seed_option
+def dlib(data: Path, weights: Path, python: Path, seed: int) -> None:
+    """Flexible, and hybrid on dlib's networks, beside face_recognition."""
+    photos, probes = _muct(data, seed)
+
+    def measure(comparison: Comparison, target: float) -> Iterator[Figure]:
+        _describe(comparison.server.start().wait_until_ready())
+        yield from comparison.enrolment(photos[::5], None)
+        yield from comparison.one_face("480x640", probes, (None, target))
+        yield from processes.memory(comparison.server)
+
+    with Targets() as targets:
+        for title, folder, target in (("flexible", None, 15), ("hybrid on dlib", weights, 10)):
+            with _server(folder) as server, running_peer(python, "dlib_peer.py") as peer:
+                comparison = Comparison(server, {"face_recognition": peer})
+                report(targets, title, measure(comparison, target))
+
+
+def _muct(data: Path, seed: int) -> tuple[list[Trial], list[Trial]]:
+    trials = read_protocol(data / "protocols" / "muct.csv")
+    photos, probes = ([t for t in trials if t.role == role] for role in ("enrol", "probe"))
+    return photos, random.Random(seed).sample(probes, PROBES)
+
+
+@contextmanager
+def _server(weights: Path | None) -> Iterator[Server]:
+    """It is not started yet."""
     with tempfile.TemporaryDirectory() as folder:
         server = Server(folder, weights_dir=weights and weights.resolve())
         try:
-            yield from measures.start(server)
-            yield from measures.enrolment(server, list(map(peer.time, photos)), photos)
-            yield from measures.restart(server)
-            yield from measures.one_client(server, peer, probes, is_hybrid=weights is not None)
-            yield from measures.eight_clients(server, posts)
-            yield from measures.memory(server)
-            yield from measures.large_photos(server, probes, posts)
-            yield from measures.derivation(server, posts)
+            yield server
         finally:
-            server.stop()
+            if server.process:
+                server.stop()
 
 
-@click.command(help=__doc__)
-@click.argument("data", type=FOLDER)
-@click.option("--peer", "python", type=FILE, required=True, help="The Python that has the peer.")
-@click.option("--weights", type=FOLDER, help="dlib's weights: measure hybrid as well.")
-@click.option("--people", type=click.IntRange(2), default=90, help="Fewer make a quick trial.")
-def main(data: Path, python: Path, weights: Path | None, people: int) -> None:
-    trials = read_protocol(data / "protocols" / "muct.csv")
-    chosen = sorted({trial.subject for trial in trials if trial.role == "enrol"})[:people]
-    trials = [trial for trial in trials if trial.subject in chosen]
-    versions = {"flexible": None} | ({"hybrid": weights} if weights else {})
-    with Targets() as targets:
-        for kind, folder in versions.items():
-            click.echo(f"\n{kind}, {len(chosen)} people enrolled")
-            with running_peer(python) as peer:
-                report(targets, kind, measure(peer, trials, folder))
-
-
-def report(targets: Targets, kind: str, figures: Iterator[Figure]) -> None:
-    """An indented figure belongs to the one above."""
-    topic = ""
-    for figure in figures:
-        is_detail = figure.what.startswith(" ")
-        topic = topic if is_detail else f"{kind}: {figure.what}"
-        what, target = topic + figure.what * is_detail, ""
-        if figure.at_least is not None:
-            targets.at_least(what, figure.value, figure.at_least)
-            target = f"at least {figure.at_least:.3g}"
-        if figure.at_most is not None:
-            targets.at_most(what, figure.value, figure.at_most)
-            target = f"at most {figure.at_most:.3g}"
-        click.echo(f"  {figure.what:<60}{figure.value:>9.2f}  {target}")
+def _describe(server: Server) -> dict:
+    version = ok(server.api().get("/models/active"))
+    for network in version["networks"]:
+        click.echo("  The {name} runs its {graph} graph on {provider}.".format(**network))
+    return version
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 import csv
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import cycle, product
+from itertools import count, cycle, product
 from pathlib import Path
 
 import cv2
@@ -23,6 +23,7 @@ GROUP = 8, 5
 """Columns and rows."""
 BACKGROUNDS = ("coffee", "rocket", "brick", "immunohistochemistry", "gravel", "text")
 """scikit-image's pictures without a face."""
+QUALITY = 90
 SENSOR_NOISE = 3
 """Grey levels. It makes a file as large, and so as slow to decode, as a camera's."""
 
@@ -31,7 +32,7 @@ class Composer:
     """It writes each picture to the folder as a JPEG. The seed places the faces."""
 
     def __init__(self, folder: Path, seed: int) -> None:
-        self._files = (folder / f"{number}.jpg" for number in range(10**6))
+        self._files = (folder / f"{number}.jpg" for number in count())
         self._rng = np.random.default_rng(seed)
         self._backgrounds = cycle(BACKGROUNDS)
         self._model = load_shipped()
@@ -80,7 +81,7 @@ class Composer:
     def _save(self, pixels: Pixels) -> Path:
         noise = SENSOR_NOISE * self._rng.standard_normal(pixels.shape, np.float32)
         file = next(self._files)
-        file.write_bytes(encode_jpeg((pixels + noise).clip(0, 255).astype(np.uint8)))
+        file.write_bytes(encode_jpeg((pixels + noise).clip(0, 255).astype(np.uint8), QUALITY))
         return file
 
 

@@ -19,6 +19,8 @@ from mien_service.errors import Invalid
 from mien_service.images import Photo, encode_jpeg, encode_png
 from mien_service.inference import jobs
 from mien_service.inference.follower import IndexFollower, disabled_of
+from mien_service.inference.greeting import Greeting
+from mien_service.inference.networks import load_networks
 from mien_service.inference.reconstruction import geometry_of, redraw_code, redraw_photo
 from mien_service.inference.reports import crop_of, details_of, outline_of
 from mien_service.inference.results import (
@@ -45,7 +47,8 @@ class JobHandler:
         self._pipeline = pipeline = load_pipeline(arrays)
         self._uploads = Uploads()
         self._probes = ProbeReader(self._uploads, assignment.job_seconds)
-        self.geometry = geometry_of(pipeline.coder)
+        networks = load_networks(pipeline, assignment.provider)
+        self.greeting = Greeting(geometry_of(pipeline.coder), networks)
         self.follower = IndexFollower(
             database, version.name, pipeline.matcher, assignment.cache_bytes
         )

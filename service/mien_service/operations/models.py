@@ -1,6 +1,7 @@
 """The life of model versions: add, list, activate, roll back, pin and retire."""
 
 import time
+from contextlib import suppress
 from dataclasses import asdict
 
 import sqlalchemy as sa
@@ -10,6 +11,7 @@ from mien_models.bundle.archive import read_shipped
 from mien_models.bundle.card import Card
 from mien_models.errors import ModelError
 from mien_service.errors import Conflict, Invalid
+from mien_service.inference.greeting import Greeting
 from mien_service.operations.call import Call
 from mien_service.operations.hybrid import gather_weights
 from mien_service.runtime.limits import Limit
@@ -38,9 +40,8 @@ def read_version(call: Call, name: str) -> VersionDetails:
         version = registry.find(versions.every(connection), name)
         summary = _described(call, connection, version, counted=counted)
         digests = matrices.digests(connection, version.name)
-    running = [w for w in call.service.workers.running() if w.version.name == version.name]
-    geometry = running[0].geometry if running and version.served else None
-    details = {"matrices": digests, "geometry": geometry and asdict(geometry)}
+    greeting = _greeting(call.service, version)
+    details = {"matrices": digests, "geometry": greeting and asdict(greeting.geometry)}
     return VersionDetails.model_validate(dict(summary) | details)
 
 
@@ -133,8 +134,14 @@ def retire(call: Call, name: str) -> Version:
 
 
 def notice_of(service: Service, version: StoredVersion) -> str | None:
-    if version.state != "active" or version.card.kind == "hybrid":
+    if version.state != "active" or version.card.liveness:
         return None
+    if version.card.kind == "hybrid":
+        return (
+            "This version has no liveness check, so a printed photo can be a match at a door. To "
+            "add it, with nobody enrolling again: `mien models add hybrid --activate`. A weights "
+            "folder must hold MiniFASNetV2.onnx and MiniFASNetV1SE.onnx."
+        )
     advice = (
         f"The {version.card.kind} model is active, and leaves many more people unnamed than hybrid "
         "does. To switch, with nobody enrolling again: `mien models add hybrid --activate`."
@@ -142,10 +149,20 @@ def notice_of(service: Service, version: StoredVersion) -> str | None:
     return f"{service.hybrid_failure} {advice}" if service.hybrid_failure else advice
 
 
+def _greeting(service: Service, version: StoredVersion) -> Greeting | None:
+    own = (worker for worker in service.workers.running() if worker.version.name == version.name)
+    return next((worker.greeting for worker in own if version.served), None)
+
+
 def _described(
     call: Call, connection: sa.Connection, version: StoredVersion, counted: bool = True
 ) -> Version:
     facts = asdict(version) | asdict(version.card) | {"served": version.served, "progress": None}
+    greeting = _greeting(call.service, version)
+    facts["networks"] = list(map(asdict, greeting.networks)) if greeting else []
+    facts["previous"] = False
+    with suppress(Conflict):
+        facts["previous"] = registry.predecessor(versions.every(connection)).name == version.name
     if counted:
         facts["progress"] = asdict(templates.progress(connection, version.name))
         facts["lost"] = templates.lost(connection, version.name)

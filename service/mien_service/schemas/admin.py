@@ -9,6 +9,7 @@ from mien_models.bundle.kinds import Kind, NetworkName
 from mien_models.matching.decision import DEFAULT_MAX_FPIR
 from mien_service.domain.collections import CollectionRecord
 from mien_service.domain.keys import Scope as Scope
+from mien_service.domain.networks import GraphKind, NetworkStage
 from mien_service.domain.versions import VersionState
 from mien_service.schemas.faces import Parameters
 from mien_service.schemas.fields import (
@@ -108,6 +109,15 @@ class LostSubject(Reply):
     collection: str = Field(examples=["default"])
 
 
+class RunningNetwork(Reply):
+    name: NetworkStage
+    graph: GraphKind
+    """`int8` if the network has such a graph, and it passed the drift check on this machine."""
+    provider: str = Field(examples=["CPUExecutionProvider"])
+    drift: float | None
+    """How far the int8 graph's answer lies from the float one's, as a share of its length."""
+
+
 class Version(Reply):
     name: str = Field(examples=["flexible-1"])
     kind: Kind
@@ -115,8 +125,14 @@ class Version(Reply):
     pinned: bool
     served: bool
     """Whether requests may name it as `model`."""
+    previous: bool
+    """Whether a rollback would activate it."""
     revision: int
     cues: list[str]
+    liveness: bool
+    """Whether it has a liveness check."""
+    networks: list[RunningNetwork]
+    """How this replica runs each network. It is empty until a worker serves the version."""
     licence: str
     credits: list[str]
     notes: str

@@ -43,7 +43,7 @@ def _start(assignment: Assignment, control: Channel, channels: list[Channel]) ->
     settle_in()
     for index, channel in enumerate(channels):
         threading.Thread(target=_serve, args=(handler, channel, index < len(channels) / 2)).start()
-    control.send(handler.geometry)
+    control.send(handler.greeting)
     tasks = PeriodicTasks()
     tasks.repeat("heartbeat", lambda: control.send(None), every=0.5)
     tasks.repeat("follow", handler.follower.catch_up, every=0.5)

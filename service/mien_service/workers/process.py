@@ -17,15 +17,15 @@ START_TIMEOUT = 900
 """Seconds for a start, which may have to compile the model and read millions of subjects."""
 
 # The worker's threads are its only parallelism. They share one heap, which can then be given back,
-# and which is large enough that a phone's photo needs no fresh pages.
+# and which is large enough that the scan of a 1080p frame needs no fresh pages.
 _ENVIRONMENT = {
     "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
     "MKL_NUM_THREADS": "1",
     "OPENCV_FOR_THREADS_NUM": "1",
     "MALLOC_ARENA_MAX": "1",
-    "MALLOC_MMAP_THRESHOLD_": str(6 * 2**20),
-    "MALLOC_TRIM_THRESHOLD_": str(16 * 2**20),
+    "MALLOC_MMAP_THRESHOLD_": str(32 * 2**20),
+    "MALLOC_TRIM_THRESHOLD_": str(96 * 2**20),
 }
 
 

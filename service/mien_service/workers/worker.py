@@ -7,8 +7,8 @@ from typing import Any
 
 from cachetools import TTLCache
 
-from mien_service.domain.reconstruction import DrawingGeometry
 from mien_service.errors import Invalid, MienError, Unavailable
+from mien_service.inference.greeting import Greeting
 from mien_service.inference.jobs import Answer, Assignment, Job
 from mien_service.runtime.logs import facts, log
 from mien_service.settings import Settings
@@ -28,7 +28,7 @@ class Worker:
     def __init__(self, version: StoredVersion, settings: Settings) -> None:
         self.version = version
         self.restarts = 0
-        self.geometry: DrawingGeometry | None = None
+        self.greeting: Greeting | None = None
         self.fault: MienError | None = None
         """Why the last start failed."""
         self._assignment = Assignment(
@@ -141,8 +141,8 @@ class Worker:
             if process.control.poll(START_TIMEOUT):
                 greeting = process.control.recv()
             with self._changed:
-                if isinstance(greeting, DrawingGeometry):
-                    self._ready, self.geometry, self.fault = process, greeting, None
+                if isinstance(greeting, Greeting):
+                    self._ready, self.greeting, self.fault = process, greeting, None
                     log.info(
                         "A worker is ready.", extra=facts(model=self.version.name, pid=process.pid)
                     )
@@ -151,7 +151,7 @@ class Worker:
                 self._changed.notify_all()
             while self.ready and process.control.poll(self._settings.worker_timeout / 3):
                 process.control.recv()
-        return isinstance(greeting, DrawingGeometry)
+        return isinstance(greeting, Greeting)
 
     def _drop(self, process: Process) -> int:
         with self._changed:

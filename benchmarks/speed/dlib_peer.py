@@ -1,11 +1,10 @@
-"""The peer, `face_recognition`, timing itself with no HTTP to pay for. It runs in its own Python.
+"""`face_recognition` at its defaults, timing itself in its own Python. See `clocks.Peer`."""
 
-Each line of input is JSON: [photo, times to upsample, whether to enrol]. It answers in ms.
-"""
-
+import io
 import json
 import sys
 import time
+from pathlib import Path
 
 import dlib
 import face_recognition
@@ -16,13 +15,13 @@ def main() -> None:
     if not dlib.DLIB_USE_BLAS:
         sys.exit("This dlib has no BLAS, which would flatter Mien. Install peer.yml.")
     gallery = np.empty((0, 128))
-    for line in sys.stdin:
-        file, upsample, enrolling = json.loads(line)
+    for order in map(json.loads, sys.stdin):
+        file = io.BytesIO(Path(order["file"]).read_bytes())
         started = time.perf_counter()
         image = face_recognition.load_image_file(file)
-        boxes = face_recognition.face_locations(image, upsample)
+        boxes = face_recognition.face_locations(image)
         for encoding in face_recognition.face_encodings(image, boxes[:1]):
-            if enrolling:
+            if order["enrol"]:
                 gallery = np.vstack([gallery, encoding])
             else:
                 face_recognition.face_distance(gallery, encoding).argmin()

@@ -1,0 +1,32 @@
+"""Choosing what runs a worker's networks, and reporting it."""
+
+from mien_models.bundle.walking import parts_of
+from mien_models.networks.providers import MissingProvider, choose_provider
+from mien_models.networks.runtime import Network, Session
+from mien_models.pipeline import Pipeline
+from mien_service.domain.networks import LoadedNetwork, NetworkStage
+from mien_service.errors import Unavailable
+
+
+def load_networks(pipeline: Pipeline, provider: str) -> list[LoadedNetwork]:
+    """Call it before any of them has run."""
+    stages: dict[NetworkStage, object] = {
+        "detector": pipeline.detector,
+        "embedder": pipeline.encoder,
+        "liveness": pipeline.liveness,
+    }
+    try:
+        choose_provider(provider)
+        return [
+            _described(name, network.session)
+            for name, stage in stages.items()
+            for network in parts_of(stage, Network)
+        ]
+    except MissingProvider as error:
+        raise Unavailable("worker_failed", f"MIEN_PROVIDER: {error}") from None
+
+
+def _described(name: NetworkStage, session: Session) -> LoadedNetwork:
+    if session.drift is None:
+        return LoadedNetwork(name, "float", session.provider, None)
+    return LoadedNetwork(name, "int8", session.provider, round(session.drift, 3))
