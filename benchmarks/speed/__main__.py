@@ -28,8 +28,8 @@ from tests.support.api import ok
 from tests.support.server import Server
 
 PROBES = 144
-_AVX_512_VNNI = 22
-"""OpenCV's number for it."""
+_VNNI = 23, 28
+"""OpenCV's numbers for its AVX-512 and AVX forms."""
 
 seed_option = click.option("--seed", default=0)
 weights_option = click.option("--weights", type=FOLDER, required=True, help="Hybrid's networks.")
@@ -37,8 +37,8 @@ weights_option = click.option("--weights", type=FOLDER, required=True, help="Hyb
 
 @click.group(help=__doc__)
 def main() -> None:
-    has_vnni = cv2.checkHardwareSupport(_AVX_512_VNNI)
-    click.echo(f"{os.cpu_count()} cores, {'with' if has_vnni else 'without'} AVX-512 VNNI")
+    has_vnni = any(map(cv2.checkHardwareSupport, _VNNI))
+    click.echo(f"{os.cpu_count()} cores, {'with' if has_vnni else 'without'} VNNI")
 
 
 @main.command()
