@@ -2,7 +2,8 @@
 
 import io
 import math
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import av
@@ -31,7 +32,8 @@ class Frame:
     """Seconds from the first frame. It never decreases."""
     _stored: av.VideoFrame
     _aspect: float
-    _converter: VideoReformatter
+    _converters: Mapping[int | None, VideoReformatter]
+    """One for each size that is asked for, because setting one up costs more than using it."""
 
     @property
     def width(self) -> int:
@@ -45,7 +47,7 @@ class Frame:
         """As a player would show them, reduced to `longest` on the longer side."""
         shrink = min(1, (longest or math.inf) / max(self._size))
         width, height = (max(1, round(side * shrink)) for side in self._size)
-        converted = self._converter.reformat(
+        converted = self._converters[longest].reformat(
             self._stored, width, height, "rgb24" if colour else "gray", threads=1
         )
         return np.ascontiguousarray(np.rot90(converted.to_ndarray(), self._quarters), np.uint8)
@@ -60,28 +62,50 @@ class Frame:
         return round(self._stored.rotation / 90) % 4
 
 
-def read_frames(container: InputContainer) -> Iterator[Frame]:
-    """Of its main video stream. Damaged packets are skipped. Raises `av.FFmpegError`."""
-    stream = container.streams.best("video")
-    if not isinstance(stream, av.VideoStream) or stream.cctx is None:
-        raise ImageError("unsupported_image", "It holds no video in a known encoding.")
-    decoder = stream.cctx
-    decoder.options, decoder.thread_count = dict(DECODER_OPTIONS), 1
-    if decoder.width * decoder.height > MAX_FRAME_PIXELS:
-        detail = f"The video's frames are over {MAX_FRAME_PIXELS // 10**6} megapixels."
-        raise ImageError("too_large", detail)
-    aspect, converter = _aspect(stream.sample_aspect_ratio), VideoReformatter()
-    interval = 1 / float(stream.guessed_rate or USUAL_RATE)
-    time, previous = -interval, math.nan
-    for packet in container.demux(stream):
+class Decoder:
+    """Of a container's main video stream. Its frames must be converted on one thread."""
+
+    def __init__(self, container: InputContainer) -> None:
+        stream = container.streams.best("video")
+        if not isinstance(stream, av.VideoStream) or stream.cctx is None:
+            raise ImageError("unsupported_image", "It holds no video in a known encoding.")
+        if stream.cctx.width * stream.cctx.height > MAX_FRAME_PIXELS:
+            detail = f"The video's frames are over {MAX_FRAME_PIXELS // 10**6} megapixels."
+            raise ImageError("too_large", detail)
+        stream.cctx.options, stream.cctx.thread_count = dict(DECODER_OPTIONS), 1
+        self.stream = stream
+        self._converters = defaultdict[int | None, VideoReformatter](VideoReformatter)
+        self._interval = 1 / float(stream.guessed_rate or USUAL_RATE)
+        self._time, self._stamp = -self._interval, math.nan
+
+    def decode(self, packet: "av.Packet[av.VideoStream]") -> list[Frame]:
+        """A damaged packet gives no frame. Raises `av.FFmpegError`."""
         try:
-            decoded = packet.decode()
+            return [self._frame(stored) for stored in packet.decode()]
         except av.InvalidDataError:
-            continue
-        for stored in decoded:
-            stamp = math.nan if stored.time is None else stored.time
-            time, previous = time + (stamp - previous if stamp > previous else interval), stamp
-            yield Frame(time, stored, aspect, converter)
+            return []
+
+    def _frame(self, stored: av.VideoFrame) -> Frame:
+        stamp = math.nan if stored.time is None else stored.time
+        self._time += stamp - self._stamp if stamp > self._stamp else self._interval
+        self._stamp = stamp
+        aspect = float(self.stream.sample_aspect_ratio or self.stream.cctx.sample_aspect_ratio or 1)
+        is_credible = 1 / MAX_ASPECT <= aspect <= MAX_ASPECT
+        return Frame(self._time, stored, aspect if is_credible else 1, self._converters)
+
+
+def read_frames(container: InputContainer) -> Iterator[Frame]:
+    """Every frame, of which there is at least one. Raises `ImageError`."""
+    decoder, count = Decoder(container), 0
+    try:
+        for packet in container.demux(decoder.stream):
+            frames = decoder.decode(packet)
+            count += len(frames)
+            yield from frames
+    except av.FFmpegError as error:
+        raise ImageError("bad_image", "The video is truncated or damaged.") from error
+    if not count:
+        raise ImageError("bad_image", "The video has no readable frame.")
 
 
 def read_clip(data: bytes) -> Iterator[Frame]:
@@ -93,13 +117,4 @@ def read_clip(data: bytes) -> Iterator[Frame]:
         detail = "The file is not a video in a known format, such as MP4 or WebM, or is cut short."
         raise ImageError("unsupported_image", detail) from error
     with container:
-        try:
-            frames = read_frames(container)
-            yield next(frames)
-            yield from frames
-        except (av.FFmpegError, StopIteration) as error:
-            raise ImageError("bad_image", "The video is truncated or damaged.") from error
-
-
-def _aspect(declared: av.AVRational) -> float:
-    return float(declared) if declared and 1 / MAX_ASPECT <= declared <= MAX_ASPECT else 1.0
+        yield from read_frames(container)

@@ -1,0 +1,72 @@
+"""Keeping up with a live stream, however slowly its frames are taken."""
+
+import threading
+from collections import deque
+from collections.abc import Generator
+from concurrent.futures import Future
+from typing import TypeAlias
+
+import av
+from av.container import InputContainer
+
+from mien_service.images.video import Decoder, Frame
+
+MAX_PACKETS = 1000
+"""It bounds memory for a stream with few key frames or none."""
+
+Packet: TypeAlias = "av.Packet[av.VideoStream]"
+
+
+def newest_frames(container: InputContainer) -> Generator[Frame]:
+    """Frames that came while the last one was in use are dropped, but for the newest."""
+    decoder = Decoder(container)
+    backlog = _Backlog(container, decoder.stream)
+    try:
+        while packets := backlog.take():
+            newest = deque((frame for each in packets for frame in decoder.decode(each)), maxlen=1)
+            yield from newest
+    finally:
+        backlog.close()
+
+
+class _Backlog:
+    """The packets that are still to be decoded. A thread receives them as they come."""
+
+    def __init__(self, container: InputContainer, stream: av.VideoStream) -> None:
+        self._packets = deque[Packet](maxlen=MAX_PACKETS)
+        self._changed = threading.Condition()
+        self._closing = False
+        self._outcome = Future[None]()
+        self._thread = threading.Thread(target=self._receive, args=[container, stream], daemon=True)
+        self._thread.start()
+
+    def take(self) -> list[Packet]:
+        """All that wait, as soon as one does. None once the stream has ended."""
+        with self._changed:
+            self._changed.wait_for(lambda: self._packets or self._outcome.done())
+            packets = list(self._packets)
+            self._packets.clear()
+        if not packets:
+            self._outcome.result()
+        return packets
+
+    def close(self) -> None:
+        """The container must stay open until this returns."""
+        self._closing = True
+        self._thread.join()
+
+    def _receive(self, container: InputContainer, stream: av.VideoStream) -> None:
+        try:
+            for packet in container.demux(stream):
+                if self._closing:
+                    break
+                with self._changed:
+                    if packet.is_keyframe:  # What came before it is stale, and no longer needed.
+                        self._packets.clear()
+                    self._packets.append(packet)
+                    self._changed.notify()
+            self._outcome.set_result(None)
+        except Exception as error:
+            self._outcome.set_exception(error)
+        with self._changed:
+            self._changed.notify()
