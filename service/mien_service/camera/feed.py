@@ -72,8 +72,7 @@ class Feed:
             try:
                 return self._send(photo)
             except ServiceError as error:
-                is_file_at_start = not (self._source.is_live or self._states)
-                if _is_lasting(error) or (is_file_at_start and error.status != 503):
+                if self._is_final(error):
                     raise
                 self._report("service", f"{error.detail} Trying again.")
             time.sleep(RETRY_SECONDS)
@@ -103,7 +102,8 @@ class Feed:
             self._states[part] = state
             self._emit(state)
 
-
-def _is_lasting(error: ServiceError) -> bool:
-    """Mien itself refused the key or the options. A proxy's refusal may pass."""
-    return error.status in (400, 401, 403, 404, 422) and error.code != "unexpected_reply"
+    def _is_final(self, error: ServiceError) -> bool:
+        """Mien itself refused, or it never answered for a file, so that the address is in doubt."""
+        if error.code in ("unreachable", "unexpected_reply"):
+            return not (self._source.is_live or self._states)
+        return error.status in (400, 401, 403, 404, 422)

@@ -3,43 +3,37 @@
 import os
 import ssl
 from collections.abc import Iterator, Sequence
-from datetime import datetime
-from typing import Self, TypedDict, Unpack
-from urllib.parse import quote
+from typing import Self, Unpack
 
 import httpx
 from pydantic_core import to_jsonable_python
 
-from mien_models.matching.decision import Decision
+from mien_service.client.administration import Administration
 from mien_service.client.batches import ImageSource, enrol_in_batches, read
-from mien_service.client.connection import DEFAULT_URL, Connection, ServiceError, given, open_http
+from mien_service.client.connection import (
+    DEFAULT_URL,
+    Connection,
+    ServiceError,
+    given,
+    open_http,
+    path_of,
+)
+from mien_service.client.options import (
+    Changes,
+    Details,
+    FaceOptions,
+    Filters,
+    ProbeOptions,
+    ResultFilters,
+    WatchOptions,
+)
+from mien_service.client.watching import Watch
 from mien_service.schemas.admin import Version
+from mien_service.schemas.arrivals import Arrival, Attendance
 from mien_service.schemas.faces import Analysis, Length, Mode, Parameters, Reconstruction
 from mien_service.schemas.fields import Page, Point
 from mien_service.schemas.identifications import Identification, IdentificationEntry, Verification
-from mien_service.schemas.subjects import Enrolment, Subject, SubjectWithFaces
-
-
-class FaceOptions(TypedDict, total=False):
-    nose: Point | None
-    min_face: float | None
-    model: str | None
-
-
-class ProbeOptions(FaceOptions, total=False):
-    cues: Sequence[str] | None
-    max_fpir: float | None
-
-
-class Details(TypedDict, total=False):
-    label: str | None
-    consent: str | None
-    expires_at: datetime | None
-
-
-class Changes(Details, total=False):
-    subject: str
-    disabled: bool
+from mien_service.schemas.subjects import Duplicate, Enrolment, Subject, SubjectWithFaces
 
 
 class Client:
@@ -67,6 +61,8 @@ class Client:
         if not key.isprintable():  # httpx would quote the key in its error.
             raise ServiceError("unknown_key", "The key holds a line break or a control character.")
         self._connection = Connection(open_http(address, key, timeout, tls), patience)
+        self._tls = tls
+        self.admin = Administration(self._connection)
 
     def __enter__(self) -> Self:
         return self
@@ -106,32 +102,41 @@ class Client:
 
     def identify(
         self,
-        image: ImageSource,
+        image: ImageSource | Sequence[ImageSource] | None = None,
         *,
+        video: ImageSource | None = None,
         top: int = 3,
         all_faces: bool = False,
         **options: Unpack[ProbeOptions],
     ) -> Identification:
-        fields = self._fields(image, options) | {"top": top, "all_faces": all_faces}
+        """One photo, a list of frames of one visit, or a short `video` of one."""
+        fields = _probe(image, video) | self._fields(options) | {"top": top, "all_faces": all_faces}
         return self._connection.submit(Identification, "/identify", fields)
 
     def verify(
         self,
-        image: ImageSource,
+        image: ImageSource | Sequence[ImageSource] | None = None,
         *,
+        video: ImageSource | None = None,
         subject: str | None = None,
         other_image: ImageSource | None = None,
         other_nose: Point | None = None,
         **options: Unpack[ProbeOptions],
     ) -> Verification:
         """Compare a face with an enrolled subject, or with the face in another photo."""
-        fields = self._fields(image, options) | {"subject": subject}
+        fields = _probe(image, video) | self._fields(options) | {"subject": subject}
         if other_image is not None:
             fields |= {"other_image": read(other_image), **_hint("other_nose", other_nose)}
         return self._connection.submit(Verification, "/verify", fields)
 
+    def watch(self, **options: Unpack[WatchOptions]) -> Watch:
+        """A connection for one camera's frames. Use it in a `with` block."""
+        query = given(**options, **self._scope)
+        return Watch(self._connection.http.build_request("GET", "/watch", params=query), self._tls)
+
     def analyse(self, image: ImageSource, **options: Unpack[FaceOptions]) -> Analysis:
-        return self._connection.submit(Analysis, "/analyse", self._fields(image, options))
+        fields = self._fields(options) | {"image": read(image)}
+        return self._connection.submit(Analysis, "/analyse", fields)
 
     def reconstruct(
         self,
@@ -142,24 +147,25 @@ class Client:
         **options: Unpack[FaceOptions],
     ) -> Reconstruction:
         """Redraw the face in a photo, or the one that earlier parameters describe."""
-        fields = self._fields(source, options) | {"mode": mode, "length": length}
+        fields = self._fields(options) | {"mode": mode, "length": length}
+        fields |= {"parameters": source} if isinstance(source, Parameters) else _probe(source)
         return self._connection.submit(Reconstruction, "/reconstruct", fields)
 
     def identification(self, result_id: str) -> Identification:
-        return self._connection.ask(Identification, "GET", _path("identifications", result_id))
+        return self._connection.ask(Identification, "GET", path_of("identifications", result_id))
 
-    def identifications(
-        self,
-        *,
-        since: datetime | None = None,
-        until: datetime | None = None,
-        subject: str | None = None,
-        key_id: str | None = None,
-        decision: Decision | None = None,
-    ) -> Iterator[IdentificationEntry]:
-        query = given(since=since, until=until, subject=subject, key_id=key_id, decision=decision)
+    def identifications(self, **filters: Unpack[ResultFilters]) -> Iterator[IdentificationEntry]:
         page = Page[IdentificationEntry]
-        return self._connection.pages(page, "/identifications", **query, **self._scope)
+        return self._connection.pages(page, "/identifications", **filters, **self._scope)
+
+    def arrivals(self, *, tz: str = "UTC", **filters: Unpack[Filters]) -> Iterator[Arrival]:
+        """Newest first. Dates are read, and times are given, in the zone `tz`."""
+        return self._connection.pages(Page[Arrival], "/arrivals", tz=tz, **filters, **self._scope)
+
+    def attendance(self, *, tz: str = "UTC", **filters: Unpack[Filters]) -> Iterator[Attendance]:
+        """The first and last arrival of each person on each day in the zone `tz`."""
+        page = Page[Attendance]
+        return self._connection.pages(page, "/attendance", tz=tz, **filters, **self._scope)
 
     def subjects(self, search: str | None = None) -> Iterator[Subject]:
         return self._connection.pages(Page[Subject], "/subjects", search=search, **self._scope)
@@ -170,7 +176,7 @@ class Client:
         # The service ignores a blank filter, and would list everybody.
         if not name.strip() or (found := next(named, None)) is None:
             raise ServiceError("unknown_subject", f"There is no subject {name!r}.", 404)
-        path = _path("subjects", found.subject_id)
+        path = path_of("subjects", found.subject_id)
         return self._connection.ask(SubjectWithFaces, "GET", path, params=self._scope)
 
     def create_subject(self, subject: str, **details: Unpack[Details]) -> Subject:
@@ -180,19 +186,28 @@ class Client:
 
     def change_subject(self, subject_id: str, **changes: Unpack[Changes]) -> Subject:
         """Only what is given changes. None clears a label, a consent note or an expiry."""
-        path, body = _path("subjects", subject_id), to_jsonable_python(changes)
+        path, body = path_of("subjects", subject_id), to_jsonable_python(changes)
         return self._connection.ask(Subject, "PATCH", path, params=self._scope, json=body)
+
+    def merge_subject(self, subject_id: str, into: str, *, force: bool = False) -> SubjectWithFaces:
+        """Move a subject's photos and arrivals to the one with the id `into`, and remove it."""
+        path, body = path_of("subjects", subject_id, "merge"), {"into": into, "force": force}
+        return self._connection.ask(SubjectWithFaces, "POST", path, params=self._scope, json=body)
+
+    def duplicates(self) -> Iterator[Duplicate]:
+        """Pairs of subjects that may be one person."""
+        return self._connection.pages(Page[Duplicate], "/subjects/duplicates", **self._scope)
 
     def export_subject(self, subject_id: str) -> bytes:
         """A zip file of everything stored about the subject."""
-        path = _path("subjects", subject_id, "export")
+        path = path_of("subjects", subject_id, "export")
         return self._connection.send("GET", path, params=self._scope).content
 
     def erase_subject(self, subject_id: str) -> None:
-        self._connection.send("DELETE", _path("subjects", subject_id), params=self._scope)
+        self._connection.send("DELETE", path_of("subjects", subject_id), params=self._scope)
 
     def erase_face(self, face_id: str) -> None:
-        self._connection.send("DELETE", _path("faces", face_id), params=self._scope)
+        self._connection.send("DELETE", path_of("faces", face_id), params=self._scope)
 
     def models(self) -> Iterator[Version]:
         return self._connection.pages(Page[Version], "/models")
@@ -201,20 +216,24 @@ class Client:
     def _scope(self) -> dict[str, str]:
         return given(collection=self.collection)
 
-    def _fields(self, source: ImageSource | Parameters, options: FaceOptions) -> dict[str, object]:
+    def _fields(self, options: FaceOptions) -> dict[str, object]:
         fields: dict[str, object] = {**options, **self._scope, **_hint("nose", options.get("nose"))}
         fields.pop("nose", None)
         if isinstance(cues := fields.get("cues"), list | tuple):
             fields["cues"] = ",".join(cues)
-        if isinstance(source, Parameters):
-            return fields | {"parameters": source}
-        return fields | {"image": read(source)}
+        return fields
+
+
+def _probe(
+    image: ImageSource | Sequence[ImageSource] | None, video: ImageSource | None = None
+) -> dict[str, object]:
+    fields: dict[str, object] = {} if video is None else {"video": read(video)}
+    if isinstance(image, bytes | str | os.PathLike):
+        fields["image"] = read(image)
+    elif image:
+        fields["images"] = [read(frame) for frame in image]
+    return fields
 
 
 def _hint(name: str, point: Point | None) -> dict[str, float]:
     return {} if point is None else {f"{name}_x": float(point[0]), f"{name}_y": float(point[1])}
-
-
-def _path(*segments: str) -> str:
-    """An id stays one segment, whatever it holds."""
-    return "".join("/" + quote(segment, safe="").replace(".", "%2E") for segment in segments)

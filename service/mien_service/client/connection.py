@@ -4,6 +4,7 @@ import ssl
 import time
 from collections.abc import Iterator, Mapping
 from typing import Any, TypeVar
+from urllib.parse import quote
 
 import httpx
 from pydantic import BaseModel, ValidationError
@@ -67,7 +68,7 @@ class Connection:
             pause = response.headers.get("Retry-After", "")
             may_retry = response.status_code == 503 and pause.isdecimal()
             if not may_retry or time.monotonic() + int(pause) >= deadline:
-                raise _refusal(response)
+                raise refusal(response)
             time.sleep(int(pause))
 
     def ask(self, reply: type[Model], method: str, path: str, **options: Any) -> Model:
@@ -75,7 +76,7 @@ class Connection:
         try:
             return reply.model_validate_json(response.content)
         except ValidationError as error:
-            raise _refusal(response) from error
+            raise refusal(response) from error
 
     def submit(self, reply: type[Model], path: str, fields: Mapping[str, object]) -> Model:
         """Post a form. Bytes, and lists of them, go as files; None is left out."""
@@ -104,12 +105,17 @@ def given(**fields: object) -> dict[str, str]:
     return {name: _text(value) for name, value in fields.items() if value is not None}
 
 
+def path_of(*segments: str) -> str:
+    """An id stays one segment, whatever it holds."""
+    return "".join("/" + quote(segment, safe="").replace(".", "%2E") for segment in segments)
+
+
 def _text(value: object) -> str:
     plain = to_jsonable_python(value)
     return plain if isinstance(plain, str) else to_json(plain).decode()
 
 
-def _refusal(response: httpx.Response) -> ServiceError:
+def refusal(response: httpx.Response) -> ServiceError:
     try:
         problem = Problem.model_validate_json(response.content)
     except ValidationError:

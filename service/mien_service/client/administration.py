@@ -1,0 +1,69 @@
+"""Keys, webhooks and MQTT brokers: `client.admin`."""
+
+from collections.abc import Iterator, Sequence
+from typing import Unpack
+
+from mien_service.client.connection import Connection, path_of
+from mien_service.client.options import BrokerOptions, KeySettings, TargetOptions
+from mien_service.schemas.admin import IssuedKey, Key
+from mien_service.schemas.events import AddedWebhook, Broker, Delivery, EventTarget
+from mien_service.schemas.fields import Page
+
+
+class Administration:
+    """It needs an administrator's key that is bound to no collection."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+
+    def keys(self) -> Iterator[Key]:
+        return self._connection.pages(Page[Key], "/keys")
+
+    def issue_key(
+        self,
+        name: str,
+        scopes: Sequence[str] = ("identify",),
+        *,
+        collection: str | None = None,
+        decision_only: bool = False,
+        **settings: Unpack[KeySettings],
+    ) -> IssuedKey:
+        """By default a door's key. Its secret, `key`, is in this reply only."""
+        body = {"scopes": scopes, "collection": collection, "decision_only": decision_only}
+        return self._connection.ask(
+            IssuedKey, "POST", "/keys", json={"name": name, **body, **settings}
+        )
+
+    def change_key(
+        self, key_id: str, name: str | None = None, **settings: Unpack[KeySettings]
+    ) -> Key:
+        body = {**settings} if name is None else {"name": name, **settings}
+        return self._connection.ask(Key, "PATCH", path_of("keys", key_id), json=body)
+
+    def revoke_key(self, key_id: str) -> None:
+        self._connection.send("DELETE", path_of("keys", key_id))
+
+    def webhooks(self) -> Iterator[EventTarget]:
+        return self._connection.pages(Page[EventTarget], "/webhooks")
+
+    def add_webhook(self, url: str, **options: Unpack[TargetOptions]) -> AddedWebhook:
+        """The `secret` that signs its calls is in this reply only."""
+        return self._connection.ask(AddedWebhook, "POST", "/webhooks", json={"url": url, **options})
+
+    def test_webhook(self, webhook_id: str) -> Delivery:
+        return self._connection.ask(Delivery, "POST", path_of("webhooks", webhook_id, "test"))
+
+    def remove_webhook(self, webhook_id: str) -> None:
+        self._connection.send("DELETE", path_of("webhooks", webhook_id))
+
+    def brokers(self) -> Iterator[Broker]:
+        return self._connection.pages(Page[Broker], "/mqtt")
+
+    def add_broker(self, url: str, **options: Unpack[BrokerOptions]) -> Broker:
+        return self._connection.ask(Broker, "POST", "/mqtt", json={"url": url, **options})
+
+    def test_broker(self, broker_id: str) -> Delivery:
+        return self._connection.ask(Delivery, "POST", path_of("mqtt", broker_id, "test"))
+
+    def remove_broker(self, broker_id: str) -> None:
+        self._connection.send("DELETE", path_of("mqtt", broker_id))
