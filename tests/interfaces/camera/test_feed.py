@@ -1,0 +1,89 @@
+"""Which of a source's frames go to the service."""
+
+from contextlib import closing
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from mien_service.camera.motion import MotionGate
+from mien_service.camera.sources import Source
+from mien_service.images import encode_jpeg
+from mien_service.images.video import read_clip
+from tests.support.cameras import MjpegCamera, RtspCamera, RtspServer
+from tests.support.server import eventually
+from tests.support.videos import encoded
+
+
+def room(number, figure_at=None):
+    """With a sensor's noise, and perhaps a figure as wide as the narrowest face."""
+    pixels = np.random.default_rng(number).integers(90, 110, (360, 640, 1), np.uint8).repeat(3, 2)
+    if figure_at is not None:
+        pixels[100:160, figure_at : figure_at + 20] = 160
+    return pixels
+
+
+@pytest.fixture(scope="module")
+def empty_room():
+    return list(read_clip(encoded(room(number % 7) for number in range(80))))
+
+
+def sent(frames, rate=10, states=()):
+    gate = MotionGate(rate)
+    gate.faces = [SimpleNamespace(state=state) for state in states]
+    return [round(frame.time, 1) for frame in frames if gate.admits(frame)]
+
+
+def test_a_still_room_is_sent_once_in_a_while(empty_room):
+    assert len([time for time in sent(empty_room) if time > 2]) == 1
+
+
+def test_somebody_who_stands_still_is_followed(empty_room):
+    pending, named = (sent(empty_room, states=[state]) for state in ("pending", "match"))
+    assert pending[:20] == [number / 10 for number in range(20)]
+    assert len(named) < 20
+    assert max(np.diff(pending).max(), np.diff(named).max()) < 0.7
+
+
+def test_motion_is_sent_at_once_and_no_faster_than_asked():
+    pictures = [room(n, None if n < 40 else 10 * n - 400) for n in range(50)]
+    frames = list(read_clip(encoded(pictures)))
+    assert sent(frames)[-10:] == [number / 10 for number in range(40, 50)]
+    assert sent(frames, rate=5)[-5:] == [4.0, 4.2, 4.4, 4.6, 4.8]
+
+
+def flat(grey):
+    return np.full((120, 160, 3), grey, np.uint8)
+
+
+def skips_to(frames, grey):
+    """Fewer frames than were sent meanwhile: the rest were dropped."""
+    return any(abs(next(frames).pixels().mean() - grey) < 5 for _ in range(8))
+
+
+def test_a_slow_reader_of_mjpeg_gets_the_present():
+    with (
+        MjpegCamera(encode_jpeg(flat(50))) as camera,
+        closing(Source.at(camera.url, {}).frames(print)) as frames,
+    ):
+        next(frames)
+        taken = camera.sent
+        eventually(lambda: camera.sent > taken + 12)
+        camera.picture = encode_jpeg(flat(200))
+        eventually(lambda: camera.sent > taken + 15)
+        assert skips_to(frames, 200)
+
+
+def test_a_slow_reader_of_rtsp_gets_the_present(tmp_path):
+    dark, bright = encoded([flat(50)] * 12, g="50"), encoded([flat(200)] * 3, g="50")
+    with (
+        RtspServer(tmp_path) as server,
+        RtspCamera(server, "door", dark) as camera,
+        closing(Source.at(server.url("door"), {}).frames(print)) as frames,
+    ):
+        next(frames)
+        camera.play(dark).result(60)
+        camera.clip = bright
+        camera.play(bright)
+        camera.play(bright).result(60)
+        assert skips_to(frames, 200)

@@ -1,0 +1,79 @@
+import json
+import random
+
+import cv2
+import numpy as np
+import pytest
+from skimage.data import astronaut
+
+from mien_models.bundle.card import Card
+from mien_models.bundle.components import MANIFEST, json_array, pack
+from mien_models.checks.liveness import LivenessCheck, LivenessEvidence
+from mien_models.detection.detections import FaceQuery
+from mien_models.imaging.photo import DecodedPhoto
+from mien_models.versions.loading import load_pipeline
+from tests.support.hybrids import built
+
+
+def verdict(pixels):
+    model = built("onnx")
+    found = model.detect(DecodedPhoto(np.ascontiguousarray(pixels)), FaceQuery(min_face=20))
+    return model.liveness.judge([model.liveness.measure(found.picture, found.faces[0])])
+
+
+def held_up(pixels):
+    """As a small, faded print with a white margin, before a wall."""
+    faded = cv2.GaussianBlur(pixels[40:200, 150:300], (0, 0), 1) // 2 + 90
+    paper = cv2.copyMakeBorder(faded, 8, 8, 8, 8, cv2.BORDER_CONSTANT, value=(245, 245, 245))
+    return cv2.copyMakeBorder(paper, 150, 150, 150, 150, cv2.BORDER_CONSTANT, value=(70, 90, 110))
+
+
+def test_a_person_is_live_and_her_print_is_a_spoof():
+    assert built("onnx").card.liveness
+    assert verdict(astronaut()).liveness == "live"
+    assert verdict(held_up(astronaut())).liveness == "spoof"
+
+
+@pytest.mark.parametrize(
+    ("change", "obstacle"),
+    [
+        (lambda pixels: pixels[55:190, 160:290], "too_close"),
+        (lambda pixels: cv2.resize(pixels, (170, 170), interpolation=cv2.INTER_AREA), "too_small"),
+        (lambda pixels: pixels[..., 1], "no_colour"),
+        (lambda pixels: np.uint8(pixels[..., 1:2] * (1, 0.9, 0.97)), "no_colour"),
+    ],
+)
+def test_a_face_that_cannot_be_judged_is_told_what_to_do(change, obstacle):
+    answer = verdict(change(astronaut()))
+    assert (answer.liveness, answer.obstacle) == ("unsure", obstacle)
+    assert answer.advice
+
+
+def test_frames_that_cannot_be_judged_never_change_a_verdict():
+    check, chance = LivenessCheck(()), random.Random(0)
+    for _ in range(200):
+        judged = [LivenessEvidence(chance.uniform(-8, 4)) for _ in range(chance.randint(1, 4))]
+        mixed = judged + [LivenessEvidence(0, "too_close")] * chance.randint(1, 30)
+        chance.shuffle(mixed)
+        assert check.judge(mixed) == check.judge(judged)
+    assert check.judge([]).liveness == "unsure"
+
+
+def test_one_lucky_frame_does_not_pass_a_print():
+    frames = [LivenessEvidence(log_odds) for log_odds in (-9, 4, -7)]
+    assert LivenessCheck(()).judge(frames).liveness == "spoof"
+
+
+def test_a_version_from_before_the_check_opens_without_one(model):
+    arrays = pack(model)
+    manifest = json.loads(arrays[MANIFEST].tobytes())
+    del manifest["liveness"], manifest["card"]["liveness"]
+    arrays[MANIFEST] = json_array(manifest)
+    assert load_pipeline(arrays).liveness is None
+    assert not Card.from_arrays(arrays).liveness
+
+
+def test_a_folder_without_the_graphs_gives_a_version_that_says_so():
+    model = built("dlib")
+    assert (model.liveness, model.card.liveness) == (None, False)
+    assert "no liveness check" in model.card.notes
