@@ -47,8 +47,9 @@ class Frame:
         """As a player would show them, reduced to `longest` on the longer side."""
         shrink = min(1, (longest or math.inf) / max(self._size))
         width, height = (max(1, round(side * shrink)) for side in self._size)
+        layout = "rgb24" if colour else "gray"
         converted = self._converters[longest].reformat(
-            self._stored, width, height, "rgb24" if colour else "gray", threads=1
+            self._stored, width, height, layout, interpolation="AREA", threads=1
         )
         return np.ascontiguousarray(np.rot90(converted.to_ndarray(), self._quarters), np.uint8)
 

@@ -48,7 +48,10 @@ def test_a_file_gives_one_line_a_visit(server, client, collection, tmp_path):
     file.write_bytes(encoded(pictures, rotation=-90))
     done = server.run("watch", file, "--json", "--door", "Hall", "--collection", collection)
     lines = [json.loads(line) for line in done.stdout.splitlines()]
-    assert [(line["subject"], line["door"]) for line in lines] == [("Ada", "Hall"), ("Grace", "Hall")]
+    assert [(line["subject"], line["door"]) for line in lines] == [
+        ("Ada", "Hall"),
+        ("Grace", "Hall"),
+    ]
     assert 3 <= lines[0]["position"] < 6
     assert "not named [no_one_close]" in done.stderr
     assert [arrival.subject for arrival in client.arrivals(door="Hall")] == ["Grace", "Ada"]
