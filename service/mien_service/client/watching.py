@@ -78,7 +78,9 @@ class Watch:
             raise ServiceError("unreachable", detail) from error
 
     def _connect(self) -> ClientConnection:
-        url, headers = self._request.url, self._request.headers
+        url = self._request.url
+        # The same bytes as in an HTTP request: websockets writes headers in Latin-1.
+        headers = httpx.Headers(self._request.headers.raw, "latin-1")
         is_secure = url.scheme == "https"
         connection = connect(
             str(url.copy_with(scheme="wss" if is_secure else "ws")),
