@@ -28,9 +28,9 @@ class Assignment:
     database: str
     version: StoredVersion
     cache_bytes: int
-    provider: str = "cpu"
     job_seconds: float = 15
     """How long a job of many frames may take."""
+    provider: str = "cpu"
 
 
 @dataclass(frozen=True)

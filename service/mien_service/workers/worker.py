@@ -32,7 +32,11 @@ class Worker:
         self.fault: MienError | None = None
         """Why the last start failed."""
         self._assignment = Assignment(
-            settings.database, version, settings.cache_mb * 2**20, settings.worker_timeout / 2
+            settings.database,
+            version,
+            settings.cache_mb * 2**20,
+            settings.worker_timeout / 2,
+            settings.provider,
         )
         self._settings = settings
         self._changed = threading.Condition()
