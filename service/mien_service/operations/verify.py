@@ -62,7 +62,7 @@ def _claim(
         )
     name = request.subject or read_face(call, str(request.face_id), collection).subject
     subject = find_subject(call, name, collection)
-    if subject.disabled:
+    if not subject.nameable:
         return subject, []
     with call.service.database.read() as connection:
         if request.face_id is not None:
