@@ -3,6 +3,10 @@
 import io
 
 import av
+import numpy as np
+from PIL import Image
+
+from tests.support.faces import photo, scene
 
 
 def encoded(
@@ -25,3 +29,9 @@ def encoded(
             container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, "rgb24")))
         container.mux(stream.encode())
     return file.getvalue()
+
+
+def view(person=None):
+    """A camera's picture of one of the test faces, or of nobody."""
+    placed = [] if person is None else [(photo(person, 3), 150, 50, 1.5)]
+    return np.asarray(Image.open(io.BytesIO(scene((400, 300), *placed))).convert("RGB"))

@@ -1,6 +1,7 @@
 """Keeping up with a live stream, however slowly its frames are taken."""
 
 import threading
+import time
 from collections import deque
 from collections.abc import Generator
 from concurrent.futures import Future
@@ -11,6 +12,8 @@ from av.container import InputContainer
 
 from mien_service.images.video import Decoder, Frame
 
+STALL_SECONDS = 10
+"""A stream that brings nothing for so long has failed."""
 MAX_PACKETS = 1000
 """It bounds memory for a stream with few key frames or none."""
 
@@ -56,10 +59,15 @@ class _Backlog:
         self._thread.join()
 
     def _receive(self, container: InputContainer, stream: av.VideoStream) -> None:
+        last = time.monotonic()
         try:
             for packet in container.demux(stream):
                 if self._closing:
                     break
+                # When a read times out, FFmpeg first gives up the stale packet that it held.
+                if time.monotonic() - last >= STALL_SECONDS:
+                    raise TimeoutError
+                last = time.monotonic()
                 with self._changed:
                     if packet.is_keyframe:  # What came before it is stale, and no longer needed.
                         self._packets.clear()

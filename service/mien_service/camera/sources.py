@@ -12,7 +12,7 @@ import av
 from av.container import InputContainer
 
 from mien_models.errors import DataError
-from mien_service.camera.backlog import newest_frames
+from mien_service.camera.backlog import STALL_SECONDS, newest_frames
 from mien_service.images import ImageError
 from mien_service.images.video import Frame, read_frames
 
@@ -21,14 +21,12 @@ WEBCAM_FORMAT, WEBCAM_PREFIX = (
     ("avfoundation", "") if sys.platform == "darwin" else ("v4l2", "/dev/video")
 )
 STREAM_OPTIONS = {
-    "rtsp_transport": "tcp",
+    "rtsp_flags": "prefer_tcp",
     "allowed_media_types": "video",
     "analyzeduration": "200000",  # Microseconds.
     "fpsprobesize": "0",
     "http_proxy": "",  # The environment's proxy would be sent the camera's password.
 }
-STALL_SECONDS = 10
-"""A camera that sends nothing for so long is connected to again."""
 RETRY_SECONDS = 1
 REFUSED_SECONDS = 30
 """After a wrong password. Many cameras lock an account that keeps trying."""
@@ -79,6 +77,8 @@ class Source:
                         yield replace(frame, time=time.monotonic())
             except (av.HTTPUnauthorizedError, av.HTTPForbiddenError):
                 cause, pause = "It refused the user name or the password", REFUSED_SECONDS
+            except (av.ExitError, TimeoutError):
+                cause = f"Nothing came for {STALL_SECONDS} seconds"
             except (av.FFmpegError, ImageError) as error:
                 cause = _cause(error)
             report(f"No picture from the camera: {cause}. Trying again.")
@@ -90,7 +90,5 @@ class Source:
 
 
 def _cause(error: av.FFmpegError | ImageError) -> str:
-    if isinstance(error, av.ExitError):
-        return f"Nothing came for {STALL_SECONDS} seconds"
     # The whole text of FFmpeg's errors quotes the address.
     return str(error.detail if isinstance(error, ImageError) else error.strerror).rstrip(".")

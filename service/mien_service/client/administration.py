@@ -16,7 +16,7 @@ class Administration:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
 
-    def keys(self) -> Iterator[Key]:
+    def api_keys(self) -> Iterator[Key]:
         return self._connection.pages(Page[Key], "/keys")
 
     def issue_key(

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from mien_service.camera import backlog, sources
 from mien_service.camera.motion import MotionGate
 from mien_service.camera.sources import Source
 from mien_service.images import encode_jpeg
@@ -87,3 +88,24 @@ def test_a_slow_reader_of_rtsp_gets_the_present(tmp_path):
         camera.play(bright)
         camera.play(bright).result(60)
         assert skips_to(frames, 200)
+
+
+def test_a_camera_that_freezes_is_given_up_and_read_again(tmp_path, monkeypatch):
+    for module in (backlog, sources):
+        monkeypatch.setattr(module, "STALL_SECONDS", 1)
+
+    def thaw_if_noticed(state):
+        if "Nothing came" in state:
+            server.process.resume()
+            noticed.append(state)
+
+    with (
+        RtspServer(tmp_path) as server,
+        RtspCamera(server, "door", encoded([flat(50)] * 3)),
+        closing(Source.at(server.url("door"), {}).frames(thaw_if_noticed)) as frames,
+    ):
+        noticed = []
+        next(frames)
+        noticed.clear()
+        server.process.suspend()
+        assert next(frame for frame in frames if noticed).width == 160

@@ -1,13 +1,11 @@
 """`mien watch` from end to end. These servers have no liveness check, and the faces are grey."""
 
-import io
 import json
 import signal
 from urllib.parse import quote
 
 import numpy as np
 import pytest
-from PIL import Image
 
 from mien_service.client import Client, ServiceError
 from mien_service.images import encode_jpeg
@@ -19,16 +17,11 @@ from tests.support.cameras import (
     Watcher,
     free_port,
 )
-from tests.support.faces import photo, scene
+from tests.support.faces import photo
 from tests.support.server import Server, eventually
-from tests.support.videos import encoded
+from tests.support.videos import encoded, view
 
 ADA, GRACE, ALAN, STRANGER = 0, 1, 2, 5
-
-
-def view(person=None):
-    placed = [] if person is None else [(photo(person, 3), 150, 50, 1.5)]
-    return np.asarray(Image.open(io.BytesIO(scene((400, 300), *placed))).convert("RGB"))
 
 
 def standing(person=None, frames=5):
