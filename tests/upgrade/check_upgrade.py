@@ -90,9 +90,23 @@ def assert_whole(server, old):
             assert_same_people_named(answers(server, old.versions[role]), old.answers[role])
     for now, before in zip(cards(server), old.cards, strict=True):
         assert_same_model(now, before)
+    assert_new_defaults(server.api())
     live, revoked = (server.api(key=key) for key in old.keys)
     assert ok(live.identify(photo(0)))["subject"] == NAMES[0]
     assert refusal(revoked.identify(photo(0))) == (401, "unknown_key")
+    (arrival,) = ok(server.api().get("/arrivals"))["items"]
+    assert (arrival["subject"], arrival["door"]) == (NAMES[0], "Door")
+
+
+def assert_new_defaults(api):
+    """Of the keys that were there, only those that are `decision_only` require a live face."""
+    keys = ok(api.get("/keys"))["items"]
+    assert {key["name"]: key["require_live"] for key in keys} == {"Door": True, "Archive": False}
+    assert all(key["watch_requires_live"] and not key["allow_unsure"] for key in keys)
+    settings = ok(api.get(f"/collections/{COLLECTION}"))
+    assert (settings["keep_arrivals_days"], settings["cooldown_seconds"]) == (90, 60)
+    matches = ok(api.get("/identifications", params={"subject": NAMES[1]}))["items"]
+    assert {one["nearest"] for one in matches} == {NAMES[1]}
 
 
 @pytest.mark.parametrize(

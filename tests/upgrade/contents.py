@@ -36,6 +36,7 @@ def fill(server):
     ok(server.api().post("/subjects", json={"subject": "No photos"}))
     door = {"name": "Door", "collection": COLLECTION, "decision_only": True}
     live, revoked = (ok(api.post("/keys", json=door)) for _ in range(2))
+    ok(api.post("/keys", json={"name": "Archive"}))
     for person in range(len(NAMES)):
         ok(server.api(key=revoked["key"]).identify(photo(person, 3)))
     pair = scene((420, 260), (photo(0), 10, 10, 2), (photo(1), 220, 10, 2))

@@ -38,6 +38,7 @@ def create_arrivals() -> None:
     op.create_index("arrivals_by_collection", "arrivals", ["collection", *order])
     op.create_index("arrivals_by_subject", "arrivals", ["subject_id", *order])
     op.create_index("arrivals_by_door", "arrivals", ["door", *order])
+    op.create_index("arrivals_by_collection_and_door", "arrivals", ["collection", "door", *order])
     op.create_table(
         "cooldowns",
         *key(subject_id=Text, door=Text),

@@ -73,21 +73,17 @@ def any_of(connection: sa.Connection, subject_id: str) -> bool:
 
 
 def chosen(connection: sa.Connection, wanted: ArrivalFilter) -> list[sa.ColumnElement[bool]]:
-    """The arrivals that pass the filter and are still kept. Only the narrowest index is offered."""
+    """The arrivals that pass the filter and are still kept."""
     conditions = [
         retention.kept_arrivals(connection, wanted.collection),
         *between(arrivals.c.created_at, wanted.since, wanted.until),
         *matching(arrivals, key_id=wanted.key_id),
     ]
     ids = people.ids_of(connection, wanted.collection, wanted.subject, wanted.subject_id)
-    indexed = ids is not None
-    if ids is not None:
-        conditions.append(arrivals.c.subject_id.in_(ids))
-    for column, value in (arrivals.c.door, wanted.door), (arrivals.c.collection, wanted.collection):
-        if value is not None:
-            conditions.append((unindexed(column) if indexed else column) == value)
-            indexed = True
-    return conditions
+    if ids is None:
+        return [*conditions, *matching(arrivals, collection=wanted.collection, door=wanted.door)]
+    at_door = [] if wanted.door is None else [unindexed(arrivals.c.door) == wanted.door]
+    return [*conditions, arrivals.c.subject_id.in_(ids), *at_door]
 
 
 def page(
@@ -129,11 +125,13 @@ def latest_number(connection: sa.Connection, collection: str | None) -> int:
 
 def doors(connection: sa.Connection, collection: str | None) -> dict[str, datetime]:
     """Each door's name, with the time of its last arrival."""
-    last = {
-        door: page(connection, ArrivalFilter(collection, door=door), None, 1).items
+    kept = sa.select(arrivals.c.created_at).where(*chosen(connection, ArrivalFilter(collection)))
+    last = kept.where(arrivals.c.door == sa.bindparam("door")).order_by(*_NEWEST_FIRST).limit(1)
+    return {
+        door: time
         for door in distinct_values(connection, arrivals.c.door)
+        if (time := connection.scalar(last, {"door": door}))
     }
-    return {door: found[0].created_at for door, found in last.items() if found}
 
 
 def _with_names() -> sa.Select[Any]:

@@ -9,12 +9,24 @@ import sqlalchemy as sa
 from mien_service.domain.arrivals import ArrivalFilter, AttendanceRecord
 from mien_service.domain.paging import RecordPage
 from mien_service.storage.arrivals import chosen
-from mien_service.storage.paging import bad_cursor, between, unindexed
+from mien_service.storage.paging import bad_cursor, unindexed
 from mien_service.storage.subjects import NAMING, unexpired
-from mien_service.storage.tables import EPOCH, MICROSECOND, arrivals, microseconds, subjects
+from mien_service.storage.tables import (
+    EPOCH,
+    MICROSECOND,
+    Instant,
+    arrivals,
+    microseconds,
+    subjects,
+)
 
 _DAY = timedelta(days=1)
+_FOR_EVER = datetime.max.replace(tzinfo=UTC)
 _TIME = arrivals.c.created_at
+_PERIOD = (
+    sa.bindparam("begin", type_=Instant) <= _TIME,
+    sa.bindparam("end", type_=Instant) > _TIME,
+)
 
 _Place = tuple[datetime, str]
 """A row's first arrival and subject, which give the order of rows within a day and across days."""
@@ -25,18 +37,23 @@ def page(
 ) -> RecordPage[AttendanceRecord]:
     """A day at a time, so that a page costs no more than the days that it shows."""
     place = (EPOCH, "") if after is None else _parse(after)
-    since, until = wanted.since or EPOCH, wanted.until
-    conditions = chosen(connection, replace(wanted, since=None, until=None))
-    start = max(since, place[0])
+    since, until = wanted.since or EPOCH, wanted.until or _FOR_EVER
+    conditions = [*_PERIOD, *chosen(connection, replace(wanted, since=None, until=None))]
+    earliest = sa.select(_TIME).where(*conditions).order_by(_TIME).limit(1)
+    rows, start = _rows(conditions, place), max(since, place[0])
     found: list[AttendanceRecord] = []
-    while len(found) <= limit:
-        following = sa.select(_TIME).where(*between(_TIME, start, until), *conditions)
-        if (moment := connection.scalar(following.order_by(_TIME).limit(1))) is None:
-            break
+    while len(found) <= limit and (
+        moment := connection.scalar(earliest, {"begin": start, "end": until})
+    ):
         day, begin, start = _day_around(moment, zone)
-        that_day = between(_TIME, max(begin, since), min(start, until or start))
-        rows = _rows([*that_day, *conditions], place, limit + 1 - len(found))
-        found += [AttendanceRecord(day, **row._asdict()) for row in connection.execute(rows)]
+        that_day = {
+            "begin": max(begin, since),
+            "end": min(start, until),
+            "rows": limit + 1 - len(found),
+        }
+        found += [
+            AttendanceRecord(day, **row._asdict()) for row in connection.execute(rows, that_day)
+        ]
     shown = found[:limit]
     cursor = f"{microseconds(shown[-1].first)}_{shown[-1].subject_id}" if found[limit:] else None
     return RecordPage(shown, cursor)
@@ -54,7 +71,7 @@ def _day_around(moment: datetime, zone: tzinfo) -> tuple[date, datetime, datetim
     return day, midnight(day), midnight(day + _DAY)
 
 
-def _rows(conditions: list[sa.ColumnElement[bool]], after: _Place, limit: int) -> sa.Select[Any]:
+def _rows(conditions: list[sa.ColumnElement[bool]], after: _Place) -> sa.Select[Any]:
     """Names are read last, and only for the rows that are shown."""
     people = (
         sa.select(
@@ -73,7 +90,7 @@ def _rows(conditions: list[sa.ColumnElement[bool]], after: _Place, limit: int) -
         people.select()
         .where(sa.tuple_(*order) > after, enrolled)
         .order_by(*order)
-        .limit(limit)
+        .limit(sa.bindparam("rows"))
         .subquery()
     )
     rows = sa.select(*NAMING, subjects.c.collection, *shown.c["first", "last", "arrivals"])

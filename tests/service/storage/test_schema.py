@@ -10,7 +10,7 @@ from alembic.migration import MigrationContext
 
 from mien_service.domain.results import ResultFilter
 from mien_service.errors import Conflict
-from mien_service.storage import faces, identifications, subjects, tables
+from mien_service.storage import faces, identifications, keys, subjects, tables
 from mien_service.storage.database import Database
 from mien_service.storage.schema import migrate, upgrade
 from mien_service.storage.tables import metadata
@@ -133,3 +133,19 @@ def test_results_that_had_expired_under_the_first_schema_stay_hidden(address):
             assert [one.id for one in identifications.stream(connection, ResultFilter())] == [
                 "kept"
             ]
+
+
+def test_of_the_earlier_keys_only_those_without_scores_require_a_live_face(address):
+    key = sa.text(
+        """INSERT INTO keys VALUES (:id, :id, :id, '["identify"]', NULL, :only, 0, NULL)"""
+    )
+    with closing(Database(address)) as database:
+        with database.alter() as connection:
+            upgrade(connection, "0002")
+            connection.execute(
+                key, [{"id": "door", "only": True}, {"id": "archive", "only": False}]
+            )
+        migrate(database)
+        with database.read() as connection:
+            found = {name: one.needs_live() for name, one in keys.every(connection).items()}
+    assert found == {"door": True, "archive": False}

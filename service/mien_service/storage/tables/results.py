@@ -74,6 +74,7 @@ arrivals = Table(
     Index("arrivals_by_collection", "collection", "created_at", "number"),
     Index("arrivals_by_subject", "subject_id", "created_at", "number"),
     Index("arrivals_by_door", "door", "created_at", "number"),
+    Index("arrivals_by_collection_and_door", "collection", "door", "created_at", "number"),
 )
 
 # Apart from arrivals, because a collection that keeps none still has a cooldown.
