@@ -58,7 +58,7 @@ class PendingEvent(Event):
 
     subject: str | None = None
     label: str | None = None
-    disabled: bool | None = None
+    nameable: bool = True
 
 
 @dataclass(frozen=True)

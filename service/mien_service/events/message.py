@@ -16,9 +16,9 @@ class Message:
 
     @classmethod
     def of(cls, event: PendingEvent, target: Target, moment: datetime) -> Self:
-        """The arrival of somebody who has since been disabled must open no door either."""
+        """The arrival of somebody who has since been disabled or suspended must open no door."""
         fresh_until = event.created_at + target.freshness
-        late = event.type != "test" and (moment >= fresh_until or bool(event.disabled))
+        late = event.type != "test" and (moment >= fresh_until or not event.nameable)
         return cls(event, min(fresh_until, moment) if late else fresh_until, late)
 
     @property

@@ -7,10 +7,9 @@ import sqlalchemy as sa
 
 from mien_service.domain.events import DeliveryRecord, DeliveryState, Event, PendingEvent
 from mien_service.domain.paging import RecordPage
-from mien_service.storage import targets
+from mien_service.storage import subjects, tables, targets
 from mien_service.storage.paging import matching, read_page
-from mien_service.storage.subjects import unexpired
-from mien_service.storage.tables import now, subjects
+from mien_service.storage.tables import now
 from mien_service.storage.tables.events import deliveries
 
 KEPT = 200
@@ -19,10 +18,9 @@ BATCH = 500
 TOO_LATE = "It was too late to send."
 
 _RECORDS = sa.select(*deliveries.c[*(field.name for field in fields(DeliveryRecord))])
-_EVENTS = sa.select(
-    *deliveries.c[*(field.name for field in fields(Event))],
-    *subjects.c["name", "label", "disabled"],
-).outerjoin_from(deliveries, subjects)
+_EVENTS = sa.select(*deliveries.c[*(field.name for field in fields(Event))]).outerjoin(
+    tables.subjects
+)
 
 
 def enqueue(connection: sa.Connection, event: Event) -> bool:
@@ -46,10 +44,15 @@ def move(connection: sa.Connection, source: str, target: str) -> None:
 
 def first_due(connection: sa.Connection, target_id: str, since: datetime) -> PendingEvent | None:
     """The oldest event from that moment on whose turn has come."""
-    due = (deliveries.c.created_at >= since, deliveries.c.due_at <= now(), unexpired())
+    due = (deliveries.c.created_at >= since, deliveries.c.due_at <= now(), subjects.unexpired())
     rows = _EVENTS.where(*matching(deliveries, target_id=target_id, state="pending"), *due)
     row = connection.execute(rows.order_by(deliveries.c.created_at).limit(1)).first()
-    return None if row is None else PendingEvent(*row)
+    if row is None:
+        return None
+    if subject := row.subject_id and subjects.by_id(connection, row.subject_id, None):
+        naming = {"subject": subject.subject, "label": subject.label, "nameable": subject.nameable}
+        return PendingEvent(**row._asdict(), **naming)
+    return None if row.subject_id else PendingEvent(*row)
 
 
 def claim(

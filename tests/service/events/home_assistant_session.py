@@ -6,6 +6,7 @@ It runs in its own Python, and prints a line for each change of an entity and ea
 import asyncio
 import json
 import sys
+from pathlib import Path
 
 import yaml
 from homeassistant import bootstrap, config_entries, core, loader
@@ -24,6 +25,7 @@ def changed(event):
 
 
 async def main(folder, port, automation):
+    Path(folder, "configuration.yaml").touch()
     hass = core.HomeAssistant(folder)
     hass.config.skip_pip = True
     loader.async_setup(hass)

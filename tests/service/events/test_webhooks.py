@@ -109,14 +109,15 @@ def test_a_late_arrival_is_not_sent_as_an_arrival(site, receiver):
     ]
 
 
-def test_pending_events_follow_erasure_and_disabling(any_site, receiver):
+@pytest.mark.parametrize("bar", [{"disabled": True}, {"valid_from": "2999-01-01"}], ids=str)
+def test_pending_events_follow_erasure_and_disabling(any_site, receiver, bar):
     site, receiver.answer = any_site, 503
     target = site.add(receiver.url)
     site.arrive("Ada")
     kept = site.arrive("Grace")
     site.failures(target)
     ok(site.api.delete(f"/subjects/{site.ids['Ada']}"))
-    ok(site.api.patch(f"/subjects/{site.ids['Grace']}", json={"disabled": True}))
+    ok(site.api.patch(f"/subjects/{site.ids['Grace']}", json=bar))
     assert [one["id"] for one in site.deliveries(target)] == [kept]
     eventually(lambda: site.deliveries(target)[0]["late"])
     receiver.answer = 200
