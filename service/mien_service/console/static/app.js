@@ -10,9 +10,9 @@ import { brand, muted } from "./ui/widgets.js";
 
 async function signIn({ secret }) {
   // No header can carry other characters, so no key has them.
-  if (!/^[ -~]+$/.test(secret ?? "")) throw new Problem({ code: "unknown_key" });
+  if (!/^[ -~]+$/.test(secret)) throw new Problem({ code: "unknown_key" });
   session.key = null;
-  session.secret = secret;
+  session.secret = secret.trim();
   session.key = await call("GET", "keys/self");
   await showConsole();
 }

@@ -30,6 +30,7 @@ const REFUSALS = {
   unknown_subject: "This person is no longer here. Somebody has erased or merged them.",
   unknown_face: "This photo has been erased already.",
   subject_exists: "Somebody else has this name already. Choose another, or merge the two.",
+  subject_changed: "Somebody changed one of them meanwhile. Look at both, then try again.",
   upload_timeout: "The upload took too long. Check the network, then try again.",
   overloaded: "Mien is busy. Try again in a moment.",
   starting: "Mien is starting. Try again in a moment.",

@@ -44,6 +44,6 @@ async function collectionNames() {
 }
 
 /** A field for a key's or a target's collection. A blank means all of them. */
-export const collectionChoice = async (value) =>
+export const collectionChoice = async (value, help) =>
   choice("Collection", { name: "collection", value },
-    [["", "All collections"], ...(await collectionNames()).map((name) => [name, name])]);
+    [["", "All collections"], ...(await collectionNames()).map((name) => [name, name])], help);

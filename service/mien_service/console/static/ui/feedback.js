@@ -1,16 +1,20 @@
 // Telling the user how their work went, in a place that they can see.
 
+import { Problem } from "../api.js";
 import { fill, h } from "../dom.js";
 import { pause } from "../tasks.js";
 import { explain } from "../words.js";
 
 const TOAST_MS = { good: 5000, bad: 15_000 };
+const SILENCE_MS = 20_000;
 
 /** The page's frame shows both. */
 export const toasts = h("div", { class: "toasts", "aria-live": "polite" });
 export const outage = h("p", { class: "outage error", role: "alert" });
 
 export const errorBox = () => h("p", { class: "error", role: "alert" });
+
+export const statusBox = () => h("div", { class: "stack", role: "status" });
 
 export function toast(text, tone = "good") {
   const message = h("p", { class: `toast ${tone}`, onclick: () => message.remove() }, text);
@@ -45,7 +49,7 @@ export async function poll(signal, milliseconds, task) {
     try {
       await pause(milliseconds, signal);
       if (document.hidden) continue;
-      await task();
+      await Promise.race([task(), silence()]);
       fill(outage);
     } catch (error) {
       if (error.name === "AbortError") continue;
@@ -53,4 +57,10 @@ export async function poll(signal, milliseconds, task) {
       if (outage.textContent !== message) fill(outage, message);
     }
   }
+}
+
+/** A lost network can leave a request unanswered for minutes. */
+async function silence() {
+  await pause(SILENCE_MS);
+  throw new Problem({ code: "unreachable" });
 }

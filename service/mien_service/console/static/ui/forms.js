@@ -27,7 +27,9 @@ export const changesOf = (form) =>
 
 export const isEdited = (form) => Object.keys(changesOf(form)).length > 0;
 
-export const submitButton = (label, tone = "primary") => h("button", { type: "submit", class: tone }, label);
+/** A double click submits once. */
+export const submitButton = (label, tone = "primary") =>
+  h("button", { type: "submit", class: tone, onclick: (event) => event.detail > 1 && event.preventDefault() }, label);
 
 export const field = (label, attributes, help) => labelled(label, h("input", attributes), help);
 
@@ -51,6 +53,7 @@ const labelled = (label, control, help) =>
 
 function valueOf(control) {
   if (control.type === "checkbox") return control.checked;
+  if (control.type === "password") return control.value || null;
   if (control.value.trim() === "") return null;
   return control.type === "number" ? control.valueAsNumber : control.value.trim();
 }

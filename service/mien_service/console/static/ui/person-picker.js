@@ -33,7 +33,13 @@ export function personPicker(label, onpick, { signal, except }) {
     fill(list, others.length > 0 ? others.map(suggestion) : muted("Nobody has such a name."));
   });
 
-  const search = field(label, { type: "search", maxlength: 200, placeholder: "Type a name", oninput: () => attempt(suggest) });
+  const onkeydown = (event) => {
+    const first = list.querySelector("button");
+    if (event.key !== "Enter" || !first) return;
+    event.preventDefault();
+    first.click();
+  };
+  const search = field(label, { type: "search", maxlength: 200, placeholder: "Type a name", oninput: () => attempt(suggest), onkeydown });
   const input = search.control;
   return h("div", { class: "person-picker" }, search, list);
 }

@@ -1,6 +1,7 @@
 // A list that is read a page at a time.
 
 import { fill, h } from "../dom.js";
+import { isoDate } from "../format.js";
 import { latest } from "../tasks.js";
 import { attempt, errorBox } from "./feedback.js";
 import { button, working } from "./widgets.js";
@@ -59,8 +60,9 @@ export class PagedTable {
   #show(items, next, succeeded = true) {
     const { columns, empty } = this.#options;
     const before = this.#rows;
+    const today = isoDate(Date.now()); // Rows that say "Today" are drawn again after midnight.
     this.#rows = new Map(items.map((item, index) => {
-      const key = JSON.stringify(item.id ? item : [index, item]);
+      const key = JSON.stringify([item.id ?? index, item, today]);
       return [key, before.get(key) ?? row(columns, item)];
     }));
     for (const [key, element] of before) if (!this.#rows.has(key)) element.remove();

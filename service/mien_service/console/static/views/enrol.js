@@ -5,7 +5,7 @@ import { count, listed } from "../format.js";
 import { session } from "../session.js";
 import { latest } from "../tasks.js";
 import { agreed } from "../ui/dialogs.js";
-import { attempt, errorBox } from "../ui/feedback.js";
+import { attempt, errorBox, statusBox } from "../ui/feedback.js";
 import { form, submitButton } from "../ui/forms.js";
 import { actions, button, card, notice } from "../ui/widgets.js";
 import { photoFault } from "../words.js";
@@ -15,7 +15,7 @@ import { checkPeriod, dateFields, nameField, personFields, textFields } from "./
 
 /** With an `id`, the form starts with that person's name. */
 export function enrolView({ signal, id, protect }) {
-  const [outcome, aboutFace, aboutName] = [1, 2, 3].map(() => h("div", { class: "stack", role: "status" }));
+  const [outcome, aboutFace, aboutName] = [statusBox(), statusBox(), statusBox()];
   const waiting = new WaitingPhotos(showKnownFaces, signal);
   const otherNames = () => waiting.knownAs.filter((known) => known !== name.value.trim());
 
@@ -52,14 +52,14 @@ export function enrolView({ signal, id, protect }) {
     if (photos.length === 0) throw new Error("Add a photo first: use the webcam, or choose a file.");
     checkPeriod(values);
     if (otherNames().length > 0 && !await agreedToTwin(values.subject, otherNames())) return;
-    const { id, verdicts } = await enrolOrForce(personFields(values), photos);
+    const { id, verdicts } = await enrolOrForce(personFields(values), photos, signal);
     if (!id) {
       photos.forEach((photo, index) => waiting.judge(photo, verdicts[index]));
       throw new Error(`Nothing was enrolled. ${photoFault(verdicts[0]).advice}`);
     }
     // Nothing of this person may stay in the form, where it would be stored on the next.
     startOver(photos);
-    fill(outcome, report(await inCollection("GET", `subjects/${id}`), photos, verdicts)).scrollIntoView({ block: "nearest" });
+    fill(outcome, report(await inCollection("GET", `subjects/${id}`, { signal }), photos, verdicts)).scrollIntoView({ block: "nearest" });
   }
 
   const details = form(submit, {},
@@ -104,12 +104,12 @@ const agreedToTwin = (name, others) =>
     "Enrol all the same");
 
 /** An administrator may vouch for somebody whose appearance has changed. */
-async function enrolOrForce(fields, photos) {
-  const result = await enrol(fields, photos);
+async function enrolOrForce(fields, photos, signal) {
+  const result = await enrol(fields, photos, signal);
   const isDoubted = !result.id && result.verdicts.some(({ code }) => code === "other_person");
   const doubt = `These photos do not look like those of ${fields.subject}. If this is somebody else, cancel and use another name.`;
   const vouches = isDoubted && session.may("admin") && await agreed(`Is this really ${fields.subject}?`, doubt, "Yes, add the photos");
-  return vouches ? enrol({ ...fields, force: true }, photos) : result;
+  return vouches ? enrol({ ...fields, force: true }, photos, signal) : result;
 }
 
 function report(person, photos, verdicts) {

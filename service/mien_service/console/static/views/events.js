@@ -84,12 +84,19 @@ async function add({ path, noun, example, fields }) {
     field("Address", { name: "url", required: true, placeholder: example, inputmode: "url" }),
     field("Name", { name: "name", maxlength: 200, placeholder: "Optional" }),
     fields(),
-    fieldRow(await collectionChoice(""), field("Door", { name: "door", maxlength: 200, placeholder: "All doors" })),
+    fieldRow(await collectionChoice(""), field("Door", { name: "door", maxlength: 200, placeholder: "All doors", list: "doors" })),
+    await doorNames(),
     checkbox("Also send unknown visits", { name: "unknown" }),
     checkbox("Also send spoofs", { name: "spoof" }),
     checkbox("Send events that were held up, marked as late", { name: "send_late", checked: true },
       "Clear this for a relay that opens the door on any message."));
   if (target?.secret) await showOnce(`The signing secret for ${titleOf(target)}`, copyable("Secret", target.secret));
+}
+
+/** Suggestions only: a camera may give its door another name than its key's. */
+async function doorNames() {
+  const doors = (await call("GET", "keys")).items.filter((key) => key.is_door && !key.revoked_at);
+  return h("datalist", { id: "doors" }, doors.map(({ name }) => h("option", { value: name })));
 }
 
 async function test(path, title) {

@@ -7,7 +7,7 @@ import { count } from "../format.js";
 import { icon } from "../icons.js";
 import { session } from "../session.js";
 import { latest } from "../tasks.js";
-import { attempt, errorBox } from "../ui/feedback.js";
+import { attempt, errorBox, statusBox } from "../ui/feedback.js";
 import { dropZone, filePicker } from "../ui/photo-source.js";
 import { actions, button, card, muted, progress, working } from "../ui/widgets.js";
 import { askAboutTable, chooseTable, QUESTIONS } from "./import-questions.js";
@@ -31,7 +31,7 @@ export function importView({ signal, protect }) {
   const receive = (files) => run?.isRunning || attempt(() => prepare(files), errors);
 
   async function start(plan, files) {
-    const status = h("div", { class: "stack", role: "status" });
+    const status = statusBox();
     const total = plan.people.length;
     run = new ImportRun(plan, files, (done) => fill(status, progress(done, total, `${done} of ${count(total, "person", "people")}`)));
     fill(work, card({ title: "Importing", tools: button("Stop", () => run.stop()) }, status));

@@ -14,6 +14,7 @@ import { PagedTable } from "../ui/table.js";
 import { actions, badge, button, card, notice } from "../ui/widgets.js";
 
 const POLL_MS = 15_000;
+const NO_LIVENESS = "The active model has no liveness check, so a printed photo can pass at any door.";
 const SCOPES = { admin: "everything", enrol: "enrol", identify: "identify", arrivals: "see arrivals", metrics: "read metrics" };
 const ROLES = [
   ["enrol,identify,arrivals", "Front desk: enrol, try photos and see arrivals"],
@@ -27,7 +28,8 @@ export function doorsView({ signal }) {
   const warning = h("div", { class: "stack" });
   attempt(async () => {
     const { liveness } = await call("GET", "models/active", { signal });
-    fill(warning, !liveness && noLivenessNotice());
+    const models = h("a", { href: "#models" }, "Models");
+    fill(warning, !liveness && notice("warn", NO_LIVENESS, " To get one, add hybrid under ", models, "."));
   });
   const doors = keyTable({
     chosen: ({ is_door }) => is_door,
@@ -56,7 +58,8 @@ export function keysView({ signal }) {
   const add = async () => {
     const submit = (json) => call("POST", "keys", { json });
     const key = await ask({ title: "Add a key", verb: "Add", submit },
-      nameField({ placeholder: "Reception" }), choice("Role", { name: "scopes" }, ROLES), await collectionChoice(session.collection));
+      nameField({ placeholder: "Reception" }), choice("Role", { name: "scopes" }, ROLES),
+      await collectionChoice(session.collection, "Doors, events, models and metrics need a key for all collections."));
     if (key) await Promise.all([keys.reload(), showOnce(`The key for ${key.name}`, copyable("Key", key.key))]);
   };
   const tools = button([icon("add"), "Add a key"], add, { class: "primary" });
@@ -123,16 +126,12 @@ function livenessBadge({ require_live, watch_requires_live, allow_unsure, notice
   return allow_unsure ? badge("Where possible", "warn") : badge("Required", "good");
 }
 
-const noLivenessNotice = () =>
-  notice("warn", "The active model has no liveness check, so a printed photo can pass at any door. To get one, add hybrid under ",
-    h("a", { href: "#models" }, "Models"), ".");
-
 function showSetUp({ name, key, notice: lacksCheck }) {
   const service = new URL(".", location.href).href;
   const kiosk = `${service}kiosk#key=${encodeURIComponent(key)}`;
   const https = location.protocol === "https:" ? "" : " On another device, the camera needs an https:// address.";
   return showOnce(`Set up ${name}`,
-    lacksCheck && noLivenessNotice(),
+    lacksCheck && notice("warn", NO_LIVENESS),
     copyable("Link for a tablet", kiosk,
       [h("a", { href: kiosk, target: "_blank" }, "Open it"), ` on the tablet at the door.${https}`]),
     copyable("Command for a camera", `MIEN_API_KEY=${key} mien watch rtsp://CAMERA --url ${service}`,
