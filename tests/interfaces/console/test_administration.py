@@ -8,6 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import httpx
 import pytest
 
+from mien_service.storage.tables import faces, templates
 from tests.interfaces.console.steps import (
     choose,
     dialog,
@@ -20,7 +21,7 @@ from tests.interfaces.console.steps import (
     tab_to,
 )
 from tests.support.api import ok, refusal
-from tests.support.faces import photo
+from tests.support.faces import blank, photo
 from tests.support.server import Server, eventually
 
 
@@ -108,15 +109,24 @@ def test_a_broker_that_cannot_be_reached(page, visit, expect, server):
     assert ok(server.api().get("/mqtt"))["items"] == []
 
 
-def test_switching_model_versions(page, visit, expect, server, ada):
+def test_switching_model_versions(page, visit, expect, server, admin, ada):
     visit("models", server.key)
     first, second = (page.get_by_role("article", name=name) for name in ("flexible-1", "paper-1"))
     press(page, "Add a version")
     page.get_by_role("dialog").get_by_label("Version").select_option("paper")
     press(page, "Add")
     expect(second.locator(".badge")).to_have_text("active")
+    grace = ok(admin.enrol("Grace", photo(1)))
+    of_grace = faces.c.subject_id == grace["subject_id"]
+    server.execute(faces.update().where(of_grace).values(crop=blank()))
+    server.execute(templates.delete().where(templates.c.model == "flexible-1"))
     press(page, "Roll back to flexible-1")
     press(dialog(page, "Roll back to flexible-1?"), "Switch")
+    expect(first.get_by_text("can read no photo of Grace")).to_be_visible()
+    expect(first.locator(".badge")).to_have_text("standby")
+    ok(admin.delete(f"/subjects/{grace['subject_id']}"))
+    press(first, "Activate")
+    press(dialog(page, "Switch to flexible-1?"), "Switch")
     expect(first.locator(".badge")).to_have_text("active")
     press(second, "Retire")
     press(dialog(page, "Retire paper-1?"), "Retire")

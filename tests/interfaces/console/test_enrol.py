@@ -1,4 +1,7 @@
+import io
+
 import pytest
+from PIL import Image
 
 from tests.interfaces.console.steps import (
     ADAS_NOSE,
@@ -14,7 +17,7 @@ from tests.interfaces.console.steps import (
 )
 from tests.interfaces.photos import portrait, turned
 from tests.support.api import ok
-from tests.support.faces import blank, photo
+from tests.support.faces import blank, photo, saved
 
 NAME = "Name or staff number"
 
@@ -107,13 +110,17 @@ def test_a_known_face_is_told_at_once_and_shots_are_not_lost(
     assert admin.names() == ["Ada"]
 
 
-def test_a_far_face_and_a_blocked_camera_get_advice(page, visit, expect, webcam):
+def test_a_far_face_a_dark_one_and_a_blocked_camera_get_advice(page, visit, expect, webcam):
     webcam(photo(0), zoom=0.9)
     visit("enrol")
     press(page, "Webcam")
     expect(page.locator(".prompt")).to_have_text("Come closer")
-    press(page, "Stop the camera")
+    press(page, "Stop")
     expect(page.locator(".tile")).to_have_count(0)
+    webcam(saved(Image.open(io.BytesIO(photo(0))).point(lambda grey: grey // 4)))
+    press(page, "Webcam")
+    expect(page.locator(".prompt")).to_have_text("It is too dark. Face a light")
+    press(page, "Stop")
     page.context.clear_permissions()
     page.context.grant_permissions([])
     press(page, "Webcam")

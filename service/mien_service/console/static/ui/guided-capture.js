@@ -7,16 +7,21 @@ import { pause } from "../tasks.js";
 import { actions, button } from "./widgets.js";
 
 const FRAME_MS = 150;
-/** Somebody who cannot turn their head is photographed as they are after this long. */
-const POSE_MS = 5000;
+const READING_MS = 1500;
+/** Not everybody can turn their head or change the light. After this long, a usable photo will do. */
+const PATIENCE_MS = 5000;
 /** The face's width over the frame's shorter side. */
 const WIDTH = { least: 0.22, most: 0.8 };
-const BRIGHTNESS = { least: 0.1, most: 0.88 };
+const BRIGHTNESS = { least: 0.2, most: 0.85 };
 /** Degrees of yaw: still frontal, a useful turn from the first photo, and too far. */
 const YAW = { frontal: 12, turn: 7, most: 30 };
-const MIN_SHARPNESS = 0.14;
+/** A second face that is this wide, over the first one's width, could be the one that is meant. */
+const RIVAL_WIDTH = 0.6;
+const MIN_SHARPNESS = 0.15;
 /** How far the nose may move between two frames, over the face's width. */
 const MAX_MOVEMENT = 0.05;
+
+const TOO_DARK = "It is too dark. Face a light";
 
 /** `fits` gets the face's yaw, and those of the photos taken so far. */
 const POSES = [
@@ -43,7 +48,7 @@ export async function guideCapture(place, keep, signal) {
     h("div", { class: "viewfinder" }, video, h("div", { class: "oval" }), prompt),
     h("div", { class: "spread" },
       h("ol", { class: "steps", "aria-hidden": "true" }, steps),
-      actions(button("Take one now", shootNow), button("Stop the camera", () => finished.abort()))));
+      actions(button("Take one now", shootNow, { class: "small" }), button("Stop", () => finished.abort(), { class: "small" }))));
   place.scrollIntoView({ block: "nearest" });
   try {
     await openCamera(video, running);
@@ -62,42 +67,49 @@ export async function guideCapture(place, keep, signal) {
 /** Watch until a photo of the pose is kept. Returns its yaw. */
 async function capture(pose, { video, say, shoot, signal }) {
   let previous;
-  let deadline = Date.now() + POSE_MS;
+  let deadline = Date.now() + PATIENCE_MS;
   while (true) {
     const frame = await frameOf(video);
     const analysis = await call("POST", "analyse", { form: { image: frame }, signal });
     const [face] = analysis.faces;
     const fault = faultOf(analysis);
-    if (fault) deadline = Date.now() + POSE_MS;
-    const posed = !fault && (pose.fits(face.quality.yaw) || Date.now() > deadline);
-    if (posed && isStill(face, previous)) {
-      const advice = await shoot(frame);
-      if (!advice) return face.quality.yaw;
-      say(advice);
-      await pause(10 * FRAME_MS, signal);
+    if (fault) deadline = Date.now() + PATIENCE_MS;
+    const advice = fault ?? (Date.now() < deadline ? improvementTo(face, pose) : null);
+    if (advice || !isStill(face, previous)) {
+      say(advice ?? "Hold still");
     } else {
-      say(fault ?? (posed ? "Hold still" : pose.prompt));
+      const refusal = await shoot(frame);
+      if (!refusal) return face.quality.yaw;
+      say(refusal);
+      await pause(READING_MS, signal);
     }
     previous = face;
     await pause(FRAME_MS, signal);
   }
 }
 
-/** What the person should change first, or null. Darkness also looks like blur, so it comes before. */
+/** What the person must change before any photo is taken, or null. */
 function faultOf({ faces: [face, other], width, height }) {
   if (!face) return "Come closer, and face the camera in good light";
   const { size, brightness, sharpness, yaw } = face.quality;
   const share = size / Math.min(width, height);
   const [left, top, right, bottom] = face.box;
-  if (other?.quality.size > size / 2) return "One person at a time, please";
+  if (other?.quality.size > RIVAL_WIDTH * size) return "One person at a time, please";
   if (share < WIDTH.least) return "Come closer";
   if (share > WIDTH.most) return "Move back a little";
   if (left <= 0 || top <= 0 || right >= width || bottom >= height) return "Move to the middle";
-  if (brightness < BRIGHTNESS.least) return "It is too dark. Face a light";
-  if (brightness > BRIGHTNESS.most) return "It is too bright. Move out of the glare";
-  if (face.occluded.length > 0) return "Take off any mask or sunglasses";
   if (Math.abs(yaw) > YAW.most) return "Turn back a little";
-  return sharpness < MIN_SHARPNESS ? "The picture is blurred. Hold still" : null;
+  if (sharpness >= MIN_SHARPNESS) return null;
+  // Darkness also blurs.
+  return brightness < BRIGHTNESS.least ? TOO_DARK : "The picture is blurred. Hold still";
+}
+
+/** What would make the photo better, or null. */
+function improvementTo({ quality: { brightness, yaw }, occluded }, pose) {
+  if (brightness < BRIGHTNESS.least) return TOO_DARK;
+  if (brightness > BRIGHTNESS.most) return "It is too bright. Move out of the glare";
+  if (occluded.length > 0) return "Take off any mask or sunglasses";
+  return pose.fits(yaw) ? null : pose.prompt;
 }
 
 function isStill(face, previous) {

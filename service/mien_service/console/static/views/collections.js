@@ -6,7 +6,7 @@ import { session } from "../session.js";
 import { COLLECTION_NAME, refreshCollectionPicker } from "../ui/collection-picker.js";
 import { agreed, ask } from "../ui/dialogs.js";
 import { toast } from "../ui/feedback.js";
-import { field, fieldRow } from "../ui/forms.js";
+import { field } from "../ui/forms.js";
 import { PagedTable } from "../ui/table.js";
 import { actions, button, card } from "../ui/widgets.js";
 
@@ -59,9 +59,8 @@ function edit(collection) {
   return ask({ title: `Settings of ${collection.name}`, verb: "Save", submit },
     field("Name at most one stranger in", { ...AMOUNT, name: "one_in", value: oneIn(collection), min: 2, max: 1e12 },
       "A higher number is stricter, and also turns more enrolled people away."),
-    fieldRow(
-      amount("Days to keep arrivals", "keep_arrivals_days"),
-      amount("Hours to keep attempts", "keep_results_hours", "With 0, no arrivals are kept either.")),
+    amount("Days to keep arrivals", "keep_arrivals_days"),
+    amount("Hours to keep attempts", "keep_results_hours", "With 0, no arrivals are kept either."),
     amount("Seconds between arrivals", "cooldown_seconds", "Seeing somebody again at the same door within this time is one arrival."));
 }
 

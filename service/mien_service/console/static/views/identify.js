@@ -61,7 +61,7 @@ function candidates({ matches, threshold }) {
   const full = Math.max(matches[0].score, threshold) * 1.1;
   const percent = (score) => `${(100 * Math.max(score, 0)) / full}%`;
   const row = (match) => {
-    const shares = cueShares(match.cues);
+    const shares = match.score > 0 ? cueShares(match.cues) : [];
     return h("li", {},
       h("div", { class: "spread" },
         h("strong", {}, nameOf(match)),
