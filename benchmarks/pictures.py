@@ -1,18 +1,17 @@
 """Draw the docs' pictures with the shipped model:  python -m benchmarks.pictures docs/images
 
 Every face in them is the model's own drawing, or NASA's public-domain portrait of an astronaut.
-The console's picture needs Chromium.
+The console's pictures need Chromium.
 """
 
-import shutil
 import tempfile
 from pathlib import Path
 
 import click
 import numpy as np
 from PIL import Image
-from playwright.sync_api import sync_playwright
 
+from benchmarks.browser import signed_in
 from benchmarks.targets import load_model
 from mien_models.appearance.canvas import PLACED, SIDE
 from mien_models.appearance.coding import Code
@@ -26,6 +25,7 @@ from tests.support.pictures import ASTRONAUT_NOSE, astronaut, locate
 from tests.support.server import Server
 
 DRAWINGS = 8
+DOORS = ["Front door", "Side door"]
 
 
 def drawing(model: Pipeline, seed: int) -> Image.Image:
@@ -45,24 +45,24 @@ def reconstructions(model: Pipeline) -> Image.Image:
     return Image.fromarray(np.hstack([fit, *drawn, coder.standardise(picture, face)]))
 
 
-def photograph_console(enrolled: list[Image.Image], probe: Image.Image, file: Path) -> None:
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        Server(folder) as server,
-        sync_playwright() as driver,
-    ):
-        for number, face in enumerate(enrolled, 1):
-            ok(server.api().enrol(f"Drawing {number}", saved(face)))
-        browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1280, "height": 800})
-        page.goto(f"{server.url}/#identify")
-        page.get_by_label("API key").fill(server.key)
-        page.keyboard.press("Enter")
-        upload = {"name": "drawing.png", "mimeType": "image/png", "buffer": saved(probe)}
-        page.locator("input[type=file]").set_input_files(upload)
-        page.locator(".decision h2", has_text="Drawing 1").wait_for()
-        page.wait_for_load_state("networkidle")
-        page.screenshot(path=file, animations="disabled")
+def photograph_console(faces: list[Image.Image], folder: Path) -> None:
+    """The first face is turned a little and tried. Then each comes to a door."""
+    turned = faces[0].rotate(6, Image.BICUBIC, fillcolor=faces[0].getpixel((0, 0)))
+    probe = turned.resize((2 * turned.width,) * 2)
+    with tempfile.TemporaryDirectory() as scratch, Server(scratch) as server:
+        api = server.api()
+        keys = [ok(api.post("/keys", json={"name": name}))["key"] for name in DOORS]
+        for number, face in enumerate(faces, 1):
+            ok(api.enrol(f"Drawing {number}", saved(face)))
+            ok(server.api(key=keys[number % len(keys)]).identify(saved(face)))
+        with signed_in(server) as page:
+            page.locator("tbody tr").nth(len(faces) - 1).wait_for()
+            page.screenshot(path=folder / "console-activity.png", animations="disabled")
+            page.goto(f"{server.url}/#identify")
+            upload = {"name": "drawing.png", "mimeType": "image/png", "buffer": saved(probe)}
+            page.locator("input[type=file]").set_input_files(upload)
+            page.locator(".fit path").first.wait_for(state="attached")
+            page.screenshot(path=folder / "console.png", animations="disabled")
 
 
 @click.command()
@@ -72,10 +72,8 @@ def main(folder: Path) -> None:
     for name, sheet in mode_sheets(model).items():
         Image.fromarray(sheet).convert("L").reduce(2).save(folder / f"{name}.png", optimize=True)
     faces = [drawing(model, seed) for seed in range(DRAWINGS)]
-    turned = faces[0].rotate(6, Image.BICUBIC, fillcolor=faces[0].getpixel((0, 0)))
-    probe = turned.resize((2 * turned.width,) * 2)
     reconstructions(model).save(folder / "reconstruction.png", optimize=True)
-    photograph_console(faces, probe, folder / "console.png")
+    photograph_console(faces, folder)
 
 
 if __name__ == "__main__":

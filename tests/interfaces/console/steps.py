@@ -15,6 +15,10 @@ def png(person, index=0):
     return saved(Image.open(io.BytesIO(photo(person, index))))
 
 
+def dimmed(image):
+    return saved(Image.open(io.BytesIO(image)).point(lambda grey: grey // 4))
+
+
 def choose(page, *images, kind="image/png"):
     files = [
         {"name": f"photo-{n}", "mimeType": kind, "buffer": data} for n, data in enumerate(images)

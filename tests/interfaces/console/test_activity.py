@@ -1,14 +1,11 @@
 import csv
-import io
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from PIL import Image, ImageFilter
-
 from tests.interfaces.console.conftest import ZONE
-from tests.interfaces.console.steps import HOSTILE_NAME, fill, follow, names, press, rows
+from tests.interfaces.console.steps import HOSTILE_NAME, dimmed, fill, follow, names, press, rows
 from tests.support.api import ok
-from tests.support.faces import blank, photo, saved
+from tests.support.faces import blank, photo
 
 
 def test_arrivals_appear_as_they_happen_in_local_time(page, visit, expect, admin, staff, door):
@@ -45,8 +42,7 @@ def test_attendance_as_a_table_and_a_file(page, visit, expect, key_for, staff, d
 
 
 def test_failed_attempts_lead_to_the_persons_page(page, visit, expect, admin, collection, door):
-    soft = Image.open(io.BytesIO(photo(0, 1))).filter(ImageFilter.GaussianBlur(1.2))
-    ok(admin.enrol("Ada", saved(soft)))
+    ok(admin.enrol("Ada", dimmed(photo(0, 1))))
     ok(admin.put(f"/collections/{collection}", json={"max_fpir": 1e-12}))
     admin.identify(photo(1))
     door("Front", blank())
@@ -57,6 +53,6 @@ def test_failed_attempts_lead_to_the_persons_page(page, visit, expect, admin, co
     attempts = page.get_by_role("region", name="Failed attempts")
     expect(rows(attempts)).to_contain_text([" of 12.0"])
     expect(attempts.get_by_role("note")).to_contain_text("Add photos of them")
-    expect(page.locator(".verdict .badge")).to_have_text(["Blurred"])
+    expect(page.locator(".verdict .badge")).to_have_text(["Dark"])
     follow(page, "Add photos")
     expect(page.get_by_label("Name or staff number")).to_have_value("Ada")

@@ -119,7 +119,7 @@ def test_switching_model_versions(page, visit, expect, server, admin, ada):
     grace = ok(admin.enrol("Grace", photo(1)))
     of_grace = faces.c.subject_id == grace["subject_id"]
     server.execute(faces.update().where(of_grace).values(crop=blank()))
-    server.execute(templates.delete().where(templates.c.model == "flexible-1"))
+    server.execute(templates.delete().where(templates.c.version == "flexible-1"))
     press(page, "Roll back to flexible-1")
     press(dialog(page, "Roll back to flexible-1?"), "Switch")
     expect(first.get_by_text("can read no photo of Grace")).to_be_visible()

@@ -1,7 +1,4 @@
-import io
-
 import pytest
-from PIL import Image
 
 from tests.interfaces.console.steps import (
     ADAS_NOSE,
@@ -10,6 +7,7 @@ from tests.interfaces.console.steps import (
     choose,
     click_pixel,
     dialog,
+    dimmed,
     fill,
     follow,
     png,
@@ -17,7 +15,7 @@ from tests.interfaces.console.steps import (
 )
 from tests.interfaces.photos import portrait, turned
 from tests.support.api import ok
-from tests.support.faces import blank, photo, saved
+from tests.support.faces import blank, photo
 
 NAME = "Name or staff number"
 
@@ -117,7 +115,7 @@ def test_a_far_face_a_dark_one_and_a_blocked_camera_get_advice(page, visit, expe
     expect(page.locator(".prompt")).to_have_text("Come closer")
     press(page, "Stop")
     expect(page.locator(".tile")).to_have_count(0)
-    webcam(saved(Image.open(io.BytesIO(photo(0))).point(lambda grey: grey // 4)))
+    webcam(dimmed(photo(0)))
     press(page, "Webcam")
     expect(page.locator(".prompt")).to_have_text("It is too dark. Face a light")
     press(page, "Stop")

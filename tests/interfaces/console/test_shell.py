@@ -1,6 +1,6 @@
 from tests.interfaces.console.steps import choose, follow, png, press
 from tests.support.api import ok
-from tests.support.faces import photo
+from tests.support.faces import photo, variant
 
 DRAWN = {
     "arrivals": "td",
@@ -47,7 +47,7 @@ def test_a_revoked_key_leaves_nothing_behind(page, visit, expect, server, key_fo
 def test_every_screen_fits_a_phone(page, visit, expect, server, admin, collection, door):
     person = ok(admin.enrol("W" * 200, photo(0), label="M" * 200, valid_until="2090-01-01"))
     door("D" * 200, photo(0))
-    ok(admin.enrol("Twin", photo(0, 1)))
+    ok(admin.enrol("Twin", variant(photo(0), 1)))
     door("D" * 200, photo(1))
     page.set_viewport_size({"width": 360, "height": 740})
     visit("identify", server.key)

@@ -18,7 +18,7 @@ export const dateFields = ({ valid_from, valid_until, expires_at } = {}) => [
     field("First day", { ...DATE, name: "valid_from", value: valid_from && isoDate(valid_from) }),
     field("Last day", { ...DATE, name: "valid_until", value: valid_until && isoDate(justBefore(valid_until)) })),
   field("Erase on", { ...DATE, name: "expires_at", value: expires_at && isoDate(expires_at) },
-    "Before the first day and after the last, doors do not recognise them. Only “Erase on” deletes anything."),
+    "Outside their days, doors do not recognise them but nothing is deleted. Erasing is for good."),
 ];
 
 /** Some of the form's values, as the service takes them. */
