@@ -2,12 +2,13 @@
 
     python -m benchmarks.doors DATA --weights FOLDER [--embedder FILE]
 
-The cameras send 1080p H.264 at 10 frames a second and 4 Mbit/s. They show an empty room with a
-sensor's noise until one of NUAA's people appears at one of them, for two seconds. The time runs
+The cameras send 1080p H.264 at 10 frames a second and about 5 Mbit/s. They show an empty room with
+a sensor's noise until one of NUAA's people appears at one of them, for two seconds. The time runs
 from when a camera sends the first frame with the face to when the webhook is called.
 """
 
 import json
+import math
 import statistics
 import tempfile
 import threading
@@ -15,6 +16,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
+from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import cycle, islice
 from pathlib import Path
@@ -44,7 +46,7 @@ ENCODING |= {"crf": "18", "maxrate": "4M", "bufsize": "4M"}
 NOISE = 3
 MOST_SECONDS = {1: 0.5, 8: 1.0}
 """For the slowest arrival, by the number of cameras."""
-PAUSE = 3.9
+PAUSE = 3.8
 """Seconds from one visit's start to asking for the next, which starts at a key frame."""
 
 
@@ -96,19 +98,56 @@ def enrol(client: Client, data: Path) -> dict[str, bytes]:
     }
 
 
-def cores_used(groups: Sequence[Sequence[psutil.Process]]) -> Iterator[list[float]]:
-    """Each step gives the cores that each group has used since the step before."""
+@dataclass(frozen=True)
+class Site:
+    """A service with its people, a door's key and a webhook, and the cameras' server."""
 
-    def clocks() -> np.ndarray:
-        seconds = [sum(sum(each.cpu_times()[:2]) for each in group) for group in groups]
-        return np.array([time.monotonic(), *seconds])
+    server: Server
+    key: str
+    receiver: Receiver
+    rtsp: RtspServer
+    room: bytes
+    visits: dict[str, bytes]
 
-    last = clocks()
-    yield []
-    while True:
-        spent = clocks() - last
-        last += spent
-        yield list(spent[1:] / spent[0])
+
+@dataclass(frozen=True)
+class Measured:
+    delays: list[float]
+    """Seconds for each visit. Infinite unless it gave exactly its own arrival."""
+    cores: list[float]
+    """Of `mien watch`, the service, and the cameras with this process."""
+    memory: int
+    """Of `mien watch`."""
+
+
+def measure(site: Site, count: int) -> Measured:
+    doors = [f"door-{count}-{number}" for number in range(count)]
+    with ExitStack() as running:
+        cameras = {d: running.enter_context(RtspCamera(site.rtsp, d, site.room)) for d in doors}
+        sources = (f"{door}={site.rtsp.url(door)}" for door in doors)
+        watcher = running.enter_context(Watcher(site.server, site.key, *sources))
+        eventually(lambda: watcher.said().count("Connected to the service") >= count)
+        time.sleep(PAUSE)
+        service = site.server.process, *site.server.workers()
+        groups = [watcher.process], service, (site.rtsp.process, psutil.Process())
+        before, delays = clocks(groups), []
+        for (name, clip), door in zip(site.visits.items(), cycle(doors)):
+            site.receiver.calls.clear()
+            started = cameras[door].play(clip).result(60)
+            time.sleep(PAUSE)
+            calls = [
+                (at - started, each["subject"], each["door"]) for at, each in site.receiver.calls
+            ]
+            is_right = [call[1:] for call in calls] == [(name, door)]
+            delays.append(calls[0][0] if is_right else math.inf)
+        wall, *spent = clocks(groups) - before
+        return Measured(delays, [each / wall for each in spent], watcher.process.memory_info().rss)
+
+
+def clocks(groups: Sequence[Sequence[psutil.Process]]) -> np.ndarray:
+    """The time, and then each group's CPU time."""
+    seconds = (sum(sum(each.cpu_times()[:2]) for each in group) for group in groups)
+    return np.array([time.monotonic(), *seconds])
 
 
 @click.command(help=__doc__)
@@ -116,7 +155,7 @@ def cores_used(groups: Sequence[Sequence[psutil.Process]]) -> Iterator[list[floa
 @weights_option
 @embedder_option
 def main(data: Path, weights: Path, embedder: Path | None) -> None:
-    with ExitStack() as running, Targets() as targets:
+    with ExitStack() as running:
         folder = Path(running.enter_context(tempfile.TemporaryDirectory()))
         rtsp, server = running.enter_context(RtspServer(folder)), Server(folder)
         own_embedder = ["--embedder", embedder.resolve()] if embedder else []
@@ -127,41 +166,30 @@ def main(data: Path, weights: Path, embedder: Path | None) -> None:
         client, receiver = running.enter_context(Client(server.url, server.key)), Receiver()
         server.api().put("/collections/default", json={"cooldown_seconds": 0}).raise_for_status()
         client.admin.add_webhook(f"http://127.0.0.1:{receiver.server_port}/")
-        key, visits, room = client.admin.issue_key("Doors"), enrol(client, data), filmed([coffee()])
+        key = client.admin.issue_key("Doors")
         assert key.require_live and not key.notice, key.notice
+        site = Site(server, key.key, receiver, rtsp, filmed([coffee()]), enrol(client, data))
+        measured = {count: measure(site, count) for count in MOST_SECONDS}
 
-        rows = []
+    cores = [f"Cores: {part}" for part in ("mien watch", "service", "cameras")]
+    print_table(
+        ["Cameras", "Visits", "Right", "Median ms", "Slowest ms", *cores, "MB: mien watch"],
+        (
+            [
+                count,
+                len(each.delays),
+                sum(map(math.isfinite, each.delays)),
+                *(f"{1000 * pick(each.delays):.0f}" for pick in (statistics.median, max)),
+                *(f"{used:.2f}" for used in each.cores),
+                each.memory // 10**6,
+            ]
+            for count, each in measured.items()
+        ),
+    )
+    with Targets() as targets:
         for count, most in MOST_SECONDS.items():
-            doors = [f"door-{count}-{number}" for number in range(count)]
-            with ExitStack() as filming:
-                cameras = [filming.enter_context(RtspCamera(rtsp, door, room)) for door in doors]
-                sources = (f"{door}={rtsp.url(door)}" for door in doors)
-                watcher = filming.enter_context(Watcher(server, key.key, *sources))
-                eventually(lambda w=watcher, n=count: w.said().count("Connected to the") >= n)
-                time.sleep(PAUSE)
-                ours = [watcher.process], [server.process, *server.workers()]
-                cores = cores_used([*ours, [rtsp.process, psutil.Process()]])
-                next(cores)
-                delays, wrong = [], 0
-                for number, (name, clip) in enumerate(visits.items()):
-                    receiver.calls.clear()
-                    started = cameras[number % count].play(clip).result(60)
-                    time.sleep(PAUSE)
-                    told = [(each["subject"], each["door"]) for _, each in receiver.calls]
-                    wrong += told != [(name, doors[number % count])]
-                    delays += [at - started for at, _ in receiver.calls[:1]]
-                used, memory = next(cores), watcher.process.memory_info().rss / 1e6
-            times = statistics.median(delays or [np.inf]), max(delays, default=np.inf)
-            rows.append(
-                [count, len(visits), len(visits) - wrong, *(f"{1000 * t:.0f}" for t in times)]
-                + [f"{each:.2f}" for each in used]
-                + [f"{memory:.0f}"]
-            )
-            targets.at_most(f"{count} cameras: visits without exactly their arrival", wrong, 0)
-            targets.at_most(f"{count} cameras: seconds to the slowest webhook", times[1], most)
-        heads = "Cameras, Visits, Right, Median ms, Slowest ms, Cores: mien watch, Cores: service"
-        print_table([*heads.split(", "), "Cores: cameras", "MB: mien watch"], rows)
-        click.echo(f"An empty room takes {8 * len(room) * RATE / CLIP_FRAMES / 1e6:.1f} Mbit/s.")
+            slowest = max(measured[count].delays)
+            targets.at_most(f"{count} cameras: seconds to the slowest webhook", slowest, most)
 
 
 if __name__ == "__main__":

@@ -11,8 +11,6 @@ from concurrent.futures import Future, wait
 from pathlib import Path
 from typing import Any, TypeAlias
 
-import httpx
-
 from mien_models.errors import ModelError
 from mien_models.networks.weights import WeightFile
 from mien_service.errors import Unavailable
@@ -118,6 +116,8 @@ class _Download:
         return fetch
 
     def _from_url(self, draft: Path) -> None:
+        import httpx
+
         url, unpacker = self._file.url, bz2.BZ2Decompressor()
         with httpx.stream("GET", url, follow_redirects=True) as reply, draft.open("wb") as to:
             if not reply.is_success:
