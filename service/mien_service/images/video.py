@@ -3,7 +3,7 @@
 import io
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Generator, Iterator, Mapping
 from dataclasses import dataclass
 
 import av
@@ -109,7 +109,7 @@ def read_frames(container: InputContainer) -> Iterator[Frame]:
         raise ImageError("bad_image", "The video has no readable frame.")
 
 
-def read_clip(data: bytes) -> Iterator[Frame]:
+def read_clip(data: bytes) -> Generator[Frame]:
     """The frames of an upload. The caller limits how many it takes. Raises `ImageError`."""
     options = {"format_whitelist": CLIP_FORMATS, "protocol_whitelist": "none", **DECODER_OPTIONS}
     try:
