@@ -4,8 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 from numpy.random import Generator
-from scipy.optimize import minimize
-from scipy.special import expit, log_expit
 
 from mien_models.arrays import Floats, Pixels
 from mien_models.checks.quality_check import QualityCheck
@@ -14,6 +12,7 @@ from mien_models.detection.spring.detector import SpringDetector
 from mien_models.detection.spring.global_template import GlobalTemplate, Proposal
 from mien_models.imaging.picture import Picture
 from mien_models.landmarks.cascade_fitter import CascadeFitter
+from mien_models.numerics.logistic import expit
 from mien_models.numerics.tails import exceeded_by
 from mien_models.training.augmentation import WIDTH, Sample
 from mien_models.training.context import TrainingContext
@@ -30,6 +29,7 @@ NEW_PEOPLE = 1.5
 """In log-odds: early rejection allows for people who score so much lower than the training ones."""
 PROPOSALS = 12
 """How many of a faceless picture's best proposals are fitted."""
+NEWTON_STEPS = 25
 
 
 def set_thresholds(
@@ -87,11 +87,14 @@ def set_thresholds(
 
 def _logistic(yes: Floats, no: Floats) -> tuple[float, float]:
     """The value that is as likely of either kind, and the log-odds that each unit above it adds."""
-
-    def loss(parameters: Floats) -> float:
-        even, slope = parameters
-        fit = log_expit(slope * (yes - even)).mean() + log_expit(slope * (even - no)).mean()
-        return float(0.01 * slope**2 - fit)
-
-    even, slope = minimize(loss, [(np.median(yes) + np.median(no)) / 2, 0.5]).x
-    return float(even), float(slope)
+    middle = (np.median(yes) + np.median(no)) / 2
+    values = np.concatenate([yes, no]) - middle
+    rows, truth = np.column_stack([np.ones_like(values), values]), np.arange(len(values)) < len(yes)
+    weights, ridge = np.where(truth, 1 / len(yes), 1 / len(no)), np.diag([0, 0.02])
+    fit = np.zeros(2)
+    for _ in range(NEWTON_STEPS):
+        chance = expit(rows @ fit)
+        gradient = rows.T @ (weights * (truth - chance)) - ridge @ fit
+        fit += np.linalg.solve(rows.T * (weights * chance * (1 - chance)) @ rows + ridge, gradient)
+    intercept, slope = fit
+    return float(middle - intercept / slope), float(slope)
