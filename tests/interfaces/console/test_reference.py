@@ -5,7 +5,7 @@ import zipfile
 
 import pytest
 
-from tests.support.api import ok
+from tests.support.api import ok, refusal
 from tests.support.faces import photo
 
 
@@ -71,3 +71,13 @@ def test_every_reference_in_the_document_leads_somewhere(server):
     response = server.api().get("/openapi.json")
     named = set(re.findall(r'"#/components/schemas/([^"]+)"', response.text))
     assert named <= set(ok(response)["components"]["schemas"])
+
+
+def test_a_file_is_sent_again_only_if_it_changed(server):
+    api = server.api(key="")
+    first = api.get("/console/swagger-ui-bundle.js")
+    assert first.headers["content-type"].startswith("text/javascript")
+    assert first.headers["cache-control"] == "no-cache"
+    assert api.get(first.url, headers={"If-None-Match": first.headers["etag"]}).status_code == 304
+    for name in ("gone.js", "kiosk", "..%2F__init__.py", "%2Fetc%2Fpasswd", "a%00.js", "n" * 5000):
+        assert refusal(api.get(f"/console/{name}")) == (404, "not_found")
