@@ -6,7 +6,7 @@ import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -101,7 +101,7 @@ def csv_rows(file: Path, data: bytes, columns: Sequence[str], encoding: str) -> 
         ) from error
     tops = [_top_records(text, delimiter) for delimiter in DELIMITERS]
     which, header = _find_header(file, tops, columns)
-    return _rows(file, _records(file, text, DELIMITERS[which]), header)
+    return _rows(file, _records(file, text, DELIMITERS[which], header))
 
 
 def sheet_rows(
@@ -109,7 +109,7 @@ def sheet_rows(
 ) -> Iterator[Row]:
     """The filled rows of the first sheet that has all of `columns`."""
     which, header = _find_header(file, [sheet[:HEADER_LINES] for sheet in sheets], columns)
-    return _rows(file, enumerate(sheets[which], start=1), header)
+    return _rows(file, enumerate(sheets[which][header:], start=header + 1))
 
 
 def column_name(heading: str) -> str:
@@ -118,20 +118,23 @@ def column_name(heading: str) -> str:
 
 
 def _top_records(text: str, delimiter: str) -> list[list[str]]:
-    """Read leniently, since the delimiter may be the wrong one."""
-    top = io.StringIO(text[: csv.field_size_limit()], newline=None)
-    return list(islice(csv.reader(top, delimiter=delimiter, skipinitialspace=True), HEADER_LINES))
+    """The record that would start on each line. A title above the header need not be valid CSV."""
+    top = io.StringIO(text[: csv.field_size_limit()], newline=None).readlines()
+    return [
+        next(csv.reader(top[start:], delimiter=delimiter, skipinitialspace=True))
+        for start in range(min(len(top), HEADER_LINES))
+    ]
 
 
-def _records(file: Path, text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+def _records(file: Path, text: str, delimiter: str, skip: int) -> Iterator[tuple[int, list[str]]]:
     """Each record, with the line on which it starts."""
-    lines = io.StringIO(text, newline=None)
+    lines = islice(io.StringIO(text, newline=None), skip, None)
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
-    line = 1
+    line = skip + 1
     try:
         for record in reader:
             yield line, record
-            line = reader.line_num + 1
+            line = skip + reader.line_num + 1
     except csv.Error as error:
         raise Row(file, line, {}).error(f"a quote is misplaced or not closed ({error})") from error
 
@@ -157,12 +160,12 @@ def _find_header(
     raise MissingColumns(message, headings)
 
 
-def _rows(file: Path, records: Iterable[tuple[int, list[str]]], header: int) -> Iterator[Row]:
-    below = islice(records, header, None)
-    headings = [cell.strip() for cell in next(below, (0, []))[1]]
+def _rows(file: Path, records: Iterator[tuple[int, list[str]]]) -> Iterator[Row]:
+    """The first record is the header."""
+    headings = [cell.strip() for cell in next(records)[1]]
     names = list(map(column_name, headings))
     repeated = frozenset(name for name, count in Counter(names).items() if count > 1)
-    for line, record in below:
+    for line, record in records:
         cells = [cell.strip() for cell in record]
         row = Row(file, line, dict(zip(names, cells, strict=False)), repeated)
         if any(cells[len(names) :]):

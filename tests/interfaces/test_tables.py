@@ -10,6 +10,8 @@ SAVED_AS = {
     "semicolons": "sep=;\nsubject;image;nose_x;nose_y\nNg, José;a/1.jpg;4,5;6\n007;b.jpg;;\n",
     "tabs": "subject\timage\tnose_x\tnose_y\nNg, José\ta/1.jpg\t4.5\t6.0\n007\tb.jpg\n",
     "typed": 'Subject, Image, Nose X, Nose-Y\n "Ng, José", a/1.jpg , 4.5, 6\n\n007 , b.jpg\n',
+    "quoted": '"Staff" list, "2026\n"subject",image,"nose\nx",nose_y\n"Ng, José",a/1.jpg,4.5,6\n'
+    "007,b.jpg",
     "titled": 'Staff,,,,\n,,,,\n"subject",image,nose_x,nose_y,\n"Ng, José",a/1.jpg,4.5,6,\n'
     ",,,,\n007,b.jpg,,,\n,,,,\n",
 }

@@ -127,7 +127,7 @@ def _add(
     if subject is not None:
         own = naming.photos_among(files, plan) if holds_files else files
         plan.person(subject).photos.update(dict.fromkeys(own))
-    elif source.is_dir() and not options.columns:
+    elif source.is_dir() and not options.columns and naming.has_folder_for_a_person(files):
         sources.add_photos(files, plan)
     elif holds_files:
         sources.add_files(files, options, plan)

@@ -12,7 +12,9 @@ from mien_service.importing.files import PHOTO_SUFFIX, UNSUPPORTED_SUFFIX, File
 from mien_service.importing.plan import Plan
 
 # A longer number in brackets may be a staff number, which tells two people apart.
-_COPY = re.compile(r"(?: ?\(\d\d?\)|(?: -)? copy(?: \d\d?)?)$", re.I)
+_COPY = r" ?\(\d\d?\)|(?: -)? copy(?: \d\d?)?"
+# Windows hides a file's extension, so people type a second one.
+_ENDING = re.compile(rf"(?:{_COPY}|{PHOTO_SUFFIX.pattern}){{1,6}}$", re.I)
 _GIVEN_BY_A_DEVICE = re.compile(
     r"_?(?:img|dsc[fn]?|pxl|mvimg|gopr|win|image|photo|picture|pic|scan|untitled)(?:[-_ ]*\d.*)?"
     r"|(?:whatsapp image|screen ?shot|photo on|signal-)[-_ ]*\d.*|\d{8}[-_]\d{6}.*",
@@ -48,17 +50,18 @@ def photos_among(files: Iterable[File], plan: Plan) -> list[File]:
     return photos
 
 
+def has_folder_for_a_person(files: list[File]) -> bool:
+    return any(_folder_of(file) for file in files if not file.is_hidden and file.is_photo())
+
+
 def add_by_name(photos: list[File], plan: Plan) -> None:
-    if photos and all(
-        not _folder_of(photo) and _COUNTER.fullmatch(photo.path.stem) for photo in photos
-    ):
+    numbered = all(_COUNTER.fullmatch(photo.path.stem) for photo in photos)
+    if photos and numbered and not has_folder_for_a_person(photos):
         detail = f"{photos[0].name} and its neighbours are numbered, as one person's photos are."
         raise Invalid("no_subject", f"{detail} Name each after its person.")
     for photo in photos:
         if not (subject := _folder_of(photo) or _name_of(photo.path)):
-            detail = (
-                "A camera named this file. Name it after its person, or put it in their folder."
-            )
+            detail = "Its name is nobody's. Name it after its person, or put it in their folder."
             plan.reject(photo.name, None, "no_subject", detail)
         elif subject != subject.encode(errors="replace").decode():
             raise Invalid("bad_import", f"The name {subject} is not UTF-8. Rename it.")
@@ -71,9 +74,5 @@ def _folder_of(photo: File) -> str | None:
 
 
 def _name_of(path: PurePosixPath) -> str | None:
-    name = path.name
-    while PHOTO_SUFFIX.fullmatch(suffix := PurePosixPath(name).suffix):  # Windows hides the first.
-        name = name.removesuffix(suffix)
-    while _COPY.search(name):
-        name = _COPY.sub("", name)
+    name = _ENDING.sub("", path.name)
     return None if _GIVEN_BY_A_DEVICE.fullmatch(name) else name.strip()

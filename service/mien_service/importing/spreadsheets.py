@@ -21,6 +21,8 @@ from mien_service.schemas.subjects import NewSubject
 
 MAX_ROWS = 200_000
 MAX_BYTES = 2**25
+MAX_DEPTH = 8
+"""Of the end of a path that is compared."""
 DATES = ("expires_at", "valid_from", "valid_until")
 
 
@@ -30,21 +32,24 @@ class PhotoIndex:
     def __init__(self, photos: Iterable[File]) -> None:
         self._by_ending: dict[tuple[str, ...], list[File]] = defaultdict(list)
         self._by_path: dict[tuple[str, ...], list[File]] = defaultdict(list)
-        for photo in photos:
+        self._exact = {photo.path: photo for photo in photos}
+        for photo in self._exact.values():
             *folders, name = _folded(str(photo.path))
             for last in {name, PurePosixPath(name).stem}:
                 self._by_path[*folders, last].append(photo)
-                for start in range(max(0, len(folders) - 3), len(folders) + 1):
+                for start in range(len(folders) + 1)[-MAX_DEPTH:]:
                     self._by_ending[*folders[start:], last].append(photo)
 
     def find(self, cell: str, beside: PurePosixPath) -> list[File]:
+        if exact := self._exact.get(beside / cell):
+            return [exact]
         parts = _folded(cell)
         if found := self._by_path.get((*_folded(str(beside)), *parts)):
-            return [photo for photo in found if photo.path == beside / cell] or found
+            return found
         if not PureWindowsPath(cell).anchor:
             return self._by_ending.get(parts, [])
         # A path on the computer that made the spreadsheet ends with the path here.
-        endings = (self._by_path.get(parts[start:]) for start in range(len(parts)))
+        endings = (self._by_path.get(parts[start:]) for start in range(-MAX_DEPTH, 0))
         return next(filter(None, endings), [])
 
 

@@ -1,8 +1,10 @@
 """Planning an import from a folder's paths, a zip or a spreadsheet."""
 
+import codecs
+from contextlib import suppress
 from typing import Annotated, Literal, Self, TypeAlias, get_args
 
-from pydantic import Field, WithJsonSchema, model_validator
+from pydantic import AfterValidator, Field, WithJsonSchema, model_validator
 
 from mien_service.schemas.fields import (
     Image,
@@ -29,7 +31,19 @@ Column: TypeAlias = Literal[
 ]
 COLUMNS: tuple[Column, ...] = get_args(Column)
 DateOrder: TypeAlias = Literal["dmy", "mdy", "ymd"]
+_FILE_ENCODINGS = ("utf-8", "utf-16", "cp", "iso8859", "mac", "koi8", "gb", "big5", "euc", "shift")
 Headings: TypeAlias = Annotated[list[Name], Field(min_length=1, max_length=10), OneOrMore]
+
+
+def _of_files(encoding: str) -> str:
+    """Python has other codecs too, and `punycode` takes the square of a file's length."""
+    with suppress(LookupError):
+        if codecs.lookup(encoding).name.startswith(_FILE_ENCODINGS):
+            return encoding
+    raise ValueError("give a text encoding such as utf-8, utf-16 or cp1252")
+
+
+Encoding: TypeAlias = Annotated[Name, AfterValidator(_of_files)]
 
 
 class ImportOptions(Request):
@@ -37,9 +51,9 @@ class ImportOptions(Request):
     """A JSON object with the spreadsheet's own heading for a column, or a list to join."""
     dates: DateOrder | None = None
     """The order of the day, month and year in a date such as 04/03/2031."""
-    encoding: Name = "utf-8-sig"
+    encoding: Encoding = "utf-8-sig"
     """That of a CSV file."""
-    zip_encoding: Name | None = None
+    zip_encoding: Encoding | None = None
     """That of a zip's names, where it does not say."""
 
 

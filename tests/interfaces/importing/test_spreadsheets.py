@@ -65,6 +65,24 @@ def test_a_zip_or_a_drop_follows_the_spreadsheet_in_it(mien, planned, post_plan)
     assert [one["file"] for one in plan["skipped"]] == ["HR/b/x.jpg"]
 
 
+def test_a_folder_follows_its_spreadsheet_unless_people_have_folders(planned):
+    write({"hr/staff.csv": "subject,image\n1041,photos/ada.jpg", "hr/photos/ada.jpg": "photo"})
+    assert planned("hr") == {"1041": ["ada.jpg"]}
+    write({"hr/Grace/1.jpg": "photo"})
+    assert list(planned("hr")) == ["Grace", "ada"]
+
+
+def test_the_service_takes_only_the_encodings_of_files(post_plan):
+    drop = {
+        "paths": ["a.jpg"],
+        "file": "subject,image\nJosé,a.jpg".encode("cp1252"),
+        "name": "s.csv",
+    }
+    assert post_plan(**drop)["code"] == "bad_encoding"
+    assert post_plan(**drop, encoding="punycode")["code"] == "invalid_request"
+    assert post_plan(**drop, encoding="windows-1252")["people"][0]["subject"] == "José"
+
+
 def test_a_spreadsheet_that_names_no_photo_is_skipped(mien):
     write({"a.zip": zipped({"Ada.jpg": b"photo", "phones.csv": b"Ada,123"})})
     assert "Skipped a.zip/phones.csv" in mien("enrol", "a.zip", "--dry-run")
