@@ -12,7 +12,7 @@ from mien_models.detection.spring.detector import SpringDetector
 from mien_models.detection.spring.global_template import GlobalTemplate, Proposal
 from mien_models.imaging.picture import Picture
 from mien_models.landmarks.cascade_fitter import CascadeFitter
-from mien_models.numerics.logistic import expit
+from mien_models.numerics.logistic import chance, chances
 from mien_models.numerics.tails import exceeded_by
 from mien_models.training.augmentation import WIDTH, Sample
 from mien_models.training.context import TrainingContext
@@ -81,7 +81,7 @@ def set_thresholds(
     return (
         detector,
         replace(fitter, sure_prior=detector.sure, rough_margin=margin),
-        QualityCheck(min_confidence=float(expit(exceeded_by(best, ENROLLED)))),
+        QualityCheck(min_confidence=chance(exceeded_by(best, ENROLLED))),
     )
 
 
@@ -93,8 +93,8 @@ def _logistic(yes: Floats, no: Floats) -> tuple[float, float]:
     weights, ridge = np.where(truth, 1 / len(yes), 1 / len(no)), np.diag([0, 0.02])
     fit = np.zeros(2)
     for _ in range(NEWTON_STEPS):
-        chance = expit(rows @ fit)
-        gradient = rows.T @ (weights * (truth - chance)) - ridge @ fit
-        fit += np.linalg.solve(rows.T * (weights * chance * (1 - chance)) @ rows + ridge, gradient)
+        p = chances(rows @ fit)
+        gradient = rows.T @ (weights * (truth - p)) - ridge @ fit
+        fit += np.linalg.solve(rows.T * (weights * p * (1 - p)) @ rows + ridge, gradient)
     intercept, slope = fit
     return float(middle - intercept / slope), float(slope)
