@@ -2,7 +2,7 @@
 
     python -m benchmarks.visits DATA --weights FOLDER [--embedder FILE] [--every N] [PART]...
 
-The parts are prints, clips, replacements, strangers, poor-light and work. Default: all of them.
+The parts are prints, clips, replacements, strangers, poor-light, dark-bursts and work. Default: all.
 """
 
 import tempfile
@@ -25,6 +25,7 @@ COUNTS = {
     "replacements": accuracy.replacements,
     "strangers": accuracy.strangers,
     "poor-light": accuracy.poor_light,
+    "dark-bursts": accuracy.dark_bursts,
 }
 PARTS = (*COUNTS, "work")
 

@@ -1,15 +1,18 @@
 """Who is let in, and who is not."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from benchmarks.visits import footage
 from benchmarks.visits.footage import FULL_HD, USUAL_FACE, WEBCAM, Person, jpegs, walking
 from benchmarks.visits.site import Site, burst_name, frame_name
+from mien_models.arrays import Pixels
 from mien_models.matching.decision import DEFAULT_MAX_FPIR
 from mien_models.numerics.tails import normal_deviate
+from tests.support.api import Api
 
 WALK = np.geomspace(50, 200, 20)
 """The face's width in each frame, at 10 frames a second."""
@@ -29,8 +32,8 @@ class Count:
 
 
 def prints_and_people(site: Site) -> Iterator[Count]:
-    door, printed = site.door(live=True), [run for run in site.runs if not run.is_live]
-    for kind, runs in (("Printed", printed), ("Live", site.live_runs)):
+    door = site.door(live=True)
+    for kind, runs in (("Printed", site.printed_runs), ("Live", site.live_runs)):
         watched, bursts, singles = [], [], []
         with site.camera(live=True) as camera:
             for run in runs:
@@ -106,21 +109,51 @@ def strangers(site: Site) -> Iterator[Count]:
                 named[max_fpir] += bool(camera.end())
     site.allow(DEFAULT_MAX_FPIR)
     for rate, count in named.items():
-        # The rate, and what chance adds to it in one sample of twenty.
-        most = rate + abs(normal_deviate(0.05)) * np.sqrt(rate / len(people))
-        yield Count(f"Strangers' visits named at max_fpir {rate}", count, len(people), most=most)
+        yield _at_the_rate("visits", rate, count, len(people))
 
 
 def poor_light(site: Site) -> Iterator[Count]:
+    """Badly blurred runs have no bound: most of them hold no frame that could be recognised."""
     door, runs = site.door(live=False), site.live_runs[:: min(site.every, 2)]
-    for kind, degraded in (("Dark", footage.darkened), ("Blurred", footage.blurred)):
+    for kind, degraded, most in (
+        ("Dark", footage.darkened, 0.5),
+        ("Blurred", partial(footage.blurred, lengths=(10, 30)), 0.5),
+        ("Badly blurred", partial(footage.blurred, lengths=(20, 40)), np.inf),
+    ):
         rng, singles, bursts = np.random.default_rng(0), [], []
         for run in runs:
             frames = list(jpegs(degraded(footage.read(file), rng) for file in run.files))
-            singles += [frame_name(door, frame) != run.subject for frame in frames]
+            singles += [
+                frame_name(door, frame) != run.subject for frame in frames[:: min(site.every, 3)]
+            ]
             bursts.append(burst_name(door, frames) != run.subject)
         yield Count(f"{kind} frames missed", sum(singles), len(singles))
-        yield Count(f"{kind} bursts missed", sum(bursts), len(runs), most=np.mean(singles) / 2)
+        yield Count(f"{kind} bursts missed", sum(bursts), len(runs), most=most * np.mean(singles))
+
+
+def dark_bursts(site: Site) -> Iterator[Count]:
+    """Noise reduction must let in neither prints nor strangers."""
+    rng = np.random.default_rng(0)
+
+    def named(door: Api, pictures: Iterable[Pixels]) -> bool:
+        return bool(burst_name(door, jpegs(footage.darkened(each, rng) for each in pictures)))
+
+    door = site.door(live=True)
+    for kind, runs, most in (("printed", site.printed_runs, 0), ("live", site.live_runs, 1)):
+        some = runs[:: min(site.every, 3)]
+        count = sum(named(door, map(footage.read, run.files)) for run in some)
+        yield Count(f"Dark {kind} bursts that are named at a door", count, len(some), most=most)
+    door, people = site.door(live=False), site.sample("lfw", "stranger", 200)
+    site.allow(LAX_FPIR)
+    visits = (walking([Person.of(trial, "lfw")], WEBCAM, [130] * 10, rng) for trial in people)
+    yield _at_the_rate("dark bursts", LAX_FPIR, sum(named(door, v) for v in visits), len(people))
+    site.allow(DEFAULT_MAX_FPIR)
+
+
+def _at_the_rate(what: str, rate: float, count: int, of: int) -> Count:
+    """The bound is the rate, and what chance adds to it in one sample of twenty."""
+    most = rate + normal_deviate(0.05) * np.sqrt(rate / of)
+    return Count(f"Strangers' {what} named at max_fpir {rate}", count, of, most=most)
 
 
 def _parties(people: Sequence[Person]) -> Iterator[Sequence[Person]]:

@@ -67,22 +67,40 @@ def walking(
     widths: Iterable[float],
     rng: np.random.Generator,
 ) -> Iterator[Pixels]:
-    """Side by side, swaying, with faces of about these widths. A photo's edge fills the rest."""
-    lane, height = size[0] // len(people), size[1]
-    photos = [list(map(read, person.files)) for person in people]
-    phases = rng.uniform(0, 2 * np.pi, len(people))
+    """Side by side and swaying, with faces of about these widths, before a fixed camera.
+
+    The wall behind each is their photo's edge, drawn out and blurred.
+    """
+    lane = size[0] // len(people), size[1]
+    figures = [_Figure(person, lane, rng.uniform(0, 2 * np.pi)) for person in people]
     for number, width in enumerate(widths):
-        lanes = []
-        for person, own, phase in zip(people, photos, phases, strict=True):
-            photo, sway = own[_to_and_fro(number, len(own))], phase + number / 2
-            nose = person.nose or (photo.shape[1] / 2, photo.shape[0] / 2)
-            placing = cv2.getRotationMatrix2D(nose, 4 * np.sin(sway), width / person.face_width)
-            step = 0.2 * width * np.sin(sway), 0.08 * width * np.sin(2 * sway)
-            placing[:, 2] += np.add((lane / 2, height / 2), step) - nose
-            lanes.append(
-                cv2.warpAffine(photo, placing, (lane, height), borderMode=cv2.BORDER_REPLICATE)
-            )
-        yield _noisy(cv2.hconcat(lanes), SENSOR_NOISE, rng)
+        yield _noisy(cv2.hconcat([each.at(number, width) for each in figures]), SENSOR_NOISE, rng)
+
+
+class _Figure:
+    def __init__(self, person: Person, lane: tuple[int, int], phase: float) -> None:
+        self._person, self._lane, self._phase = person, lane, phase
+        self._photos = list(map(read, person.files))
+        height, width = self._photos[0].shape[:2]
+        self._nose = person.nose or (width / 2, height / 2)
+        rim = self._photos[0].copy()
+        rim[8:, 8:-8] = cv2.resize(rim[:8], (width - 16, 1), interpolation=cv2.INTER_AREA)
+        self._wall = cv2.resize(cv2.resize(rim, (6, 4), interpolation=cv2.INTER_AREA), lane)
+        inside = cv2.rectangle(
+            np.zeros((height, width), np.float32), (8, 8), (width - 8, height - 8), 1, -1
+        )
+        self._opacity = cv2.blur(inside, (15, 15))
+
+    def at(self, number: int, width: float) -> Pixels:
+        photo, sway = self._photos[_to_and_fro(number, len(self._photos))], self._phase + number / 2
+        zoom = width / self._person.face_width
+        placing = cv2.getRotationMatrix2D(self._nose, 4 * np.sin(sway), zoom)
+        step = 0.2 * width * np.sin(sway), 0.08 * width * np.sin(2 * sway)
+        placing[:, 2] += np.divide(self._lane, 2) + step - self._nose
+        figure, opacity = (
+            cv2.warpAffine(each, placing, self._lane) for each in (photo, self._opacity)
+        )
+        return cv2.blendLinear(figure, self._wall, opacity, 1 - opacity)
 
 
 def through_h264(pictures: Iterable[Pixels]) -> Iterator[Pixels]:
@@ -98,9 +116,9 @@ def darkened(picture: Pixels, rng: np.random.Generator) -> Pixels:
     return _noisy(cv2.convertScaleAbs(picture, alpha=1 / 8), 8, rng)
 
 
-def blurred(picture: Pixels, rng: np.random.Generator) -> Pixels:
-    """By a movement of 20 to 40 pixels in any direction."""
-    half = int(rng.integers(10, 21))
+def blurred(picture: Pixels, rng: np.random.Generator, lengths: tuple[int, int]) -> Pixels:
+    """By a movement in any direction, of between these lengths in pixels."""
+    half = int(rng.integers(*lengths, endpoint=True)) // 2
     line = np.zeros((2 * half + 1,) * 2, np.float32)
     line[half] = 1
     turn = cv2.getRotationMatrix2D((half, half), rng.uniform(0, 180), 1)

@@ -2,6 +2,7 @@
 
 from mien_models.detection.detections import FaceQuery
 from mien_models.imaging.photo import Photo
+from mien_models.visits.low_light import NoiseReducer
 from mien_models.visits.recogniser import Recogniser
 from mien_models.visits.tracker import Followed, Tracker
 from mien_models.visits.visit import Finding, Visit
@@ -26,16 +27,17 @@ class Burst:
         self._recogniser = recogniser
         self._query = query
         self._tracker = Tracker(MAX_FRAMES, query.min_face)
+        self._noise_reducer = NoiseReducer()
         self._ended: list[Followed] = []
 
     def add_photo(self, photo: Photo) -> None:
         """Raises `PhotoRefused`."""
-        self._tracker.add_still(photo, self._query, self._recogniser)
+        self._tracker.add_still(self._noise_reducer(photo), self._query, self._recogniser)
 
     def add_frame(self, photo: Photo, seconds: float) -> None:
         self._tracker.advance(seconds)
         self._ended += self._tracker.pop_ended()
-        self._tracker.add_frame(photo, self._recogniser)
+        self._tracker.add_frame(self._noise_reducer(photo), self._recogniser)
 
     def findings(self) -> list[Finding]:
         """The person who is largest for longest comes first, whatever their score."""

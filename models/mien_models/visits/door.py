@@ -8,7 +8,7 @@ from mien_models.visits.tracker import CONFIRM_EVERY, Followed, Tracker
 from mien_models.visits.visit import Finding
 
 FUSED_FRAMES = 8
-SETTLED = 3
+SETTLED = 2
 """Observations after which a face that matches nobody is called unknown."""
 PATIENCE = 10
 """Seconds after which an unnamed visit is reported, though it has not ended."""

@@ -1,8 +1,10 @@
 """What one frame shows of one face."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+import cv2
 import numpy as np
 
 from mien_models.appearance.aligned_face import AlignedFace
@@ -16,7 +18,7 @@ from mien_models.pipeline import Pipeline
 
 SUPPORT = 0.5
 """The share of the threshold from which a frame speaks for its nearest subject."""
-POOR = 0.5
+POOR = 0.7
 """Under this quality, two frames of one person may not look alike."""
 
 
@@ -34,6 +36,10 @@ class Observation:
     supports: str | None
     """The id of the subject for whom it speaks."""
     liveness: LivenessEvidence | None
+
+    @property
+    def score(self) -> float:
+        return max((each.score for each in self.verdict.ranking), default=-math.inf)
 
     @property
     def poor(self) -> bool:
@@ -56,15 +62,16 @@ class Recogniser:
         aligned = AlignedFace(pipeline.shape, found.picture, face, probe=True)
         template = pipeline.encoder.encode(aligned)
         verdict, supports, liveness = self.verdict(template), None, None
-        if verdict.ranking and verdict.ranking[0].score >= SUPPORT * threshold(
-            self.search.max_fpir
-        ):
+        if verdict.ranking and verdict.ranking[0].score >= SUPPORT * self.threshold():
             supports = verdict.ranking[0].subject_id
             if self.require_live and pipeline.liveness:
                 liveness = pipeline.liveness.measure(found.picture, face)
         flaw = None if verdict.named else self._flaw(aligned)
         in_photo = found.in_photo(face)
         return Observation(in_photo, template, _quality(aligned), flaw, verdict, supports, liveness)
+
+    def threshold(self, share: float = 1) -> float:
+        return threshold(share * self.search.max_fpir)
 
     def verdict(self, template: bytes, share: float = 1) -> Verdict:
         """At this share of `max_fpir`."""
@@ -85,7 +92,19 @@ class Recogniser:
 def _quality(aligned: AlignedFace) -> float:
     return float(
         np.interp(aligned.face.width, (24, 72), (0.3, 1))
-        * np.interp(aligned.sharpness, (0.1, 0.2), (0.3, 1))
+        * np.interp(_least_detail(aligned), (0.03, 0.14), (0.2, 1))
         * np.interp(abs(aligned.yaw), (20, 50), (1, 0.3))
         * np.interp(aligned.face.visible.mean(), (0.3, 0.9), (0.3, 1))
     )
+
+
+def _least_detail(aligned: AlignedFace) -> float:
+    """Medium detail over coarse, in the direction that has least.
+
+    Unlike `AlignedFace.sharpness`, it sees motion blur, and takes little noise for detail.
+    """
+    middle = aligned.upright[0][32:-32, 32:-32].astype(np.float32)
+    fine, medium, coarse = (cv2.GaussianBlur(middle, (0, 0), s)[6:-6, 6:-6] for s in (1, 2, 5))
+    slopes = np.reshape(np.gradient(fine - medium), (2, -1))
+    least = max(np.linalg.eigvalsh(slopes @ slopes.T / slopes.shape[1])[0], 0)
+    return float(np.sqrt(least) / ((medium - coarse).std() + 1e-3))

@@ -5,11 +5,12 @@ import numpy as np
 
 from mien_models.arrays import Floats
 from mien_models.landmarks.face import Face
-from mien_models.numerics.procrustes import Similarity
 from mien_models.visits.frames import FrameReader, centre_of
 
 PATCH, WINDOW = 24, 64
 """The pixels across a face, and across the square in which it is sought in the next frame."""
+MARGIN = 5
+"""The reach of the band-pass filter."""
 LEAST_CHANGE, MOST_CHANGE = 0.15, 0.35
 SUDDEN = 1.7
 """A change is one minus the correlation. Another face in the same place shows as a change of this
@@ -39,7 +40,7 @@ class Track:
     def place(self, frame: FrameReader, face: Face) -> None:
         left, top, right, bottom = face.box
         self.centre, self._size = centre_of(face), complex(right - left, bottom - top)
-        self._patch = self._view(frame, PATCH)
+        self._patch = self._view(frame, PATCH + 2 * MARGIN)[MARGIN:-MARGIN, MARGIN:-MARGIN]
 
     def follow(self, frame: FrameReader) -> bool:
         """Move with the face. False if it has gone, or may have been replaced."""
@@ -49,18 +50,29 @@ class Track:
         change, usual = 1 - best, self._usual_change
         if change > MOST_CHANGE:
             return False
-        self.centre += (complex(*corner) - (WINDOW - PATCH) / 2 * (1 + 1j)) * self.width / PATCH
-        self._patch = self._view(frame, PATCH)
+        x, y = corner
+        x, y = x + _peak(correlations[y], x), y + _peak(correlations[:, x], y)
+        self.centre += (complex(x, y) - (WINDOW - PATCH) / 2 * (1 + 1j)) * self.width / PATCH
+        middle = (PATCH - 1) / 2
+        self._patch = np.asarray(
+            cv2.getRectSubPix(window, (PATCH, PATCH), (x + middle, y + middle))
+        )
         self._usual_change = (usual + change) / 2
         return change <= max(LEAST_CHANGE, SUDDEN * usual)
 
     def _view(self, frame: FrameReader, side: int) -> Floats:
         """Band-passed: noise and shading say nothing of whose face it is."""
         step = self.width / PATCH
-        small = frame.decoded(step, colour=False)
-        in_photo = Similarity(step, self.centre - step * (side - 1) / 2 * (1 + 1j))
-        view = small.picture.sample(small.to_photo.inverse() @ in_photo, (side, side))
-        grey = view.astype(np.float32)
+        corner = self.centre - step * (side - 1) / 2 * (1 + 1j)
+        grey = frame.grey_view(step, corner, (side, side)).astype(np.float32)
         return np.asarray(
             cv2.GaussianBlur(grey, (5, 5), 0.7) - cv2.GaussianBlur(grey, (11, 11), 2.5)
         )
+
+
+def _peak(values: Floats, at: int) -> float:
+    """From the greatest value to the top of the parabola through it and its neighbours."""
+    if not 0 < at < len(values) - 1:
+        return 0
+    before, top, after = values[at - 1 : at + 2].tolist()
+    return float((after - before) / (2 * (2 * top - before - after) + 1e-9))

@@ -8,17 +8,16 @@ import math
 from dataclasses import dataclass
 
 from mien_models.detection.detections import Detections, FaceQuery
-from mien_models.detection.detector import SMALLEST, sought
 from mien_models.imaging.photo import Photo
-from mien_models.visits.frames import FrameReader
+from mien_models.landmarks.face import Face
+from mien_models.visits.frames import FrameReader, face_of
 from mien_models.visits.recogniser import Observation, Recogniser
+from mien_models.visits.scan_schedule import ScanSchedule
 from mien_models.visits.track import Track
 from mien_models.visits.visit import Visit, assign
 
 MAX_IN_VIEW = 8
 MAX_OPEN = 2 * MAX_IN_VIEW
-SMALL = 1 / 32
-"""Of the longer side: the narrowest face that is followed by default."""
 NEAR = 0.5
 """In face widths: how far a detection may lie from a track that was followed to this frame."""
 GROWN = 1.25
@@ -29,12 +28,12 @@ LEAST_STEP = 0.05
 """Frames count as at least this far apart, so that a file sent at once is read as a camera is."""
 LONGEST_STEP = 60
 ABSENCE = 2
-SCAN_EVERY = 0.39
-SMALL_SCAN_EVERY = {False: 0.49, True: 1.99}
-"""By whether anybody is in view."""
 CONFIRM_EVERY = 1.99
-LONGEST_PAUSE = {True: 0.29, False: 0.79}
-"""Between descriptions of an unnamed face, by whether the last one resembled a subject."""
+PROMISING_PAUSE, IMPERFECT_PAUSE, CLEAR_PAUSE = 0.29, 0.59, 1.49
+"""The longest between descriptions of an unnamed face: one that resembles a subject, one that could
+be seen better, and one that is clearly nobody's."""
+CLEAR = 0.9
+"""The quality of that last kind."""
 
 
 @dataclass(eq=False)
@@ -64,9 +63,12 @@ class Tracker:
         self.numbered = numbered
         self.now = 0.0
         self._frames = frames
-        self._min_face = min_face
+        self._schedule = ScanSchedule(min_face)
         self._given = math.inf
-        self._scanned = self._small_scanned = -math.inf
+
+    @property
+    def present(self) -> list[Followed]:
+        return [each for each in self.followed if each.in_view]
 
     def advance(self, seconds: float) -> None:
         """To the time of the next frame, on any clock."""
@@ -75,22 +77,16 @@ class Tracker:
 
     def add_frame(self, photo: Photo, recogniser: Recogniser) -> Described:
         frame = FrameReader(photo, recogniser.pipeline)
-        present = [each for each in self.followed if each.in_view]
+        present = self.present
         due = [each for each in present if self.now >= each.due]
-        scheduled = due or not present or self.now >= self._scanned + SCAN_EVERY
-        # One decoding then serves every step.
-        if due:
+        if due:  # One decoding then serves every step.
             frame.for_description(min(each.track.width for each in due))
-        elif scheduled:
-            frame.for_search(sought(frame.longer, None))
-        changed = [each for each in present if not each.track.follow(frame)]
-        described = []
-        if scheduled or changed:
-            described = self._key_frame(frame, present, changed, recogniser)
-        for each in self.followed:
-            if each.in_view:
-                each.last_seen = self.now
-                each.summed_width += each.track.width
+        doubted = [each for each in present if not each.track.follow(frame) or each in due]
+        scan = self._schedule.is_due(frame, self.now, [each.track for each in present])
+        described = self._key_frame(frame, doubted, scan, recogniser) if scan or doubted else []
+        for each in self.present:
+            each.last_seen = self.now
+            each.summed_width += each.track.width
         return described
 
     def add_still(self, photo: Photo, query: FaceQuery, recogniser: Recogniser) -> None:
@@ -114,50 +110,30 @@ class Tracker:
         return ended
 
     def _key_frame(
-        self,
-        frame: FrameReader,
-        present: list[Followed],
-        changed: list[Followed],
-        recogniser: Recogniser,
+        self, frame: FrameReader, doubted: list[Followed], scan: bool, recogniser: Recogniser
     ) -> Described:
-        wanted, unplaced = [], list(present)
-        for found in self._detect(frame, present):
-            face = found.in_photo(found.faces[0])
-            near = [each for each in unplaced if each.track.distance(face) < NEAR]
-            if len(near) == 1 and near[0] not in changed and not self._is_due(near[0], face.width):
+        """A face that is not at its track may have moved further, so the frame is then scanned."""
+        found = [] if scan else _at_tracks(frame, doubted, [])
+        if scan := scan or len(found) < len(doubted):
+            scanned = frame.scan(self._schedule.min_face(frame, self.now, bool(self.present)))
+            found = _at_tracks(frame, self.present, scanned)[:MAX_IN_VIEW]
+        wanted, unplaced = [], self.present if scan else list(doubted)
+        for one in found:
+            face = face_of(one)
+            near = [each for each in self.present if each.track.distance(face) < NEAR]
+            if len(near) == 1 and near[0] not in doubted and not _has_grown(near[0], face):
                 near[0].track.place(frame, face)
-                unplaced.remove(near[0])
+                unplaced = [each for each in unplaced if each is not near[0]]
             else:
-                wanted.append(frame.in_detail(found))
+                wanted.append(frame.in_detail(one))
+                unplaced += near
         for each in unplaced:
             each.in_view = False
-        seen = [recogniser.observe(found, found.faces[0]) for found in wanted]
-        return self._associate(frame, seen, recogniser)
-
-    def _detect(self, frame: FrameReader, present: list[Followed]) -> list[Detections]:
-        """Small faces cost most of a scan, so they are sought seldom, and then by their tracks."""
-        smallest = self._min_face or max(SMALLEST, SMALL * frame.longer)
-        self._scanned = self.now
-        if self.now >= self._small_scanned + SMALL_SCAN_EVERY[bool(present)]:
-            self._small_scanned = self.now
-        else:
-            smallest = max(smallest, sought(frame.longer, None))
-        found = frame.scan(smallest)
-        for track in (each.track for each in present):
-            faces = [each.in_photo(each.faces[0]) for each in found]
-            if all(track.distance(face) >= NEAR for face in faces):
-                found += [
-                    each
-                    for each in frame.at(track.centre, track.width)
-                    if not any(map(each.in_photo(each.faces[0]).overlaps, faces))
-                ]
-        return sorted(found, key=lambda each: -each.faces[0].width * each.to_photo.scale)[
-            :MAX_IN_VIEW
-        ]
-
-    def _is_due(self, each: Followed, width: float) -> bool:
-        grown = not each.visit.admitted and width >= GROWN * each.described_width
-        return self.now >= each.due or grown
+        seen = [recogniser.observe(one, one.faces[0]) for one in wanted]
+        described = self._associate(frame, seen, recogniser)
+        if scan:
+            self._schedule.note_scan(frame, self.now, [each.track for each in self.present])
+        return described
 
     def _associate(
         self,
@@ -196,8 +172,28 @@ class Tracker:
         return described
 
 
+def _at_tracks(
+    frame: FrameReader, followed: list[Followed], found: list[Detections]
+) -> list[Detections]:
+    """The faces that were found, and those at the tracks where none was. Largest first."""
+    found = list(found)
+    for track in (each.track for each in followed):
+        known = list(map(face_of, found))
+        if all(track.distance(face) >= NEAR for face in known):
+            there = frame.at(track.centre, track.width)
+            found += [one for one in there if not any(map(face_of(one).overlaps, known))]
+    return sorted(found, key=lambda one: -face_of(one).width)
+
+
+def _has_grown(each: Followed, face: Face) -> bool:
+    return not each.visit.admitted and face.width >= GROWN * each.described_width
+
+
 def _pause(visit: Visit, seen: Observation) -> float:
     """The first frames are all described, and later ones ever more seldom."""
     if visit.admitted:
         return CONFIRM_EVERY
-    return min(0.1 * (visit.observations - 2.1), LONGEST_PAUSE[seen.supports is not None])
+    if seen.supports is not None:
+        return min(0.1 * (visit.observations - 2.1), PROMISING_PAUSE)
+    longest = CLEAR_PAUSE if seen.quality >= CLEAR else IMPERFECT_PAUSE
+    return min(longest * (visit.observations - 1) / 2, longest)

@@ -16,8 +16,11 @@ SAME_PERSON = 5
 """The likeness from which a face belongs to a visit, wherever it is."""
 SAME_PLACE = 2
 """The same, where the visit was last seen, as long as it has no name to pass on."""
-NEARLY_BEST = 0.6
+NEARLY_BEST = 0.8
 """Frames with less than this share of the best one's quality are left out of the fusion."""
+SINGLES_SHARE = 0.25
+"""Of a test's `max_fpir`: what the frames have between them, each on its own. One sharp frame can
+say more than its fusion with blurred ones."""
 LIVENESS_FRAMES = 10
 
 
@@ -37,6 +40,7 @@ class Finding:
 class _Sample:
     template: bytes
     quality: float
+    score: float
 
 
 class Visit:
@@ -54,7 +58,7 @@ class Visit:
     def add(self, seen: Observation, recogniser: Recogniser) -> None:
         self.observations += 1
         self.was_clear |= not seen.poor
-        self._samples.append(_Sample(seen.template, seen.quality))
+        self._samples.append(_Sample(seen.template, seen.quality, seen.score))
         if seen.liveness:
             self._liveness.append((seen.supports, seen.liveness))
         best = max(map(attrgetter("quality"), self._samples))
@@ -66,8 +70,7 @@ class Visit:
     def finding(self, recogniser: Recogniser, share: float = 1) -> Finding:
         """One test of the fused frames, which spends `share` of `max_fpir`."""
         best, check = self._best, recogniser.pipeline.liveness
-        alone = self.observations == 1 and share == 1
-        verdict = best.verdict if alone else recogniser.verdict(self._probe, share)
+        verdict, self._tested = self._test(recogniser, share)
         admitted, liveness = verdict.named, None
         if admitted and recogniser.require_live and check:
             # A live face must not vouch for a picture of somebody else.
@@ -86,7 +89,7 @@ class Visit:
         """Whether the subject who was admitted has been erased or disabled since."""
         if not self.admitted:
             return False
-        still = recogniser.verdict(self._probe).named
+        still = recogniser.verdict(self._tested).named
         return not still or still.subject_id != self.admitted.subject_id
 
     def affinity(self, seen: Observation, in_place: bool, recogniser: Recogniser) -> float:
@@ -97,6 +100,18 @@ class Visit:
         if not in_place:
             return likeness - SAME_PERSON
         return max(likeness - SAME_PLACE, 0 if seen.poor or self._best.poor else -math.inf)
+
+    def _test(self, recogniser: Recogniser, share: float) -> tuple[Verdict, bytes]:
+        """The verdict, and the probe that gave it."""
+        if self.observations == 1:
+            own = self._best.verdict if share == 1 else recogniser.verdict(self._probe, share)
+            return own, self._probe
+        fused = recogniser.verdict(self._probe, share * (1 - SINGLES_SHARE))
+        strongest = max(self._samples, key=attrgetter("score"))
+        own_share = share * SINGLES_SHARE / self.observations
+        if fused.decision == "unknown" and strongest.score >= recogniser.threshold(own_share):
+            return recogniser.verdict(strongest.template, own_share), strongest.template
+        return fused, self._probe
 
     def _affinity_with(self, subject_id: str, seen: Observation, recogniser: Recogniser) -> float:
         if named := seen.verdict.named:

@@ -1,0 +1,72 @@
+"""When a whole frame is searched for faces, and for how small ones."""
+
+import math
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from mien_models.arrays import Pixels
+from mien_models.detection.detector import SMALLEST, sought
+from mien_models.visits.frames import FrameReader
+from mien_models.visits.track import Track
+
+SMALL = 1 / 32
+"""Of the longer side: the narrowest face that is followed by default."""
+CELLS, CHANGED_LEVELS = 64, 12
+"""Motion is a change of so many levels in a cell, with so many cells along the longer side."""
+HEAD, SHOULDERS = 1.3, 2.2
+"""In face widths from the face's centre: where a followed person's own motion is expected."""
+
+# In seconds.
+MOTION_EVERY = 0.29
+SMALL_EVERY = {False: 0.49, True: 0.99}
+"""By whether anybody is followed. Small faces cost most of a scan."""
+AT_LEAST_EVERY = 2.99
+
+
+class ScanSchedule:
+    """Every frame while nobody is followed. After that, when something else has moved."""
+
+    def __init__(self, min_face: float | None) -> None:
+        self._min_face = min_face
+        self._checked = self._small_scanned = -math.inf
+        self._cells: Pixels = np.zeros(0, np.uint8)
+        """At the last scan. Those that showed a followed person are 0."""
+
+    def is_due(self, frame: FrameReader, now: float, tracks: Sequence[Track]) -> bool:
+        if not tracks or now >= self._small_scanned + AT_LEAST_EVERY:
+            return True
+        if now < self._checked + MOTION_EVERY:
+            return False
+        self._checked = now
+        cells, before = _cells(frame, tracks), self._cells
+        if cells.shape != before.shape:
+            return True
+        return bool(
+            ((cv2.absdiff(cells, before) > CHANGED_LEVELS) & (cells > 0) & (before > 0)).any()
+        )
+
+    def min_face(self, frame: FrameReader, now: float, following: bool) -> float:
+        """For a scan that begins now."""
+        smallest = self._min_face or max(SMALLEST, SMALL * frame.longer)
+        if now < self._small_scanned + SMALL_EVERY[following]:
+            return max(smallest, sought(frame.longer, None))
+        self._small_scanned = now
+        return smallest
+
+    def note_scan(self, frame: FrameReader, now: float, tracks: Sequence[Track]) -> None:
+        if tracks:
+            self._checked, self._cells = now, _cells(frame, tracks)
+
+
+def _cells(frame: FrameReader, tracks: Sequence[Track]) -> Pixels:
+    side = frame.longer / CELLS
+    size = math.ceil(frame.width / side), math.ceil(frame.height / side)
+    cells = np.maximum(frame.grey_view(side, side / 2 * (1 + 1j), size), 1)
+    for track in tracks:
+        x, y, width = track.centre.real / side, track.centre.imag / side, track.width / side
+        for reach, top in ((HEAD, y - HEAD * width), (SHOULDERS, y + width / 2)):
+            corners = (round(x - reach * width), round(top)), (round(x + reach * width), size[1])
+            cv2.rectangle(cells, *corners, 0, cv2.FILLED)
+    return cells
