@@ -2,7 +2,7 @@
 
     python -m benchmarks.visits DATA --weights FOLDER [--embedder FILE] [--every N] [PART]...
 
-The parts are prints, clips, replacements, strangers, poor-light, dark-bursts and work. Default: all.
+With no PART, all of them are measured.
 """
 
 import tempfile

@@ -29,11 +29,11 @@ class Site:
         }
         self._admin = server.api()
 
-    @cached_property
     @property
     def printed_runs(self) -> list[Run]:
         return [run for run in self.runs if not run.is_live]
 
+    @cached_property
     def enrolled_runs(self) -> list[Run]:
         return list({run.subject: run for run in reversed(self.runs) if run.is_live}.values())
 

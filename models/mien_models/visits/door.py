@@ -75,8 +75,11 @@ class Door:
         # Test k spends 1 / (k (k + 1)) of `max_fpir`. However many there are, that sums to 1.
         tests = each.visit.observations
         finding = each.visit.finding(recogniser, share=1 / (tests * (tests + 1)))
-        if (subject := finding.admitted) and subject.subject_id != seen.supports:
-            finding = replace(finding, admitted=None)  # Whoever is there now may be another.
+        if (subject := finding.admitted) and not (
+            subject.subject_id == seen.supports  # Or else whoever is there now may be another.
+            and each.visit.is_convincing(recogniser)
+        ):
+            finding = replace(finding, admitted=None)
         self._findings[each.number] = finding
         if not finding.admitted:
             return

@@ -14,15 +14,15 @@ from mien_models.visits.track import Track
 SMALL = 1 / 32
 """Of the longer side: the narrowest face that is followed by default."""
 CELLS, CHANGED_LEVELS = 64, 12
-"""Motion is a change of so many levels in a cell, with so many cells along the longer side."""
-HEAD, SHOULDERS = 1.3, 2.2
+"""A cell has moved if it changes by so many levels. The longer side has so many cells."""
+ABOVE, HEAD, SHOULDERS = 2, 1.3, 2.2
 """In face widths from the face's centre: where a followed person's own motion is expected."""
 
 # In seconds.
-MOTION_EVERY = 0.29
-SMALL_EVERY = {False: 0.49, True: 0.99}
+MOTION_EVERY = 0.39
+SMALL_EVERY = {False: 0.49, True: 1.99}
 """By whether anybody is followed. Small faces cost most of a scan."""
-AT_LEAST_EVERY = 2.99
+AT_LEAST_EVERY = 3.99
 
 
 class ScanSchedule:
@@ -43,9 +43,9 @@ class ScanSchedule:
         cells, before = _cells(frame, tracks), self._cells
         if cells.shape != before.shape:
             return True
-        return bool(
-            ((cv2.absdiff(cells, before) > CHANGED_LEVELS) & (cells > 0) & (before > 0)).any()
-        )
+        moved = (cv2.absdiff(cells, before) > CHANGED_LEVELS) & (cells > 0) & (before > 0)
+        # Anything that is narrower than two cells is not a face.
+        return bool((moved[1:, 1:] & moved[1:, :-1] & moved[:-1, 1:] & moved[:-1, :-1]).any())
 
     def min_face(self, frame: FrameReader, now: float, following: bool) -> float:
         """For a scan that begins now."""
@@ -66,7 +66,7 @@ def _cells(frame: FrameReader, tracks: Sequence[Track]) -> Pixels:
     cells = np.maximum(frame.grey_view(side, side / 2 * (1 + 1j), size), 1)
     for track in tracks:
         x, y, width = track.centre.real / side, track.centre.imag / side, track.width / side
-        for reach, top in ((HEAD, y - HEAD * width), (SHOULDERS, y + width / 2)):
+        for reach, top in ((HEAD, y - ABOVE * width), (SHOULDERS, y + width / 2)):
             corners = (round(x - reach * width), round(top)), (round(x + reach * width), size[1])
             cv2.rectangle(cells, *corners, 0, cv2.FILLED)
     return cells

@@ -22,6 +22,8 @@ SINGLES_SHARE = 0.25
 """Of a test's `max_fpir`: what the frames have between them, each on its own. One sharp frame can
 say more than its fusion with blurred ones."""
 LIVENESS_FRAMES = 10
+CONVINCING, ENOUGH_FRAMES = 3, 3
+"""While more frames may come, a live face needs so many log-odds to spare, or so many frames."""
 
 
 @dataclass(frozen=True)
@@ -79,6 +81,14 @@ class Visit:
             excused = liveness.liveness == "unsure" and recogniser.allow_unsure and own
             admitted = admitted if liveness.liveness == "live" or excused else None
         return Finding(best.face, verdict, liveness, best.flaw, admitted)
+
+    def is_convincing(self, recogniser: Recogniser) -> bool:
+        """Whether a further frame is unlikely to overturn a verdict of `live`."""
+        check = recogniser.pipeline.liveness
+        judged = [frame.log_odds for _, frame in self._liveness if frame.obstacle is None]
+        if not (check and recogniser.require_live and 0 < len(judged) < ENOUGH_FRAMES):
+            return True
+        return sum(judged) - len(judged) * check.threshold >= CONVINCING
 
     def admit(self, subject: RankedSubject) -> None:
         """From now on, frames only confirm that the same person is still there."""
