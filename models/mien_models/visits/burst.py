@@ -1,23 +1,32 @@
 """Deciding once, when all the frames are at hand."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 from mien_models.detection.detections import FaceQuery
 from mien_models.imaging.photo import Photo
+from mien_models.landmarks.face import Face
 from mien_models.visits.low_light import NoiseReducer
 from mien_models.visits.recogniser import Recogniser
 from mien_models.visits.tracker import Followed, Tracker
 from mien_models.visits.visit import Finding, Visit
 
 MAX_FRAMES = 50
+GROUP_THREADS = 2
 
 
 def read_photo(photo: Photo, query: FaceQuery, recogniser: Recogniser) -> list[Finding]:
     """Each face is a visit of one frame. Raises `PhotoRefused`."""
-    found, findings = recogniser.pipeline.detect(photo, query), []
-    for face in found.faces:
+    found = recogniser.pipeline.detect(photo, query)
+
+    def finding(face: Face) -> Finding:
         visit = Visit(1)
         visit.add(recogniser.observe(found, face), recogniser)
-        findings.append(visit.finding(recogniser))
-    return findings
+        return visit.finding(recogniser)
+
+    if len(found.faces) == 1:
+        return [finding(found.faces[0])]
+    with ThreadPoolExecutor(GROUP_THREADS) as pool:
+        return list(pool.map(finding, found.faces))
 
 
 class Burst:
