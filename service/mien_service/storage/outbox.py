@@ -1,6 +1,6 @@
 """Events on their way to targets: one delivery for each event and target."""
 
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
 from datetime import datetime
 
 import sqlalchemy as sa
@@ -50,8 +50,10 @@ def first_due(connection: sa.Connection, target_id: str, since: datetime) -> Pen
     if row is None:
         return None
     if subject := row.subject_id and subjects.by_id(connection, row.subject_id, None):
-        naming = {"subject": subject.subject, "label": subject.label, "nameable": subject.nameable}
-        return PendingEvent(**row._asdict(), **naming)
+        event = PendingEvent(*row)
+        return replace(
+            event, subject=subject.subject, label=subject.label, nameable=subject.nameable
+        )
     return None if row.subject_id else PendingEvent(*row)
 
 
