@@ -37,6 +37,8 @@ def main(examples: int, postgres: bool) -> None:
             "--phases": "examples,coverage,fuzzing",
             "--request-timeout": 30,
             "--seed": 0,
+            # The service would connect to whatever hosts the fuzzer makes up.
+            "--exclude-operation-id-regex": "^add_(webhook|broker)$",
         }
         command = [MIEN.with_name("schemathesis"), "run", f"{server.url}/openapi.json"]
         command += [f"{name}={value}" for name, value in options.items()]

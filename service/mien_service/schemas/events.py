@@ -33,12 +33,12 @@ class NewTarget(StrictRequest):
 
 
 class NewWebhook(NewTarget):
-    url: Annotated[AnyUrl, _url("http", "https")] = Field(examples=["http://192.168.1.20/mien"])
+    url: Annotated[AnyUrl, _url("http", "https")] = Field(examples=["https://hooks.example/mien"])
     """A user name and password in it are sent as basic authentication."""
 
 
 class NewBroker(NewTarget):
-    url: Annotated[AnyUrl, _url("mqtt", "mqtts")] = Field(examples=["mqtt://192.168.1.20"])
+    url: Annotated[AnyUrl, _url("mqtt", "mqtts")] = Field(examples=["mqtt://broker.example"])
     username: Credential | None = None
     password: Credential | None = None
     topic: Topic = "mien"
