@@ -104,9 +104,13 @@ class Enroller:
 
         photos, images = list(loaded), list(loaded.values())
         noses = [person.photos[photo] for photo in photos]
-        fields: dict[str, Any] = {"force": self.force, "dry_run": self.check_faces}
+        fields: dict[str, Any] = {
+            "force": self.force,
+            "dry_run": self.check_faces,
+            **person.details,
+        }
         try:
-            enrolment = self.client.enrol(person.subject, images, noses, **fields | person.details)
+            enrolment = self.client.enrol(person.subject, images, noses, **fields)
             accepted, rejections = enrolment.accepted, enrolment.rejected
         except ServiceError as failure:
             error = about_the_photo(failure)
