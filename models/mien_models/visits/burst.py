@@ -1,10 +1,13 @@
 """Deciding once, when all the frames are at hand."""
 
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
-from mien_models.detection.detections import FaceQuery
+from mien_models.detection.detections import Detections, FaceQuery
 from mien_models.imaging.photo import Photo
+from mien_models.imaging.picture import Picture
 from mien_models.landmarks.face import Face
+from mien_models.numerics.procrustes import Similarity
 from mien_models.visits.low_light import NoiseReducer
 from mien_models.visits.recogniser import Recogniser
 from mien_models.visits.tracker import Followed, Tracker
@@ -41,15 +44,22 @@ class Burst:
 
     def add_photo(self, photo: Photo) -> None:
         """Raises `PhotoRefused`."""
-        self._tracker.add_still(self._noise_reducer(photo), self._query, self._recogniser)
+        photo, recogniser = self._prepared(photo)
+        self._tracker.add_still(photo, self._query, recogniser)
 
     def add_frame(self, photo: Photo, seconds: float) -> None:
         self._tracker.advance(seconds)
         self._ended += self._tracker.pop_ended()
-        self._tracker.add_frame(self._noise_reducer(photo), self._recogniser)
+        self._tracker.add_frame(*self._prepared(photo))
 
     def findings(self) -> list[Finding]:
         """The person who is largest for longest comes first, whatever their score."""
         everybody = sorted(self._ended + self._tracker.followed, key=lambda e: -e.summed_width)
         wanted = everybody[:1] if self._query.share == 1 else everybody
         return [each.visit.finding(self._recogniser) for each in wanted]
+
+    def _prepared(self, photo: Photo) -> tuple[Photo, Recogniser]:
+        if (restored := self._noise_reducer(photo)) is None:
+            return photo, self._recogniser
+        raw = Detections(Picture(restored.unfiltered), Similarity.reduction(restored.reduction), [])
+        return restored, replace(self._recogniser, unfiltered=raw)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from mien_models.arrays import Floats, Pixels
+from mien_models.arrays import Array, Pixels
 from mien_models.imaging.photo import Photo
 
 DARK = 100
@@ -25,13 +25,14 @@ MISMATCH = 20
 
 
 @dataclass(frozen=True)
-class _Restored:
+class Restored:
     """A `Photo` with the original's coordinates."""
 
     width: int
     height: int
     pixels: Pixels
     reduction: float
+    unfiltered: Pixels
     is_jpeg = False
 
     def scale(self, reduce: int) -> float:
@@ -44,21 +45,21 @@ class _Restored:
 class NoiseReducer:
     def __init__(self) -> None:
         self._flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
-        self._mean: Floats = np.zeros(0, np.float32)
-        self._counts: Floats = np.zeros(0, np.float32)
+        self._mean: Array = np.zeros(0, np.float32)
+        self._counts: Array = np.zeros(0, np.float32)
 
-    def __call__(self, photo: Photo) -> Photo:
-        """The next frame. If it is dark, it gets more light and less noise."""
+    def __call__(self, photo: Photo) -> Restored | None:
+        """The next frame with more light and less noise, or None if it is not dark."""
         glimpse, _ = photo.decode(8, False)
         grey = cv2.cvtColor(glimpse, cv2.COLOR_RGB2GRAY) if glimpse.ndim == 3 else glimpse
         side = max(1, max(grey.shape) // 32)
         brightest = int(cv2.blur(grey, (side, side)).max())
         if brightest > DARK:
-            return photo
+            return None
         halvings = max(0, math.ceil(math.log2(max(photo.width, photo.height) / LONGEST)))
         pixels, scale = photo.decode(2**halvings, True)
         gain = min(WHITE / (brightest + 1), MOST_GAIN)
-        return _Restored(photo.width, photo.height, self._averaged(pixels, gain), scale)
+        return Restored(photo.width, photo.height, self._averaged(pixels, gain), scale, pixels)
 
     def _averaged(self, pixels: Pixels, gain: float) -> Pixels:
         frame = pixels.astype(np.float32)
@@ -66,7 +67,7 @@ class NoiseReducer:
             self._mean, self._counts = frame, np.ones(frame.shape[:2], np.float32)
             return cv2.convertScaleAbs(frame, alpha=gain)
         guide = _guide(frame, gain)
-        flow = self._flow.calc(guide, _guide(self._mean, gain), None)
+        flow = self._flow.calc(guide, _guide(self._mean, gain), np.zeros(0, np.float32))
         height, width = frame.shape[:2]
         sources = cv2.resize(flow, (width, height))
         sources *= np.divide((width, height), guide.shape[::-1])
@@ -82,7 +83,7 @@ class NoiseReducer:
         return cv2.convertScaleAbs(self._mean, alpha=gain)
 
 
-def _guide(frame: Floats, gain: float) -> Pixels:
+def _guide(frame: Array, gain: float) -> Pixels:
     """Small, grey and smooth enough to show motion and not noise."""
     grey = cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY) if frame.ndim == 3 else frame
     zoom = FLOW_SIDE / max(grey.shape)

@@ -56,18 +56,21 @@ class Recogniser:
     """With a collection, or with one claimed subject."""
     require_live: bool = False
     allow_unsure: bool = False
+    unfiltered: Detections | None = None
+    """The frame as it came, if faces are read in a filtered copy. Liveness is read in it."""
 
     def observe(self, found: Detections, face: Face) -> Observation:
-        pipeline = self.pipeline
+        pipeline, in_photo = self.pipeline, found.in_photo(face)
         aligned = AlignedFace(pipeline.shape, found.picture, face, probe=True)
         template = pipeline.encoder.encode(aligned)
         verdict, supports, liveness = self.verdict(template), None, None
         if verdict.ranking and verdict.ranking[0].score >= SUPPORT * self.threshold():
             supports = verdict.ranking[0].subject_id
             if self.require_live and pipeline.liveness:
-                liveness = pipeline.liveness.measure(found.picture, face)
+                raw = self.unfiltered or found
+                there = in_photo.moved(raw.to_photo.inverse()) if self.unfiltered else face
+                liveness = pipeline.liveness.measure(raw.picture, there)
         flaw = None if verdict.named else self._flaw(aligned)
-        in_photo = found.in_photo(face)
         return Observation(in_photo, template, _quality(aligned), flaw, verdict, supports, liveness)
 
     def threshold(self, share: float = 1) -> float:

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from mien_models.arrays import Floats
+from mien_models.arrays import Array, Floats
 from mien_models.landmarks.face import Face
 from mien_models.visits.frames import FrameReader, centre_of
 
@@ -50,8 +50,8 @@ class Track:
         change, usual = 1 - best, self._usual_change
         if change > MOST_CHANGE:
             return False
-        x, y = corner
-        x, y = x + _peak(correlations[y], x), y + _peak(correlations[:, x], y)
+        column, row = corner
+        x, y = column + _peak(correlations[row], column), row + _peak(correlations[:, column], row)
         self.centre += (complex(x, y) - (WINDOW - PATCH) / 2 * (1 + 1j)) * self.width / PATCH
         middle = (PATCH - 1) / 2
         self._patch = np.asarray(
@@ -70,7 +70,7 @@ class Track:
         )
 
 
-def _peak(values: Floats, at: int) -> float:
+def _peak(values: Array, at: int) -> float:
     """From the greatest value to the top of the parabola through it and its neighbours."""
     if not 0 < at < len(values) - 1:
         return 0

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Literal
 
 from mien_models.matching.decision import threshold
 from mien_models.matching.search import Search
@@ -46,7 +47,7 @@ class DoorLog:
         if named := found.outcome.named:
             return self.arrive(named.subject_id)
         reason = found.outcome.reason
-        kind = "spoof" if reason == "spoof" else "unknown"
+        kind: Literal["spoof", "unknown"] = "spoof" if reason == "spoof" else "unknown"
         announce_refusal(self.call, kind, self.collection, self.door, reason)
         return None
 

@@ -38,7 +38,7 @@ def test_what_has_gone_leaves_little_trace():
 def test_a_lit_face_in_a_black_frame_is_left_alone():
     frame = np.zeros((1080, 1920, 3), np.uint8)
     frame[400:520, 900:1000] = astronaut()[60:180, 175:275]
-    assert NoiseReducer()(photo := DecodedPhoto(frame)) is photo
+    assert NoiseReducer()(DecodedPhoto(frame)) is None
 
 
 def test_frames_may_be_grey_narrow_or_of_different_sizes():
