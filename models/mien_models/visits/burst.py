@@ -44,6 +44,7 @@ class Burst:
 
     def add_photo(self, photo: Photo) -> None:
         """Raises `PhotoRefused`."""
+        self._ended += self._tracker.pop_ended()
         photo, recogniser = self._prepared(photo)
         self._tracker.add_still(photo, self._query, recogniser)
 
