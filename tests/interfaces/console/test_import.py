@@ -4,7 +4,27 @@ from tests.interfaces.console.steps import dialog, press, rows
 from tests.support.faces import blank, photo
 
 
-def test_a_folder_with_its_own_spreadsheet(page, visit, expect, admin, client, tmp_path):
+def drop(page, folder):
+    """As from the desktop, which a script in the page cannot imitate for a folder."""
+    box, devtools = page.locator(".source").bounding_box(), page.context.new_cdp_session(page)
+    data = {"items": [], "files": [str(folder)], "dragOperationsMask": 1}
+    place = {"x": box["x"] + 20, "y": box["y"] + 20}
+    for stage in ("dragEnter", "dragOver", "drop"):
+        devtools.send("Input.dispatchDragEvent", {"type": stage, "data": data, **place})
+
+
+def test_a_chosen_folder_of_folders(page, visit, expect, client, tmp_path):
+    for person, name in enumerate(["Ada", "Ольга"]):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "1.pgm").write_bytes(photo(person))
+    visit("import")
+    page.locator("input[webkitdirectory]").set_input_files(tmp_path)
+    press(page, "Enrol 2 people")
+    expect(page.locator(".notice.good")).to_be_visible()
+    assert client.identify(photo(1)).subject == "Ольга"
+
+
+def test_a_dropped_folder_with_its_own_spreadsheet(page, visit, expect, admin, client, tmp_path):
     (folder := tmp_path / "staff").mkdir()
     for name, data in {"a.pgm": photo(0), "b.pgm": photo(1), "c.png": blank()}.items():
         (folder / name).write_bytes(data)
@@ -13,7 +33,7 @@ def test_a_folder_with_its_own_spreadsheet(page, visit, expect, admin, client, t
         "cp1252",
     )
     visit("import")
-    page.locator("input[webkitdirectory]").set_input_files(folder)
+    drop(page, folder)
     press(dialog(page, "Which script are the names in?"), "Continue")
     columns = {"Name or staff number": "Nr", "Display name": "Wer", "Photo": "Bild", "Erase": "Bis"}
     for label, heading in columns.items():

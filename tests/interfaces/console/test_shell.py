@@ -61,3 +61,13 @@ def test_every_screen_fits_a_phone(page, visit, expect, server, admin, collectio
         )
         expect(page.locator(part).first).to_be_visible()
         assert page.evaluate("document.documentElement.scrollWidth") == 360, screen
+
+
+def test_changing_collection_asks_about_unsent_photos(page, visit, expect, server, collection, ada):
+    visit("enrol", server.key)
+    choose(page, png(1))
+    for answer, chosen, tiles in [("Cancel", "default", 1), ("Leave", collection, 0)]:
+        page.get_by_label("Collection").select_option(collection)
+        press(page.get_by_role("dialog"), answer)
+        expect(page.get_by_label("Collection")).to_have_value(chosen)
+        expect(page.locator(".tile")).to_have_count(tiles)

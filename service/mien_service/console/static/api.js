@@ -3,7 +3,7 @@
 import { h } from "./dom.js";
 import { session } from "./session.js";
 
-/** A refusal, with the fields of the service's reply. `explain` in words.js puts it in plain words. */
+/** A refusal, with the fields of the service's reply. words.js puts it in plain words. */
 export class Problem extends Error {
   constructor(problem) {
     super(problem.detail);
@@ -17,17 +17,24 @@ export async function call(method, path, { query = {}, form, json, accept, signa
   if (json) headers["Content-Type"] = "application/json";
   const search = new URLSearchParams(given(query)).toString();
   const body = form ? formData(form) : JSON.stringify(json);
-  const response = await fetch(search ? `${path}?${search}` : path, { method, headers, body, signal })
-    .catch(() => {
-      signal?.throwIfAborted();
-      throw new Problem({ code: "unreachable" });
-    });
+  const response = await fetch(search ? `${path}?${search}` : path, {
+    method,
+    headers,
+    body,
+    signal,
+  }).catch(() => {
+    signal?.throwIfAborted();
+    throw new Problem({ code: "unreachable" });
+  });
   const isJson = response.status !== 204 && response.headers.get("Content-Type")?.includes("json");
   const reply = await (isJson ? response.json() : response.blob());
   if (response.ok) return reply;
-  if (response.status === 401 && session.key) session.end("Your key has been revoked. Sign in with another.");
+  if (response.status === 401 && session.key)
+    session.end("Your key has been revoked. Sign in with another.");
   // Only a proxy answers in anything but JSON.
-  throw new Problem(isJson ? reply : { code: response.status === 413 ? "too_large" : "unreachable" });
+  throw new Problem(
+    isJson ? reply : { code: response.status === 413 ? "too_large" : "unreachable" },
+  );
 }
 
 /** The same, within the chosen collection. */
@@ -41,9 +48,14 @@ export async function download(name, path, query) {
   URL.revokeObjectURL(href);
 }
 
-export const photoFields = ({ file, nose }) => ({ image: file, nose_x: nose?.[0], nose_y: nose?.[1] });
+export const photoFields = ({ file, nose }) => ({
+  image: file,
+  nose_x: nose?.[0],
+  nose_y: nose?.[1],
+});
 
-const given = (fields) => Object.entries(fields).filter(([, value]) => value != null && value !== "");
+const given = (fields) =>
+  Object.entries(fields).filter(([, value]) => value != null && value !== "");
 
 function formData(fields) {
   const data = new FormData();

@@ -18,15 +18,29 @@ async function signIn({ secret }) {
 }
 
 const errors = errorBox();
-const secret = { name: "secret", type: "password", required: true, autofocus: true, autocomplete: "current-password" };
-const welcome = h("main", { class: "welcome" },
-  form(signIn, { class: "card stack" },
+const secret = {
+  name: "secret",
+  type: "password",
+  required: true,
+  autofocus: true,
+  autocomplete: "current-password",
+};
+const welcome = h(
+  "main",
+  { class: "welcome" },
+  form(signIn, { class: "card stack" }, [
     brand(),
     h("h1", {}, "Sign in"),
     field("API key", secret),
     errors,
     submitButton("Sign in"),
-    muted("Ask your administrator for a key. Theirs is in ", h("code", {}, "admin.key"), ", in Mien's data folder.")));
+    muted(
+      "Ask your administrator for a key. Theirs is in ",
+      h("code", {}, "admin.key"),
+      ", in Mien's data folder.",
+    ),
+  ]),
+);
 
 if (session.secret) await attempt(() => signIn({ secret: session.secret }), errors);
 else fill(errors, session.endedBecause);

@@ -1,6 +1,7 @@
 // The files of a dropped or chosen folder, by their paths.
 
-export const chosenFiles = (files) => new Map(files.map((file) => [file.webkitRelativePath || file.name, file]));
+export const chosenFiles = (files) =>
+  new Map(files.map((file) => [file.webkitRelativePath || file.name, file]));
 
 /** Call it during the drop event, after which the browser empties the transfer. */
 export async function droppedFiles(transfer) {
@@ -12,7 +13,11 @@ export async function droppedFiles(transfer) {
 }
 
 async function collect(entry, files) {
-  if (entry.isFile) return files.set(entry.fullPath.slice(1), await new Promise((...settle) => entry.file(...settle)));
+  if (entry.isFile)
+    return files.set(
+      entry.fullPath.slice(1),
+      await new Promise((...settle) => entry.file(...settle)),
+    );
   const reader = entry.createReader();
   // A reader gives a folder's entries some at a time, and then none.
   while (true) {
@@ -25,5 +30,7 @@ async function collect(entry, files) {
 /** One member of a zip, from the place that the service found it at. */
 export async function unzipped(zip, { start, end, deflated }) {
   const part = zip.slice(start, end);
-  return deflated ? new Response(part.stream().pipeThrough(new DecompressionStream("deflate-raw"))).blob() : part;
+  return deflated
+    ? new Response(part.stream().pipeThrough(new DecompressionStream("deflate-raw"))).blob()
+    : part;
 }

@@ -18,7 +18,9 @@ export async function enrol(fields, photos, signal) {
       if (problem.rejected) return problem;
       throw problem;
     });
-    verdicts.push(...[...reply.accepted ?? [], ...reply.rejected].sort((a, b) => a.index - b.index));
+    verdicts.push(
+      ...[...(reply.accepted ?? []), ...reply.rejected].sort((a, b) => a.index - b.index),
+    );
     id = reply.subject_id ?? id;
   }
   return { id, verdicts };
@@ -26,7 +28,11 @@ export async function enrol(fields, photos, signal) {
 
 /** The verdict that a photo would get under a name that nobody has. Nothing is stored. */
 export async function checkPhoto(photo, signal) {
-  const { verdicts } = await enrol({ subject: `check ${Math.random()}`, dry_run: true }, [photo], signal);
+  const { verdicts } = await enrol(
+    { subject: `check ${Math.random()}`, dry_run: true },
+    [photo],
+    signal,
+  );
   return verdicts[0];
 }
 

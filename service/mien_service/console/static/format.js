@@ -37,7 +37,7 @@ export function isoDate(moment) {
   return new Date(date - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
 }
 
-/** The local midnight that starts a date field's day, or a day that many `later`. Null for a blank. */
+/** The local midnight that starts a date field's day, or a `later` one. Null for a blank. */
 export function startOf(date, later = 0) {
   if (!date) return null;
   const [year, month, dayOfMonth] = date.split("-").map(Number);

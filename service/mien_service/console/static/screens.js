@@ -10,12 +10,13 @@ import { attemptsView } from "./views/attempts.js";
 import { attendanceView } from "./views/attendance.js";
 import { auditView } from "./views/audit.js";
 import { collectionsView } from "./views/collections.js";
+import { doorsView } from "./views/doors.js";
 import { duplicatesView } from "./views/duplicates.js";
 import { enrolView } from "./views/enrol.js";
 import { eventsView } from "./views/events.js";
 import { identifyView } from "./views/identify.js";
 import { importView } from "./views/import.js";
-import { doorsView, keysView } from "./views/keys.js";
+import { keysView } from "./views/keys.js";
 import { modelsView } from "./views/models.js";
 import { peopleView } from "./views/people.js";
 import { personView } from "./views/person.js";
@@ -33,7 +34,12 @@ const SECTIONS = {
   ],
   People: [
     { name: "subjects", title: "Everybody", allowed: scope("enrol"), draw: peopleOrPerson },
-    { name: "duplicates", title: "Likely duplicates", allowed: scope("enrol"), draw: duplicatesView },
+    {
+      name: "duplicates",
+      title: "Likely duplicates",
+      allowed: scope("enrol"),
+      draw: duplicatesView,
+    },
   ],
   Enrol: [
     { name: "enrol", title: "One person", allowed: scope("enrol"), draw: enrolView },
@@ -41,7 +47,12 @@ const SECTIONS = {
   ],
   Identify: [
     { name: "identify", title: "Try a photo", allowed: scope("identify"), draw: identifyView },
-    { name: "reconstruct", title: "Reconstruct", allowed: scope("identify"), draw: reconstructView },
+    {
+      name: "reconstruct",
+      title: "Reconstruct",
+      allowed: scope("identify"),
+      draw: reconstructView,
+    },
   ],
   Doors: [
     { name: "doors", title: "Door keys", allowed: managesServer, draw: doorsView },
@@ -57,4 +68,5 @@ const SECTIONS = {
 
 export const allowedScreens = () =>
   Object.entries(SECTIONS).flatMap(([section, screens]) =>
-    screens.filter(({ allowed }) => allowed()).map((screen) => ({ ...screen, section })));
+    screens.filter(({ allowed }) => allowed()).map((screen) => ({ ...screen, section })),
+  );

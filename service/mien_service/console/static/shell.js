@@ -14,29 +14,33 @@ const main = h("main");
 let shown = null;
 
 export async function showConsole() {
-  if (allowedScreens().length === 0) throw new Error("This key only reads metrics. Ask your administrator for another.");
-  const signOut = async () => await mayLeave() && session.end();
-  fill(document.body,
-    h("aside", { class: "side" },
-      brand(),
-      sections,
-      h("div", { class: "account" },
-        await collectionPicker({ mayLeave, onchange: changeCollection }),
-        h("a", { href: "docs" }, "API"),
-        button("Sign out", signOut, { class: "link" }))),
-    main,
-    toasts);
+  if (allowedScreens().length === 0) {
+    throw new Error("This key only reads metrics. Ask your administrator for another.");
+  }
+  const account = h("div", { class: "account" }, [
+    await collectionPicker({ mayLeave, onchange: changeCollection }),
+    h("a", { href: "docs" }, "API"),
+    button("Sign out", signOut, { class: "link" }),
+  ]);
+  fill(document.body, h("aside", { class: "side" }, brand(), sections, account), main, toasts);
   addEventListener("hashchange", navigate);
-  addEventListener("beforeunload", (event) => session.key && shown.unsaved() && event.preventDefault());
+  addEventListener("beforeunload", (event) => {
+    if (session.key && shown.unsaved()) event.preventDefault();
+  });
   // A file that is dropped on a screen with no use for it would replace the page.
-  for (const type of ["dragover", "drop"]) addEventListener(type, (event) => event.preventDefault());
+  addEventListener("dragover", (event) => event.preventDefault());
+  addEventListener("drop", (event) => event.preventDefault());
   draw();
+}
+
+async function signOut() {
+  if (await mayLeave()) session.end();
 }
 
 async function navigate() {
   const wanted = location.href;
   history.replaceState(null, "", shown.address);
-  if (!await mayLeave()) return;
+  if (!(await mayLeave())) return;
   history.replaceState(null, "", wanted);
   draw();
   scrollTo(0, 0);
@@ -58,22 +62,36 @@ function draw() {
   const screens = allowedScreens();
   const [name, id] = location.hash.slice(1).split("/");
   const screen = screens.find((each) => each.name === name) ?? screens[0];
-  const bySection = Map.groupBy(screens, ({ section }) => section);
-  const link = (to, current, ...label) => h("a", { href: `#${to.name}`, "aria-current": current && "page" }, label);
 
   shown?.controller.abort();
   for (const dialog of document.querySelectorAll("dialog")) dialog.close();
-  const visit = (shown = { address: location.href, controller: new AbortController(), unsaved: () => null });
-  const protect = (unsaved) => (visit.unsaved = unsaved);
+  const visit = { address: location.href, controller: new AbortController(), unsaved: () => null };
+  shown = visit;
 
+  const content = screen.draw({
+    signal: visit.controller.signal,
+    id: id && encodeURIComponent(id),
+    protect: (unsaved) => (visit.unsaved = unsaved),
+  });
   document.title = `${screen.title} · ${screen.section} · Mien`;
-  fill(sections, [...bySection].map(([section, [first]]) =>
-    link(first, section === screen.section, icon(section.toLowerCase()), section)));
-  fill(main,
-    h("header", { class: "heading" },
-      h("h1", { tabindex: -1 }, screen.section),
-      h("nav", { class: "tabs", "aria-label": screen.section },
-        bySection.get(screen.section).map((each) => link(each, each === screen, each.title)))),
-    fill(outage),
-    screen.draw({ signal: visit.controller.signal, id: id && encodeURIComponent(id), protect }));
+  fill(sections, sectionLinks(screens, screen));
+  fill(main, heading(screens, screen), fill(outage), content);
 }
+
+const sectionLinks = (screens, current) =>
+  [...Map.groupBy(screens, ({ section }) => section)].map(([section, [first]]) =>
+    linkTo(first, section === current.section, [icon(section.toLowerCase()), section]),
+  );
+
+function heading(screens, current) {
+  const tabs = screens
+    .filter(({ section }) => section === current.section)
+    .map((screen) => linkTo(screen, screen === current, screen.title));
+  return h("header", { class: "heading" }, [
+    h("h1", { tabindex: -1 }, current.section),
+    h("nav", { class: "tabs", "aria-label": current.section }, tabs),
+  ]);
+}
+
+const linkTo = ({ name }, isCurrent, label) =>
+  h("a", { href: `#${name}`, "aria-current": isCurrent && "page" }, label);

@@ -1,6 +1,6 @@
 // Ways to run asynchronous work that overlaps.
 
-/** Wrap a task so that each run aborts the one before, as `parent` does. It gets an AbortSignal first. */
+/** Wrap a task, which gets an AbortSignal first. The next run aborts it, and so does `parent`. */
 export function latest(parent, task) {
   let controller;
   return (...values) => {

@@ -6,7 +6,10 @@ const WAIT = "Try again in a minute. If it goes on, tell your administrator.";
 
 /** What can be wrong with a photo: a short title, and advice. */
 const PHOTO_FAULTS = {
-  no_face: ["No face", "No face was found. Use a closer, clearer photo, or click the person's nose."],
+  no_face: [
+    "No face",
+    "No face was found. Use a closer, clearer photo, or click the person's nose.",
+  ],
   several_faces: ["Several faces", "Click the nose of the person you mean."],
   too_small: ["Too far away", "The face is too small. Come closer, or use a larger photo."],
   too_dark: ["Too dark", "The face is too dark. Add light in front of it."],
@@ -18,13 +21,17 @@ const PHOTO_FAULTS = {
   bad_image: ["Damaged file", "This file cannot be opened as a photo. Choose another."],
   unsupported_image: ["Not a photo", "This kind of file cannot be read. Use a JPEG or a PNG."],
   too_large: ["Too large", "This is too large to send. Use a smaller file, or fewer at once."],
-  other_person: ["Somebody else", "This does not look like their other photos. Check the name and the photo."],
+  other_person: [
+    "Somebody else",
+    "This does not look like their other photos. Check the name and the photo.",
+  ],
 };
 
 const REFUSALS = {
   unreachable: "Mien is not answering. Check the network, then try again.",
   missing_key: "Type your key to sign in.",
-  unknown_key: "This key is not known, or has been revoked. Check it, or ask your administrator for another.",
+  unknown_key:
+    "This key is not known, or has been revoked. Check it, or ask your administrator for another.",
   missing_scope: "Your key does not allow this. Ask your administrator.",
   wrong_collection: "Your key is for another collection. Sign out, and use the right key.",
   unknown_subject: "This person is no longer here. Somebody has erased or merged them.",
@@ -75,7 +82,8 @@ function explainField(detail, labelOf) {
   if (!name) return detail;
   const label = `“${labelOf(name) ?? name}”`;
   const schemes = message.startsWith("URL scheme") && [...message.matchAll(/'(\w+)'/g)];
-  if (schemes) return `${label} must start with ${schemes.map(([, scheme]) => `${scheme}://`).join(" or ")}.`;
+  if (schemes)
+    return `${label} must start with ${schemes.map(([, scheme]) => `${scheme}://`).join(" or ")}.`;
   const opening = Object.keys(FIELD_FAULTS).find((each) => message.startsWith(each));
   return opening ? `${label} ${FIELD_FAULTS[opening]}.` : `${label}: ${message}`;
 }
@@ -83,9 +91,24 @@ function explainField(detail, labelOf) {
 /** Why a face was not accepted, and what helps when it keeps happening to an enrolled person. */
 export const REASONS = {
   no_face: { title: "No face seen", remedy: "Check that the camera points at head height." },
-  poor_photo: { title: "Poor picture", remedy: "Add light at the door, and ask them to pause and face the camera." },
-  no_one_close: { title: "Not recognised", remedy: "Add photos of them as they look now, in light like the door's." },
-  several_close: { title: "Two people fit", remedy: "They may be enrolled twice. Look under Likely duplicates." },
-  spoof: { title: "Looked like a print or screen", remedy: "If it really was them, check the door's camera for glare." },
-  unsure: { title: "Could not tell if live", remedy: "Ask them to stand an arm's length from a colour camera." },
+  poor_photo: {
+    title: "Poor picture",
+    remedy: "Add light at the door, and ask them to pause and face the camera.",
+  },
+  no_one_close: {
+    title: "Not recognised",
+    remedy: "Add photos of them as they look now, in light like the door's.",
+  },
+  several_close: {
+    title: "Two people fit",
+    remedy: "They may be enrolled twice. Look under Likely duplicates.",
+  },
+  spoof: {
+    title: "Looked like a print or screen",
+    remedy: "If it really was them, check the door's camera for glare.",
+  },
+  unsure: {
+    title: "Could not tell if live",
+    remedy: "Ask them to stand an arm's length from a colour camera.",
+  },
 };

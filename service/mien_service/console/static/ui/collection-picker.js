@@ -27,15 +27,27 @@ export async function collectionPicker({ mayLeave, onchange: redraw }) {
   // Other keys may not list the collections, and so type a name.
   const mayChoose = session.key.collection || session.may("enrol");
   if (mayChoose) await attempt(refreshCollectionPicker);
-  else fill(place, field("Collection", { ...COLLECTION_NAME, value: session.collection, onchange }));
+  else
+    fill(place, field("Collection", { ...COLLECTION_NAME, value: session.collection, onchange }));
   return place;
 }
 
 export async function refreshCollectionPicker() {
   const names = session.key.collection ? [session.key.collection] : await collectionNames();
   if (!names.includes(session.collection)) session.collection = "default";
-  const attributes = { value: session.collection, onchange, disabled: session.key.collection !== null };
-  fill(place, choice("Collection", attributes, names.map((name) => [name, name])));
+  const attributes = {
+    value: session.collection,
+    onchange,
+    disabled: session.key.collection !== null,
+  };
+  fill(
+    place,
+    choice(
+      "Collection",
+      attributes,
+      names.map((name) => [name, name]),
+    ),
+  );
 }
 
 async function collectionNames() {
@@ -45,5 +57,9 @@ async function collectionNames() {
 
 /** A field for a key's or a target's collection. A blank means all of them. */
 export const collectionChoice = async (value, help) =>
-  choice("Collection", { name: "collection", value },
-    [["", "All collections"], ...(await collectionNames()).map((name) => [name, name])], help);
+  choice(
+    "Collection",
+    { name: "collection", value },
+    [["", "All collections"], ...(await collectionNames()).map((name) => [name, name])],
+    help,
+  );

@@ -22,20 +22,22 @@ export function toast(text, tone = "good") {
   setTimeout(() => message.remove(), TOAST_MS[tone]);
 }
 
-/** Run a task, and show its failure in `box`, or without one in a toast. */
+/** Run a task, and show its failure in `box`, or in a toast if there is none or it has gone. */
 export async function attempt(task, box) {
+  const wasShown = box?.isConnected;
   if (box) fill(box);
   try {
     return await task();
   } catch (error) {
     if (error.name === "AbortError") return;
-    if (!box) return toast(explain(error), "bad");
-    const labelOf = (name) => box.closest("form")?.elements[name]?.labels?.[0].firstChild.textContent;
+    if (!box || (wasShown && !box.isConnected)) return toast(explain(error), "bad");
+    const labelOf = (name) =>
+      box.closest("form")?.elements[name]?.labels?.[0].firstChild.textContent;
     fill(box, explain(error, labelOf)).scrollIntoView({ block: "nearest" });
   }
 }
 
-/** Run a control's task, unless it is running already. Unlike a disabled one, the control keeps the focus. */
+/** Run a control's task, unless it is running. Disabling the control would drop the focus. */
 export async function operate(control, task) {
   if (control.ariaBusy === "true") return;
   control.ariaBusy = "true";

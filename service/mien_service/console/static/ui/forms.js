@@ -12,24 +12,38 @@ const opened = new WeakMap();
 export function form(submit, attributes, ...children) {
   const onsubmit = (event) => {
     event.preventDefault();
-    operate(element.querySelector("[type=submit]"), () => submit(valuesOf(element), changesOf(element)));
+    operate(element.querySelector("[type=submit]"), () =>
+      submit(valuesOf(element), changesOf(element)),
+    );
   };
-  const element = h("form", { class: "stack", autocomplete: "off", ...attributes, onsubmit }, children);
+  const element = h(
+    "form",
+    { class: "stack", autocomplete: "off", ...attributes, onsubmit },
+    children,
+  );
   opened.set(element, valuesOf(element));
   return element;
 }
 
 export const valuesOf = (form) =>
-  Object.fromEntries([...form.elements].filter(({ name }) => name).map((each) => [each.name, valueOf(each)]));
+  Object.fromEntries(
+    [...form.elements].filter(({ name }) => name).map((each) => [each.name, valueOf(each)]),
+  );
 
 export const changesOf = (form) =>
-  Object.fromEntries(Object.entries(valuesOf(form)).filter(([name, value]) => value !== opened.get(form)[name]));
+  Object.fromEntries(
+    Object.entries(valuesOf(form)).filter(([name, value]) => value !== opened.get(form)[name]),
+  );
 
 export const isEdited = (form) => Object.keys(changesOf(form)).length > 0;
 
 /** A double click submits once. */
 export const submitButton = (label, tone = "primary") =>
-  h("button", { type: "submit", class: tone, onclick: (event) => event.detail > 1 && event.preventDefault() }, label);
+  h(
+    "button",
+    { type: "submit", class: tone, onclick: (event) => event.detail > 1 && event.preventDefault() },
+    label,
+  );
 
 export const field = (label, attributes, help) => labelled(label, h("input", attributes), help);
 
@@ -38,13 +52,22 @@ export const noteField = (label, { value, ...attributes }) =>
 
 /** `options` is a list of [value, text]. */
 export const choice = (label, { value: chosen, ...attributes }, options, help) =>
-  labelled(label,
-    h("select", attributes, options.map(([value, text]) => h("option", { value, selected: value === chosen }, text))),
-    help);
+  labelled(
+    label,
+    h(
+      "select",
+      attributes,
+      options.map(([value, text]) => h("option", { value, selected: value === chosen }, text)),
+    ),
+    help,
+  );
 
 export const checkbox = (label, attributes, help) =>
-  h("label", { class: "check" },
-    h("span", {}, label), h("input", { type: "checkbox", ...attributes }), help && h("small", {}, help));
+  h("label", { class: "check" }, [
+    h("span", {}, label),
+    h("input", { type: "checkbox", ...attributes }),
+    help && h("small", {}, help),
+  ]);
 
 export const fieldRow = (...fields) => h("div", { class: "fields" }, fields);
 

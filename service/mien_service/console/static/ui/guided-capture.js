@@ -8,7 +8,7 @@ import { actions, button } from "./widgets.js";
 
 const FRAME_MS = 150;
 const READING_MS = 1500;
-/** Not everybody can turn their head or change the light. After this long, a usable photo will do. */
+/** Not everybody can pose or change the light. After this, a usable photo will do. */
 const PATIENCE_MS = 5000;
 /** The face's width over the frame's shorter side. */
 const WIDTH = { least: 0.22, most: 0.8 };
@@ -26,8 +26,14 @@ const TOO_DARK = "It is too dark. Face a light";
 /** `fits` gets the face's yaw, and those of the photos taken so far. */
 const POSES = [
   { prompt: "Look straight at the camera", fits: (yaw) => Math.abs(yaw) < YAW.frontal },
-  { prompt: "Turn your head a little to one side", fits: (yaw, [front]) => Math.abs(yaw - front) > YAW.turn },
-  { prompt: "Now a little to the other side", fits: (yaw, [front, side]) => (front - yaw) * Math.sign(side - front) > YAW.turn },
+  {
+    prompt: "Turn your head a little to one side",
+    fits: (yaw, [front]) => Math.abs(yaw - front) > YAW.turn,
+  },
+  {
+    prompt: "Now a little to the other side",
+    fits: (yaw, [front, side]) => (front - yaw) * Math.sign(side - front) > YAW.turn,
+  },
 ];
 
 /**
@@ -42,13 +48,19 @@ export async function guideCapture(place, keep, signal) {
   const steps = POSES.map(() => h("li"));
   const say = (text) => prompt.textContent === text || fill(prompt, text);
   const shoot = (frame) => keep(new File([frame], "Webcam"));
-  const shootNow = async () => video.videoWidth && say(await shoot(await frameOf(video)) ?? "Taken");
+  const shootNow = async () =>
+    video.videoWidth && say((await shoot(await frameOf(video))) ?? "Taken");
 
-  fill(place,
+  fill(place, [
     h("div", { class: "viewfinder" }, video, h("div", { class: "oval" }), prompt),
-    h("div", { class: "spread" },
+    h("div", { class: "spread" }, [
       h("ol", { class: "steps", "aria-hidden": "true" }, steps),
-      actions(button("Take one now", shootNow, { class: "small" }), button("Stop", () => finished.abort(), { class: "small" }))));
+      actions(
+        button("Take one now", shootNow, { class: "small" }),
+        button("Stop", () => finished.abort(), { class: "small" }),
+      ),
+    ]),
+  ]);
   place.scrollIntoView({ block: "nearest" });
   try {
     await openCamera(video, running);

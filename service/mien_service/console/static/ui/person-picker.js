@@ -10,7 +10,7 @@ import { button, muted } from "./widgets.js";
 
 const SUGGESTIONS = 6;
 
-/** `onpick` gets the subject, or null once the text is changed again. `except` is an id to leave out. */
+/** `onpick` gets the subject, or null when the text changes. `except` is an id to leave out. */
 export function personPicker(label, onpick, { signal, except }) {
   const list = h("div", { class: "suggestions" });
   let chosen = null;
@@ -22,7 +22,9 @@ export function personPicker(label, onpick, { signal, except }) {
     if (person !== chosen) onpick((chosen = person));
   };
   const suggestion = (person) =>
-    button([nameOf(person), person.label && h("span", { class: "muted" }, person.subject)], () => pick(person));
+    button([nameOf(person), person.label && h("span", { class: "muted" }, person.subject)], () =>
+      pick(person),
+    );
   const suggest = latest(signal, async (current) => {
     const search = input.value.trim();
     if (chosen) pick(null);
@@ -39,7 +41,13 @@ export function personPicker(label, onpick, { signal, except }) {
     event.preventDefault();
     first.click();
   };
-  const search = field(label, { type: "search", maxlength: 200, placeholder: "Type a name", oninput: () => attempt(suggest), onkeydown });
+  const search = field(label, {
+    type: "search",
+    maxlength: 200,
+    placeholder: "Type a name",
+    oninput: () => attempt(suggest),
+    onkeydown,
+  });
   const input = search.control;
   return h("div", { class: "person-picker" }, search, list);
 }

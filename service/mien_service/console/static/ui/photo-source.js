@@ -9,25 +9,33 @@ import { actions, button, muted } from "./widgets.js";
 /** `receive` gets a list of files. Drops and pastes count anywhere on the page until `signal`. */
 export function photoSource(receive, { multiple = false, signal, useWebcam }) {
   const deliver = (files) => files.length > 0 && receive([...files]);
-  const snap = async () => deliver(await snapshot() ?? []);
+  const snap = async () => deliver((await snapshot()) ?? []);
   const choices = { accept: "image/*,.heic,.heif,.mpo,.pgm", multiple };
   addEventListener("paste", (event) => deliver(event.clipboardData.files), { signal });
-  return dropZone(({ files }) => deliver(files), signal,
+  return dropZone(
+    ({ files }) => deliver(files),
+    signal,
     muted(multiple ? "Drop or paste photos here" : "Drop or paste a photo here"),
     actions(
       button([icon("camera"), "Webcam"], useWebcam ?? snap),
-      filePicker([icon("upload"), multiple ? "Choose files" : "Choose a file"], choices, deliver)));
+      filePicker([icon("upload"), multiple ? "Choose files" : "Choose a file"], choices, deliver),
+    ),
+  );
 }
 
 /** `receive` gets the DataTransfer of whatever is dropped on the page. */
 export function dropZone(receive, signal, ...content) {
   const zone = h("div", { class: "source" }, content);
   for (const type of ["dragover", "dragleave", "drop"]) {
-    addEventListener(type, (event) => {
-      event.preventDefault();
-      zone.classList.toggle("over", type === "dragover");
-      if (type === "drop") receive(event.dataTransfer);
-    }, { signal });
+    addEventListener(
+      type,
+      (event) => {
+        event.preventDefault();
+        zone.classList.toggle("over", type === "dragover");
+        if (type === "drop") receive(event.dataTransfer);
+      },
+      { signal },
+    );
   }
   return zone;
 }

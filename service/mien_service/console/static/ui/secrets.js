@@ -6,7 +6,11 @@ import { field } from "./forms.js";
 import { actions, button, notice } from "./widgets.js";
 
 export function copyable(label, value, help) {
-  const text = field(label, { value, readonly: true, onfocus: ({ target }) => target.select() }, help);
+  const text = field(
+    label,
+    { value, readonly: true, onfocus: ({ target }) => target.select() },
+    help,
+  );
   const copy = button("Copy", async () => {
     await navigator.clipboard.writeText(value);
     copy.textContent = "Copied";
@@ -16,9 +20,11 @@ export function copyable(label, value, help) {
 }
 
 export function showOnce(title, ...content) {
-  const dialog = openDialog(title,
+  const dialog = openDialog(
+    title,
     notice("warn", "This is shown only once. Copy it now, and keep it as you would a password."),
     content,
-    actions(button("Done", () => dialog.close(), { class: "primary" })));
+    actions(button("Done", () => dialog.close(), { class: "primary" })),
+  );
   return closed(dialog);
 }

@@ -25,27 +25,33 @@ export class Stage {
   draw(face, contours = []) {
     const hidden = (index) => face.visible[index] < 0.5;
     const line = (run) => svg("polyline", { points: run.map((i) => face.landmarks[i]).join(" ") });
-    const dot = (point, i) => svg("path", { d: `M${point}h0`, class: hidden(i) ? "covered" : null });
+    const dot = (point, i) =>
+      svg("path", { d: `M${point}h0`, class: hidden(i) ? "covered" : null });
     fill(this.#shape, face && [contours.map(line), face.landmarks.map(dot)]);
   }
 
   async #load() {
     const { image, width, height } = await preview(this.photo.file);
     this.#size = [width, height];
-    const overlay = svg("svg", {
-      viewBox: `-0.5 -0.5 ${width} ${height}`,
-      tabindex: 0,
-      role: "application",
-      "aria-label": "Pick a nose: move the marker with the arrow keys, then press Enter",
-      onclick: ({ clientX, clientY, detail: clicks }) => {
-        if (clicks > 1) return;
-        const toPixels = overlay.getScreenCTM().inverse();
-        const { x, y } = new DOMPoint(clientX, clientY).matrixTransform(toPixels);
-        this.#move([x, y]);
-        this.#pick();
+    const overlay = svg(
+      "svg",
+      {
+        viewBox: `-0.5 -0.5 ${width} ${height}`,
+        tabindex: 0,
+        role: "application",
+        "aria-label": "Pick a nose: move the marker with the arrow keys, then press Enter",
+        onclick: ({ clientX, clientY, detail: clicks }) => {
+          if (clicks > 1) return;
+          const toPixels = overlay.getScreenCTM().inverse();
+          const { x, y } = new DOMPoint(clientX, clientY).matrixTransform(toPixels);
+          this.#move([x, y]);
+          this.#pick();
+        },
+        onkeydown: (event) => this.#press(event),
       },
-      onkeydown: (event) => this.#press(event),
-    }, this.#shape, this.#marker);
+      this.#shape,
+      this.#marker,
+    );
     fill(this.element, image, overlay, this.#eraser);
     if (this.photo.nose) this.#move(this.photo.nose);
     this.#eraser.hidden = !this.photo.nose;
@@ -86,9 +92,12 @@ export class Stage {
 /** The photo as an image element, and its size in the API's coordinates. */
 async function preview(file) {
   const image = blobImage(file, file.name);
-  const opens = await image.decode().then(() => true, () => false);
+  const opens = await image.decode().then(
+    () => true,
+    () => false,
+  );
   // Most browsers cannot open HEIC, TIFF or PGM, and they ignore a WebP's orientation.
-  if (opens && await file.slice(8, 12).text() !== "WEBP") {
+  if (opens && (await file.slice(8, 12).text()) !== "WEBP") {
     return { image, width: image.naturalWidth, height: image.naturalHeight };
   }
   const form = { image: file };

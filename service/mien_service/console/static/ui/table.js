@@ -28,7 +28,11 @@ export class PagedTable {
   constructor({ columns, read, empty, signal, pageSize = 50 }) {
     this.#options = { columns, empty, pageSize };
     this.#read = latest(signal, (current, page) => read(page, current));
-    this.element = h("div", { class: "stack" }, frame(columns, this.#body), this.#errors, this.#footer);
+    this.element = h("div", { class: "stack" }, [
+      frame(columns, this.#body),
+      this.#errors,
+      this.#footer,
+    ]);
   }
 
   /** Show the first page, as after a change of filter. */
@@ -61,22 +65,43 @@ export class PagedTable {
     const { columns, empty } = this.#options;
     const before = this.#rows;
     const today = isoDate(Date.now()); // Rows that say "Today" are drawn again after midnight.
-    this.#rows = new Map(items.map((item, index) => {
-      const key = JSON.stringify([item.id ?? index, item, today]);
-      return [key, before.get(key) ?? row(columns, item)];
-    }));
+    this.#rows = new Map(
+      items.map((item, index) => {
+        const key = JSON.stringify([item.id ?? index, item, today]);
+        return [key, before.get(key) ?? row(columns, item)];
+      }),
+    );
     for (const [key, element] of before) if (!this.#rows.has(key)) element.remove();
     [...this.#rows.values()].forEach((element, index) => {
-      if (this.#body.rows[index] !== element) this.#body.insertBefore(element, this.#body.rows[index]);
+      if (this.#body.rows[index] !== element)
+        this.#body.insertBefore(element, this.#body.rows[index]);
     });
     [this.#items, this.#next] = [items, next];
     if (next && this.#more.isConnected) return;
-    fill(this.#footer, next && this.#more, succeeded && !items.length && h("p", { class: "empty" }, empty()));
+    fill(this.#footer, [
+      next && this.#more,
+      succeeded && !items.length && h("p", { class: "empty" }, empty()),
+    ]);
   }
 }
 
 const frame = (columns, body) =>
-  h("table", {}, h("thead", {}, h("tr", {}, Object.keys(columns).map((title) => h("th", {}, title)))), body);
+  h("table", {}, [
+    h(
+      "thead",
+      {},
+      h(
+        "tr",
+        {},
+        Object.keys(columns).map((title) => h("th", {}, title)),
+      ),
+    ),
+    body,
+  ]);
 
 const row = (columns, item) =>
-  h("tr", {}, Object.entries(columns).map(([title, cell]) => h("td", { "data-title": title }, cell(item))));
+  h(
+    "tr",
+    {},
+    Object.entries(columns).map(([title, cell]) => h("td", { "data-title": title }, cell(item))),
+  );

@@ -13,8 +13,24 @@ export function button(label, task, attributes) {
   return element;
 }
 
+export const addButton = (label, task) => button([icon("add"), label], task, { class: "primary" });
+
+/** A button in a table's row. To a screen reader, it also names its target. */
+export const rowButton = (verb, target, task, tone = "") =>
+  button(verb, task, { class: `small ${tone}`, "aria-label": `${verb} ${target}` });
+
 export const closeButton = (label, task) =>
   button(icon("close"), task, { class: "close", "aria-label": label });
+
+export const stack = (...children) => h("div", { class: "stack" }, children);
+
+export const columns = (wide, narrow) => h("div", { class: "columns" }, wide, narrow);
+
+export const paragraph = (...text) => h("p", {}, text);
+
+export const strong = (text) => h("strong", { dir: "auto" }, text);
+
+export const link = (screen, text) => h("a", { href: `#${screen}` }, text);
 
 export const actions = (...children) => h("div", { class: "actions" }, children);
 
@@ -22,36 +38,54 @@ export const badge = (text, tone = "") => h("span", { class: `badge ${tone}` }, 
 
 export const muted = (...text) => h("p", { class: "muted" }, text);
 
-export const notice = (tone, ...content) => h("div", { class: `notice ${tone}`, role: "note" }, content);
+export const notice = (tone, ...content) =>
+  h("div", { class: `notice ${tone}`, role: "note" }, content);
 
 export const working = (text) => h("p", { class: "muted working" }, text);
 
 export const progress = (done, total, text) =>
-  h("label", { class: "progress" }, h("progress", { max: total || 1, value: total ? done : 1 }), h("span", { class: "muted" }, text));
+  h("label", { class: "progress" }, [
+    h("progress", { max: total || 1, value: total ? done : 1 }),
+    h("span", { class: "muted" }, text),
+  ]);
 
 export const brand = () =>
-  h("a", { class: "brand", href: "./" }, h("img", { src: "console/logo.svg", alt: "" }), h("span", {}, "Mien"));
+  h("a", { class: "brand", href: "./" }, [
+    h("img", { src: "console/logo.svg", alt: "" }),
+    h("span", {}, "Mien"),
+  ]);
 
 /** A titled card, with `tools` beside the title. */
 export const card = ({ title, purpose, tools }, ...content) =>
-  h("section", { class: "card stack", "aria-label": title },
-    h("header", { class: "spread" }, h("div", {}, h("h2", {}, title), muted(purpose)), actions(tools)),
-    content);
+  h("section", { class: "card stack", "aria-label": title }, [
+    h("header", { class: "spread" }, [
+      h("div", {}, h("h2", {}, title), muted(purpose)),
+      actions(tools),
+    ]),
+    content,
+  ]);
 
 /** Values by their labels. Those that are null or false are left out. */
 export const facts = (values) =>
-  h("dl", { class: "facts" },
-    Object.entries(values).map(([label, value]) => value && [h("dt", {}, label), h("dd", {}, value)]));
+  h(
+    "dl",
+    { class: "facts" },
+    Object.entries(values).map(
+      ([label, value]) => value && [h("dt", {}, label), h("dd", {}, value)],
+    ),
+  );
 
 /** A person's names, which lead to their page if the key may open it. */
 export function personLink(person) {
   const name = nameOf(person);
   const href = session.may("enrol") && `#subjects/${person.subject_id}`;
-  return h("span", { class: "person" },
+  return h("span", { class: "person" }, [
     h("span", { class: "avatar", "aria-hidden": "true" }, [...name][0]),
-    h("span", { class: "who" },
+    h("span", { class: "who" }, [
       h(href ? "a" : "strong", { href, dir: "auto" }, name),
-      name !== person.subject && h("span", { class: "muted", dir: "auto" }, person.subject)));
+      name !== person.subject && h("span", { class: "muted", dir: "auto" }, person.subject),
+    ]),
+  ]);
 }
 
 /** An image of a blob, which holds the blob only until it has loaded. */

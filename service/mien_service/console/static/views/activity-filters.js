@@ -16,9 +16,14 @@ export class ActivityFilters {
   #door;
   #person = {};
 
-  /** `personFilter` is the list's name for a subject's id. The period starts on `since`, a moment or null. */
+  /** `personFilter` is the list's name for a subject's id. `since` is the first day's moment. */
   constructor({ onchange, signal, since = null, personFilter = "subject_id" }) {
-    const date = (label, value) => field(label, { ...DATE, value, onchange: ({ target }) => target.validity.valid && onchange() });
+    const date = (label, value) =>
+      field(label, {
+        ...DATE,
+        value,
+        onchange: ({ target }) => target.validity.valid && onchange(),
+      });
     const choose = (person) => {
       this.#person = { [personFilter]: person?.subject_id };
       onchange();
@@ -42,7 +47,12 @@ export class ActivityFilters {
   }
 
   get query() {
-    return { since: startOf(this.#since.value), until: endOf(this.#until.value), door: this.#door.value, ...this.#person };
+    return {
+      since: startOf(this.#since.value),
+      until: endOf(this.#until.value),
+      door: this.#door.value,
+      ...this.#person,
+    };
   }
 
   get isSet() {
@@ -53,7 +63,11 @@ export class ActivityFilters {
   csvButton(path) {
     const save = () => {
       const period = [this.#since.value, this.#until.value || isoDate(Date.now())].filter(Boolean);
-      return download(`${path} ${period.join(" to ")}.csv`, path, { ...this.query, tz: ZONE, format: "csv" });
+      return download(`${path} ${period.join(" to ")}.csv`, path, {
+        ...this.query,
+        tz: ZONE,
+        format: "csv",
+      });
     };
     return button([icon("download"), "Download CSV"], save);
   }

@@ -17,11 +17,16 @@ export function attendanceView({ signal }) {
   const filters = new ActivityFilters({ onchange: () => days.reload(), signal, since: Date.now() });
   const days = new PagedTable({
     columns: COLUMNS,
-    read: (page, signal) => inCollection("GET", "attendance", { query: { ...filters.query, ...page, tz: ZONE }, signal }),
+    read: (page, signal) =>
+      inCollection("GET", "attendance", { query: { ...filters.query, ...page, tz: ZONE }, signal }),
     empty: () => "Nobody arrived in this period.",
     signal,
   });
   days.reload();
   const purpose = `Each person's first and last arrival of each day, in ${spaced(ZONE)} time.`;
-  return card({ title: "Attendance", purpose, tools: filters.csvButton("attendance") }, filters.element, days.element);
+  return card(
+    { title: "Attendance", purpose, tools: filters.csvButton("attendance") },
+    filters.element,
+    days.element,
+  );
 }

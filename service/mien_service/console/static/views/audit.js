@@ -4,7 +4,7 @@ import { dayAndTime } from "../format.js";
 import { attempt } from "../ui/feedback.js";
 import { choice, field, fieldRow } from "../ui/forms.js";
 import { PagedTable } from "../ui/table.js";
-import { card } from "../ui/widgets.js";
+import { card, strong } from "../ui/widgets.js";
 
 export function auditView({ signal }) {
   const query = {};
@@ -16,7 +16,7 @@ export function auditView({ signal }) {
   const byKey = choice("By", { name: "key_id", onchange }, [["", "Anybody"]]);
   const entries = new PagedTable({
     columns: {
-      Action: ({ action }) => h("strong", {}, action),
+      Action: ({ action }) => strong(action),
       When: ({ created_at }) => dayAndTime(created_at),
       By: ({ key_id }) => keyNames.get(key_id) ?? key_id,
       Target: ({ action, target }) => keyNames.get(target) ?? targetLink(action, target),
@@ -31,16 +31,23 @@ export function auditView({ signal }) {
     byKey.control.append(...[...keyNames].map(([value, name]) => h("option", { value }, name)));
   }).then(() => entries.reload());
 
-  const purpose = "Who changed, exported or viewed what. People appear only as ids, so an erasure leaves no name here.";
-  return card({ title: "Audit log", purpose },
+  const purpose =
+    "Who changed, exported or viewed what. People appear only as ids, so an erasure leaves no name here.";
+  return card({ title: "Audit log", purpose }, [
     fieldRow(
       byKey,
       field("Action", { name: "action", type: "search", placeholder: "subject.erase", onchange }),
-      field("Target", { name: "target", type: "search", placeholder: "An id", onchange })),
-    entries.element);
+      field("Target", { name: "target", type: "search", placeholder: "An id", onchange }),
+    ),
+    entries.element,
+  ]);
 }
 
 function targetLink(action, target) {
   const hasPage = action.startsWith("subject.") && action !== "subject.erase";
-  return h(hasPage ? "a" : "span", { href: hasPage && `#subjects/${target}` }, h("code", {}, target));
+  return h(
+    hasPage ? "a" : "span",
+    { href: hasPage && `#subjects/${target}` },
+    h("code", {}, target),
+  );
 }

@@ -2,7 +2,16 @@ import { inCollection } from "../api.js";
 import { fill, h } from "../dom.js";
 import { count, day } from "../format.js";
 import { attempt, errorBox } from "../ui/feedback.js";
-import { badge, button, card, muted, personLink, progress } from "../ui/widgets.js";
+import {
+  badge,
+  button,
+  card,
+  muted,
+  paragraph,
+  personLink,
+  progress,
+  stack,
+} from "../ui/widgets.js";
 import { fullName, merge } from "./merge.js";
 import { statusBadges } from "./people.js";
 import { storedFace } from "./person-photos.js";
@@ -21,7 +30,14 @@ export function duplicatesView({ signal }) {
     const { total } = await inCollection("GET", "subjects", { query: { limit: 1 }, signal });
     const enough = pairs.size + PAIRS;
     do {
-      fill(footer, progress(checked, total, `Checked ${checked.toLocaleString()} of ${count(total, "person", "people")}`));
+      fill(
+        footer,
+        progress(
+          checked,
+          total,
+          `Checked ${checked.toLocaleString()} of ${count(total, "person", "people")}`,
+        ),
+      );
       const page = await inCollection("GET", "subjects/duplicates", { query: { after }, signal });
       page.items.forEach(add);
       checked += page.checked;
@@ -31,24 +47,33 @@ export function duplicatesView({ signal }) {
     if (!after) sayIfNone();
   }
   const sayIfNone = () =>
-    pairs.size === 0 && !footer.firstChild && fill(footer, h("p", { class: "empty" }, "Nobody seems to be enrolled twice."));
+    pairs.size === 0 &&
+    !footer.firstChild &&
+    fill(footer, h("p", { class: "empty" }, "Nobody seems to be enrolled twice."));
 
   function add(pair) {
-    const side = (kept, gone) => candidate(kept, signal, async () => await merge(gone, kept) && forget(gone));
-    const item = h("li", {},
-      h("p", {}, pair.same_face && badge("Same face", "warn"), pair.same_name && badge("Same name", "warn")),
+    const side = (kept, gone) =>
+      candidate(kept, signal, async () => (await merge(gone, kept)) && forget(gone));
+    const item = h("li", {}, [
+      paragraph(
+        pair.same_face && badge("Same face", "warn"),
+        pair.same_name && badge("Same name", "warn"),
+      ),
       side(pair.other, pair.subject),
-      side(pair.subject, pair.other));
+      side(pair.subject, pair.other),
+    ]);
     pairs.set(item, [pair.subject.subject_id, pair.other.subject_id]);
     list.append(item);
   }
   function forget({ subject_id }) {
-    for (const [item, ids] of pairs) if (ids.includes(subject_id) && pairs.delete(item)) item.remove();
+    for (const [item, ids] of pairs)
+      if (ids.includes(subject_id) && pairs.delete(item)) item.remove();
     sayIfNone();
   }
 
   attempt(search, errors);
-  const purpose = "A door cannot choose between two records of one face. Keep one, and the other is merged into it.";
+  const purpose =
+    "A door cannot choose between two records of one face. Keep one, and the other is merged into it.";
   return card({ title: "Likely duplicates", purpose }, list, errors, footer);
 }
 
@@ -58,10 +83,15 @@ function candidate(person, signal, keep) {
     const { faces } = await inCollection("GET", `subjects/${person.subject_id}`, { signal });
     fill(photo, faces.length > 0 && storedFace(faces[0].face_id, signal));
   });
-  return h("div", { class: "candidate" },
+  return h("div", { class: "candidate" }, [
     photo,
-    h("div", { class: "stack" },
+    stack(
       personLink(person),
-      muted(`${count(person.photos, "photo")}, enrolled ${day(person.created_at)} `, statusBadges(person)),
-      button("Keep this one", keep, { "aria-label": `Keep ${fullName(person)}` })));
+      muted(
+        `${count(person.photos, "photo")}, enrolled ${day(person.created_at)} `,
+        statusBadges(person),
+      ),
+      button("Keep this one", keep, { "aria-label": `Keep ${fullName(person)}` }),
+    ),
+  ]);
 }

@@ -7,14 +7,14 @@ import { attempt } from "../ui/feedback.js";
 import { guideCapture } from "../ui/guided-capture.js";
 import { photoSource } from "../ui/photo-source.js";
 import { Stage } from "../ui/stage.js";
-import { badge, closeButton, muted, working } from "../ui/widgets.js";
+import { badge, closeButton, muted, stack, working } from "../ui/widgets.js";
 import { photoFault } from "../words.js";
 
 export class WaitingPhotos {
   /** From each photo, { file, nose }, to its { item, place, verdict }. */
   #tiles = new Map();
   #list = h("ul", { class: "tiles" });
-  #viewfinder = h("div", { class: "stack" });
+  #viewfinder = stack();
   #camera = null;
   #inTurn = queue();
   #signal;
@@ -24,8 +24,12 @@ export class WaitingPhotos {
     this.#onchange = onchange;
     this.#signal = signal;
     const addFiles = (files) => files.forEach((file) => this.#check(this.#add({ file })));
-    const source = photoSource(addFiles, { multiple: true, signal, useWebcam: () => this.#useWebcam() });
-    this.element = h("div", { class: "stack" }, this.#viewfinder, source, this.#list);
+    const source = photoSource(addFiles, {
+      multiple: true,
+      signal,
+      useWebcam: () => this.#useWebcam(),
+    });
+    this.element = stack(this.#viewfinder, source, this.#list);
   }
 
   get photos() {
@@ -34,7 +38,11 @@ export class WaitingPhotos {
 
   /** The names under which these faces are enrolled already. */
   get knownAs() {
-    return [...new Set([...this.#tiles.values()].map(({ verdict }) => verdict?.also_enrolled_as).filter(Boolean))];
+    return [
+      ...new Set(
+        [...this.#tiles.values()].map(({ verdict }) => verdict?.also_enrolled_as).filter(Boolean),
+      ),
+    ];
   }
 
   /** Stop the camera, and wait until every photo has been checked. */
@@ -47,7 +55,10 @@ export class WaitingPhotos {
     const tile = this.#tiles.get(photo);
     if (!tile) return;
     const fault = verdict.code && photoFault(verdict);
-    fill(tile.place, fault ? [badge(fault.title, "bad"), muted(fault.advice)] : badge("Good", "good"));
+    fill(
+      tile.place,
+      fault ? [badge(fault.title, "bad"), muted(fault.advice)] : badge("Good", "good"),
+    );
     tile.verdict = { ...tile.verdict, ...verdict };
     this.#onchange();
   }
@@ -60,11 +71,12 @@ export class WaitingPhotos {
 
   #add(photo) {
     const place = h("div", { class: "verdict" });
-    const item = h("li", { class: "tile" },
+    const item = h("li", { class: "tile" }, [
       new Stage(photo, () => this.#check(photo)).element,
       closeButton(`Remove ${photo.file.name}`, () => this.remove(photo)),
       h("p", { class: "name" }, photo.file.name),
-      place);
+      place,
+    ]);
     this.#tiles.set(photo, { item, place });
     this.#list.append(item);
     return photo;

@@ -10,11 +10,15 @@ import { poll, toast } from "../ui/feedback.js";
 import { checkbox, field, fieldRow } from "../ui/forms.js";
 import { copyable, showOnce } from "../ui/secrets.js";
 import { PagedTable } from "../ui/table.js";
-import { actions, badge, button, card, muted } from "../ui/widgets.js";
+import { actions, badge, button, card, muted, rowButton, strong } from "../ui/widgets.js";
 
 const POLL_MS = 5000;
 const EVENTS = { arrival: "arrivals", unknown: "unknown visits", spoof: "spoofs" };
-const STATES = { delivered: ["Delivered", "good"], pending: ["Waiting", "warn"], failed: ["Failed", "bad"] };
+const STATES = {
+  delivered: ["Delivered", "good"],
+  pending: ["Waiting", "warn"],
+  failed: ["Failed", "bad"],
+};
 
 const KINDS = [
   {
@@ -29,12 +33,14 @@ const KINDS = [
     path: "mqtt",
     title: "MQTT",
     noun: "a broker",
-    purpose: "Mien publishes arrivals to each broker, where Home Assistant finds the doors by itself.",
+    purpose:
+      "Mien publishes arrivals to each broker, where Home Assistant finds the doors by itself.",
     example: "mqtt://homeassistant.local",
     fields: () => [
       fieldRow(
         field("User name", { name: "username" }),
-        field("Password", { name: "password", type: "password", autocomplete: "new-password" })),
+        field("Password", { name: "password", type: "password", autocomplete: "new-password" }),
+      ),
       field("Topic", { name: "topic", value: "mien", required: true }),
       checkbox("Announce the doors to Home Assistant", { name: "home_assistant", checked: true }),
     ],
@@ -48,18 +54,31 @@ function targetsCard(kind, signal) {
     await task();
     await targets.reload();
   };
-  const act = (verb, task, target, tone = "") =>
-    button(verb, thenReload(() => task(`${kind.path}/${target.id}`, titleOf(target), signal)),
-      { class: `small ${tone}`, "aria-label": `${verb} ${titleOf(target)}` });
+  const act = (verb, task, target, tone) => {
+    const run = () => task(`${kind.path}/${target.id}`, titleOf(target), signal);
+    return rowButton(verb, titleOf(target), thenReload(run), tone);
+  };
   const targets = new PagedTable({
     columns: {
-      Address: (target) => [h("strong", {}, titleOf(target)), titleOf(target) !== target.url && muted(target.url)],
-      Sends: ({ events, door, collection }) =>
-        [listed(events.map((type) => EVENTS[type])), door && ` at ${door}`, collection && ` in ${collection}`],
-      "Last delivery": ({ last_delivery, pending }) =>
-        [last_delivery ? outcome(last_delivery) : "None yet", pending > 0 && muted(`${count(pending, "event")} waiting`)],
+      Address: (target) => [
+        strong(titleOf(target)),
+        titleOf(target) !== target.url && muted(target.url),
+      ],
+      Sends: ({ events, door, collection }) => [
+        listed(events.map((type) => EVENTS[type])),
+        door && ` at ${door}`,
+        collection && ` in ${collection}`,
+      ],
+      "Last delivery": ({ last_delivery, pending }) => [
+        last_delivery ? outcome(last_delivery) : "None yet",
+        pending > 0 && muted(`${count(pending, "event")} waiting`),
+      ],
       "": (target) =>
-        actions(act("Test", test, target), act("Deliveries", showDeliveries, target), act("Remove", remove, target, "danger")),
+        actions(
+          act("Test", test, target),
+          act("Deliveries", showDeliveries, target),
+          act("Remove", remove, target, "danger"),
+        ),
     },
     read: (_, signal) => call("GET", kind.path, { signal }),
     empty: () => "None yet.",
@@ -67,36 +86,55 @@ function targetsCard(kind, signal) {
   });
   targets.reload();
   poll(signal, POLL_MS, () => targets.refresh());
-  const tools = button([icon("add"), `Add ${kind.noun}`], thenReload(() => add(kind)));
+  const tools = button(
+    [icon("add"), `Add ${kind.noun}`],
+    thenReload(() => add(kind)),
+  );
   return card({ ...kind, tools }, targets.element);
 }
 
 const titleOf = ({ name, url }) => name || url;
 
-const outcome = ({ state, error, late }) => [badge(...STATES[state]), late && badge("Late", "warn"), muted(error)];
+const outcome = ({ state, error, late }) => [
+  badge(...STATES[state]),
+  late && badge("Late", "warn"),
+  muted(error),
+];
 
 async function add({ path, noun, example, fields }) {
   const submit = ({ unknown, spoof, ...values }) => {
     const events = ["arrival", unknown && "unknown", spoof && "spoof"].filter(Boolean);
     return call("POST", path, { json: { ...values, events } });
   };
-  const target = await ask({ title: `Add ${noun}`, verb: "Add", submit },
+  const target = await ask({ title: `Add ${noun}`, verb: "Add", submit }, [
     field("Address", { name: "url", required: true, placeholder: example, inputmode: "url" }),
     field("Name", { name: "name", maxlength: 200, placeholder: "Optional" }),
     fields(),
-    fieldRow(await collectionChoice(""), field("Door", { name: "door", maxlength: 200, placeholder: "All doors", list: "doors" })),
+    fieldRow(
+      await collectionChoice(""),
+      field("Door", { name: "door", maxlength: 200, placeholder: "All doors", list: "doors" }),
+    ),
     await doorNames(),
     checkbox("Also send unknown visits", { name: "unknown" }),
     checkbox("Also send spoofs", { name: "spoof" }),
-    checkbox("Send events that were held up, marked as late", { name: "send_late", checked: true },
-      "Clear this for a relay that opens the door on any message."));
-  if (target?.secret) await showOnce(`The signing secret for ${titleOf(target)}`, copyable("Secret", target.secret));
+    checkbox(
+      "Send events that were held up, marked as late",
+      { name: "send_late", checked: true },
+      "Clear this for a relay that opens the door on any message.",
+    ),
+  ]);
+  if (target?.secret)
+    await showOnce(`The signing secret for ${titleOf(target)}`, copyable("Secret", target.secret));
 }
 
 /** Suggestions only: a camera may give its door another name than its key's. */
 async function doorNames() {
   const doors = (await call("GET", "keys")).items.filter((key) => key.is_door && !key.revoked_at);
-  return h("datalist", { id: "doors" }, doors.map(({ name }) => h("option", { value: name })));
+  return h(
+    "datalist",
+    { id: "doors" },
+    doors.map(({ name }) => h("option", { value: name })),
+  );
 }
 
 async function test(path, title) {

@@ -5,7 +5,17 @@ import { latest } from "../tasks.js";
 import { attempt, errorBox } from "../ui/feedback.js";
 import { photoSource } from "../ui/photo-source.js";
 import { Stage } from "../ui/stage.js";
-import { badge, card, facts, muted, working } from "../ui/widgets.js";
+import {
+  badge,
+  card,
+  columns,
+  facts,
+  muted,
+  paragraph,
+  stack,
+  strong,
+  working,
+} from "../ui/widgets.js";
 import { REASONS } from "../words.js";
 
 const EXPLANATIONS = {
@@ -15,15 +25,21 @@ const EXPLANATIONS = {
 
 export function identifyView({ signal }) {
   const errors = errorBox();
-  const picture = h("div", { class: "stack" });
-  const answer = h("div", { class: "stack", role: "status" }, muted("The answer and the three nearest people appear here."));
+  const picture = stack();
+  const answer = h(
+    "div",
+    { class: "stack", role: "status" },
+    muted("The answer and the three nearest people appear here."),
+  );
 
   const identify = latest(signal, async (current, stage) => {
     stage.draw(null);
     fill(answer, working("Looking…"));
     const form = photoFields(stage.photo);
-    const result = await inCollection("POST", "identify", { form: { ...form, trial: true }, signal: current })
-      .finally(() => current.aborted || fill(answer));
+    const result = await inCollection("POST", "identify", {
+      form: { ...form, trial: true },
+      signal: current,
+    }).finally(() => current.aborted || fill(answer));
     fill(answer, decision(result), result.matches && candidates(result), aboutFace(result));
     answer.firstChild.scrollIntoView({ block: "nearest" });
     const [{ faces }, { geometry }] = await Promise.all([
@@ -40,19 +56,29 @@ export function identifyView({ signal }) {
     run();
   };
 
-  return h("div", { class: "columns" },
-    card({ title: "Photo", purpose: "It is not kept, and a match here is not an arrival." }, picture, photoSource(show, { signal })),
-    card({ title: "Who is this?" }, errors, answer));
+  return columns(
+    card(
+      { title: "Photo", purpose: "It is not kept, and a match here is not an arrival." },
+      picture,
+      photoSource(show, { signal }),
+    ),
+    card({ title: "Who is this?" }, errors, answer),
+  );
 }
 
 function decision(result) {
   const isMatch = result.decision === "match";
   const tone = { match: "good", ambiguous: "warn" }[result.decision] ?? "";
   const nobody = result.matches?.length === 0 && "Nobody is enrolled in this collection yet.";
-  return h("div", { class: `decision ${tone}` },
+  return h("div", { class: `decision ${tone}` }, [
     isMatch && badge("Recognised", tone),
     h("h3", { dir: "auto" }, isMatch ? nameOf(result) : REASONS[result.reason].title),
-    h("p", {}, isMatch ? result.label && result.subject : nobody || result.advice || EXPLANATIONS[result.reason]));
+    paragraph(
+      isMatch
+        ? result.label && result.subject
+        : nobody || result.advice || EXPLANATIONS[result.reason],
+    ),
+  ]);
 }
 
 /** One bar a person: its length is the score, its colours each cue's share of the evidence. */
@@ -62,17 +88,25 @@ function candidates({ matches, threshold }) {
   const percent = (score) => `${(100 * Math.max(score, 0)) / full}%`;
   const row = (match) => {
     const shares = match.score > 0 ? cueShares(match.cues) : [];
-    return h("li", {},
-      h("div", { class: "spread" },
-        h("strong", {}, nameOf(match)),
-        h("span", { class: "number" }, match.score.toFixed(1))),
-      h("div", { class: "track", "aria-hidden": "true" },
+    return h("li", {}, [
+      h("div", { class: "spread" }, [
+        strong(nameOf(match)),
+        h("span", { class: "number" }, match.score.toFixed(1)),
+      ]),
+      h("div", { class: "track", "aria-hidden": "true" }, [
         shares.map(([cue, share]) =>
-          h("span", { class: `cue ${cue}`, style: { width: percent(share * match.score) } })),
-        h("span", { class: "threshold", style: { left: percent(threshold) } })),
-      h("div", { class: "legend" },
+          h("span", { class: `cue ${cue}`, style: { width: percent(share * match.score) } }),
+        ),
+        h("span", { class: "threshold", style: { left: percent(threshold) } }),
+      ]),
+      h(
+        "div",
+        { class: "legend" },
         shares.map(([cue, share]) =>
-          h("span", {}, h("i", { class: `cue ${cue}` }), `${cue} ${Math.round(100 * share)}%`))));
+          h("span", {}, h("i", { class: `cue ${cue}` }), `${cue} ${Math.round(100 * share)}%`),
+        ),
+      ),
+    ]);
   };
   return [
     h("ol", { class: "candidates" }, matches.map(row)),
@@ -86,8 +120,9 @@ function cueShares(cues) {
   return evidence.map(([cue, score]) => [cue, score / total]);
 }
 
-const aboutFace = ({ face, model }) => facts({
-  Covered: face.occluded.length > 0 ? listed(face.occluded.map(spaced)) : "nothing",
-  Face: `${face.box[2] - face.box[0]} pixels wide`,
-  Model: model,
-});
+const aboutFace = ({ face, model }) =>
+  facts({
+    Covered: face.occluded.length > 0 ? listed(face.occluded.map(spaced)) : "nothing",
+    Face: `${face.box[2] - face.box[0]} pixels wide`,
+    Model: model,
+  });

@@ -1,7 +1,7 @@
-// Enrolling many people at once. The service works out who is who, and this page sends their photos.
+// Enrolling many people at once. The service works out who is who, and this page sends the photos.
 
 import { call } from "../api.js";
-import { fill, h } from "../dom.js";
+import { fill } from "../dom.js";
 import { chosenFiles, droppedFiles } from "../dropped-files.js";
 import { count } from "../format.js";
 import { icon } from "../icons.js";
@@ -9,7 +9,7 @@ import { session } from "../session.js";
 import { latest } from "../tasks.js";
 import { attempt, errorBox, statusBox } from "../ui/feedback.js";
 import { dropZone, filePicker } from "../ui/photo-source.js";
-import { actions, button, card, muted, progress, working } from "../ui/widgets.js";
+import { actions, button, card, muted, progress, stack, working } from "../ui/widgets.js";
 import { askAboutTable, chooseTable, QUESTIONS } from "./import-questions.js";
 import { ImportRun, peopleTable, problemsTable } from "./import-run.js";
 
@@ -19,21 +19,27 @@ const TABLE = /(^|\/)[^/.~][^/]*\.(csv|tsv|xlsx|xls|ods)$/i;
 
 export function importView({ signal, protect }) {
   const errors = errorBox();
-  const work = h("div", { class: "stack" });
+  const work = stack();
   let run = null;
 
   const prepare = latest(signal, async (current, arriving) => {
     fill(work, working("Reading the files…"));
     const files = await arriving;
     const plan = await planImport(files, current).finally(() => current.aborted || fill(work));
-    if (plan) fill(work, preview(plan, () => start(plan, files)));
+    if (plan)
+      fill(
+        work,
+        preview(plan, () => start(plan, files)),
+      );
   });
   const receive = (files) => run?.isRunning || attempt(() => prepare(files), errors);
 
   async function start(plan, files) {
     const status = statusBox();
     const total = plan.people.length;
-    run = new ImportRun(plan, files, (done) => fill(status, progress(done, total, `${done} of ${count(total, "person", "people")}`)));
+    run = new ImportRun(plan, files, (done) =>
+      fill(status, progress(done, total, `${done} of ${count(total, "person", "people")}`)),
+    );
     fill(work, card({ title: "Importing", tools: button("Stop", () => run.stop()) }, status));
     await run.finish(signal);
     fill(work, card({ title: run.isComplete ? "Imported" : "Stopped" }, run.report()));
@@ -41,15 +47,21 @@ export function importView({ signal, protect }) {
 
   protect(() => run?.isRunning && "The import will stop. Those who are enrolled already stay so.");
   const choose = (files) => files.length > 0 && receive(chosenFiles(files));
-  const purpose = "Name each photo after its person, give each person a folder, or put a spreadsheet beside the photos.";
+  const purpose =
+    "Name each photo after its person, give each person a folder, or put a spreadsheet beside the photos.";
   return [
-    card({ title: "Import", purpose },
-      dropZone((transfer) => receive(droppedFiles(transfer)), signal,
+    card({ title: "Import", purpose }, [
+      dropZone(
+        (transfer) => receive(droppedFiles(transfer)),
+        signal,
         muted("Drop a folder or a zip here. Nobody is enrolled until you have seen the list."),
         actions(
           filePicker([icon("folder"), "Choose a folder"], { webkitdirectory: true }, choose),
-          filePicker([icon("upload"), "Choose a zip or files"], { multiple: true }, choose))),
-      errors),
+          filePicker([icon("upload"), "Choose a zip or files"], { multiple: true }, choose),
+        ),
+      ),
+      errors,
+    ]),
     work,
   ];
 }
@@ -64,7 +76,8 @@ async function planImport(files, signal) {
     try {
       return await call("POST", "imports/plan", { form, signal });
     } catch (problem) {
-      if (problem.code === "too_large") throw new Error("This is too large to read at once. Unzip it, and drop the folder.");
+      if (problem.code === "too_large")
+        throw new Error("This is too large to read at once. Unzip it, and drop the folder.");
       if (!QUESTIONS[problem.code]) throw problem;
       const answers = await askAboutTable(problem);
       if (!answers) return null;
@@ -78,7 +91,9 @@ function preview({ people, rejected, skipped }, start) {
   const found = count(people.length, "person", "people");
   const tools = people.length > 0 && button(`Enrol ${found}`, start, { class: "primary" });
   const purpose = `${found} and ${count(photos, "photo")}, for the collection ${session.collection}.`;
-  return card({ title: people.length > 0 ? "Ready to import" : "Nobody was found", purpose, tools },
+  return card(
+    { title: people.length > 0 ? "Ready to import" : "Nobody was found", purpose, tools },
     problemsTable([...rejected, ...skipped]),
-    peopleTable(people));
+    peopleTable(people),
+  );
 }

@@ -5,7 +5,17 @@ import { icon } from "../icons.js";
 import { agreed, ask } from "../ui/dialogs.js";
 import { attempt, errorBox, poll } from "../ui/feedback.js";
 import { checkbox, choice } from "../ui/forms.js";
-import { actions, badge, button, card, facts, muted, notice, progress } from "../ui/widgets.js";
+import {
+  actions,
+  badge,
+  button,
+  card,
+  facts,
+  muted,
+  notice,
+  paragraph,
+  progress,
+} from "../ui/widgets.js";
 import { cannotRead } from "../words.js";
 
 const TONES = { active: "good", activating: "warn", deriving: "warn" };
@@ -30,18 +40,26 @@ export function modelsView({ signal }) {
     const states = JSON.stringify(items.map((version) => ({ ...version, progress: null })));
     if (states !== drawn) draw(items);
     drawn = states;
-    for (const version of items) fill(meters.get(version.name), version.state !== "retired" && meter(version.progress));
+    for (const version of items)
+      fill(meters.get(version.name), version.state !== "retired" && meter(version.progress));
     fill(errors);
   }
   function draw(versions) {
     const active = versions.find(({ state }) => state === "active");
     const previous = versions.find((version) => version.previous);
-    const act = (label, task, attributes) => button(label, () => task().finally(refresh), attributes);
+    const act = (label, task, attributes) =>
+      button(label, () => task().finally(refresh), attributes);
     for (const { name } of versions) meters.set(name, h("div"));
-    fill(list, versions.map((version) => versionCard(version, meters.get(version.name), controls(version, active, act))));
-    fill(tools,
+    fill(
+      list,
+      versions.map((version) =>
+        versionCard(version, meters.get(version.name), controls(version, active, act)),
+      ),
+    );
+    fill(tools, [
       previous && act(`Roll back to ${previous.name}`, () => activate(previous, "Roll back to")),
-      act([icon("add"), "Add a version"], add, { class: "primary" }));
+      act([icon("add"), "Add a version"], add, { class: "primary" }),
+    ]);
   }
 
   attempt(refresh, errors);
@@ -54,49 +72,66 @@ function controls(version, active, act) {
   const { name, state, pinned } = version;
   if (state === "active" || state === "retired") return null;
   // Choosing the active version again calls off a switch.
-  if (state === "activating") return active && act("Cancel the switch", () => call("POST", `models/${active.name}/activate`));
+  if (state === "activating")
+    return active && act("Cancel the switch", () => call("POST", `models/${active.name}/activate`));
   return [
     act("Activate", () => activate(version, "Switch to"), { class: "primary" }),
-    act(pinned ? "Unpin" : "Pin", () => call("PATCH", `models/${name}`, { json: { pinned: !pinned } })),
+    act(pinned ? "Unpin" : "Pin", () =>
+      call("PATCH", `models/${name}`, { json: { pinned: !pinned } }),
+    ),
     act("Retire", () => retire(version), { class: "danger" }),
   ];
 }
 
 function versionCard(version, meter, buttons) {
   const { name, state, pinned, lost, networks } = version;
-  return h("article", { class: "card stack", "aria-label": name },
-    h("div", { class: "spread" }, h("h2", {}, name), h("span", {}, pinned && badge("pinned"), badge(state, TONES[state]))),
+  return h("article", { class: "card stack", "aria-label": name }, [
+    h("div", { class: "spread" }, [
+      h("h2", {}, name),
+      h("span", {}, pinned && badge("pinned"), badge(state, TONES[state])),
+    ]),
     version.notice && notice("warn", version.notice.replaceAll("`", "")),
     lost?.length > 0 && notice("bad", cannotRead(lost)),
     meter,
     facts({
       Cues: version.cues.join(", "),
       Liveness: version.liveness ? "checked" : "not checked",
-      Networks: networks.length > 0 && networks.map(({ name, graph, provider }) => h("p", {}, `${name}: ${graph} graph, on ${provider}`)),
+      Networks:
+        networks.length > 0 &&
+        networks.map(({ name, graph, provider }) =>
+          paragraph(`${name}: ${graph} graph, on ${provider}`),
+        ),
       Added: day(version.created_at),
       Licence: version.licence,
     }),
-    h("details", {},
+    h("details", {}, [
       h("summary", {}, "Credits and notes"),
       [...version.credits, version.notes].map((text) => muted(text)),
-      muted("SHA-256: ", h("code", {}, version.sha256))),
-    actions(buttons));
+      muted("SHA-256: ", h("code", {}, version.sha256)),
+    ]),
+    actions(buttons),
+  ]);
 }
 
 const meter = ({ total, derived, failed }) =>
-  progress(derived, total, [`${derived.toLocaleString()} of ${count(total, "photo")} read`, failed > 0 && `, ${failed} unreadable`]);
+  progress(derived, total, [
+    `${derived.toLocaleString()} of ${count(total, "photo")} read`,
+    failed > 0 && `, ${failed} unreadable`,
+  ]);
 
 async function activate({ name, liveness }, verb) {
   const consequence = [
     "Every door will use it, as soon as it has read all the stored photos.",
     !liveness && " It has no liveness check, so a printed photo can pass.",
   ];
-  if (await agreed(`${verb} ${name}?`, consequence, "Switch", "primary")) await call("POST", `models/${name}/activate?wait=1`);
+  if (await agreed(`${verb} ${name}?`, consequence, "Switch", "primary"))
+    await call("POST", `models/${name}/activate?wait=1`);
 }
 
 async function retire({ name }) {
   const consequence = "It is deleted with all that it has learnt. The stored photos stay.";
-  if (await agreed(`Retire ${name}?`, consequence, "Retire")) await call("POST", `models/${name}/retire`);
+  if (await agreed(`Retire ${name}?`, consequence, "Retire"))
+    await call("POST", `models/${name}/retire`);
 }
 
 function add() {
@@ -104,8 +139,18 @@ function add() {
     const [kind, network] = version.split(" ");
     return call("POST", "models", { json: { kind, network, activate } });
   };
-  return ask({ title: "Add a version", verb: "Add", submit },
-    choice("Version", { name: "version" }, CHOICES, "Hybrid recognises people best. Fetching and testing it can take some minutes."),
+  return ask({ title: "Add a version", verb: "Add", submit }, [
+    choice(
+      "Version",
+      { name: "version" },
+      CHOICES,
+      "Hybrid recognises people best. Fetching and testing it can take some minutes.",
+    ),
     checkbox("Switch to it when it is ready", { name: "activate", checked: true }),
-    muted("A file of your own is added on the server, with ", h("code", {}, "mien models import FILE"), "."));
+    muted(
+      "A file of your own is added on the server, with ",
+      h("code", {}, "mien models import FILE"),
+      ".",
+    ),
+  ]);
 }

@@ -3,7 +3,7 @@ import { fill, h } from "../dom.js";
 import { count, day, justBefore } from "../format.js";
 import { choice, field, fieldRow } from "../ui/forms.js";
 import { PagedTable } from "../ui/table.js";
-import { badge, card, personLink } from "../ui/widgets.js";
+import { badge, card, link, personLink } from "../ui/widgets.js";
 
 const COLUMNS = {
   Person: personLink,
@@ -24,9 +24,10 @@ export function peopleView({ signal }) {
       fill(total, count(reply.total, "person", "people"), query.search && " found");
       return reply;
     },
-    empty: () => query.search
-      ? "Nobody has such a name. Try a part of it."
-      : ["Nobody is enrolled yet. ", h("a", { href: "#enrol" }, "Enrol somebody"), "."],
+    empty: () =>
+      query.search
+        ? "Nobody has such a name. Try a part of it."
+        : ["Nobody is enrolled yet. ", link("enrol", "Enrol somebody"), "."],
     signal,
   });
   const oninput = ({ target }) => {
@@ -34,21 +35,40 @@ export function peopleView({ signal }) {
     people.reload();
   };
   people.reload();
-  return card({ title: "Everybody", purpose: total },
+  return card({ title: "Everybody", purpose: total }, [
     fieldRow(
-      field("Search", { name: "search", type: "search", maxlength: 200, value: query.search, oninput }),
-      choice("Order", { name: "order", value: query.order, oninput }, [["label", "By name"], ["created", "Oldest first"]])),
-    people.element);
+      field("Search", {
+        name: "search",
+        type: "search",
+        maxlength: 200,
+        value: query.search,
+        oninput,
+      }),
+      choice("Order", { name: "order", value: query.order, oninput }, [
+        ["label", "By name"],
+        ["created", "Oldest first"],
+      ]),
+    ),
+    people.element,
+  ]);
 }
 
 /** Whatever keeps a person from being recognised, now or later. */
-export function statusBadges({ disabled, suspended, photos, valid_from: from, valid_until: until, expires_at }) {
+export function statusBadges({
+  disabled,
+  suspended,
+  photos,
+  valid_from: from,
+  valid_until: until,
+  expires_at,
+}) {
   const hasEnded = until && new Date(until) <= Date.now();
   return [
     disabled && badge("Disabled", "bad"),
     photos === 0 && badge("No photo", "warn"),
     suspended && !hasEnded && badge(`Starts ${day(from)}`, "warn"),
-    until && badge(`${hasEnded ? "Ended" : "Until"} ${day(justBefore(until))}`, hasEnded ? "warn" : ""),
+    until &&
+      badge(`${hasEnded ? "Ended" : "Until"} ${day(justBefore(until))}`, hasEnded ? "warn" : ""),
     expires_at && badge(`Erased on ${day(expires_at)}`),
   ];
 }

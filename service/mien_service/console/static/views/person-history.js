@@ -1,10 +1,10 @@
 // How a person has fared at the doors, for when they say that they are never recognised.
 
 import { inCollection } from "../api.js";
-import { fill, h } from "../dom.js";
+import { fill } from "../dom.js";
 import { session } from "../session.js";
 import { PagedTable } from "../ui/table.js";
-import { card, notice } from "../ui/widgets.js";
+import { card, link, notice, stack, strong } from "../ui/widgets.js";
 import { REASONS } from "../words.js";
 import { ARRIVAL_COLUMNS } from "./arrivals.js";
 import { ATTEMPT_COLUMNS, readAttempts } from "./attempts.js";
@@ -19,7 +19,7 @@ export const historyCards = (person, signal) => [
 ];
 
 function attemptsCard({ subject_id }, signal) {
-  const finding = h("div", { class: "stack" });
+  const finding = stack();
   const attempts = new PagedTable({
     columns: ATTEMPT_COLUMNS,
     read: async (page, signal) => {
@@ -27,27 +27,38 @@ function attemptsCard({ subject_id }, signal) {
       if (!page.after) fill(finding, commonestCause(reply.items));
       return reply;
     },
-    empty: () => ["None lately. If they were turned away, look for “No face seen” among all ",
-      h("a", { href: "#attempts" }, "failed attempts"), "."],
+    empty: () => [
+      "None lately. If they were turned away, look for “No face seen” among all ",
+      link("attempts", "failed attempts"),
+      ".",
+    ],
     pageSize: 2 * ROWS,
     signal,
   });
   attempts.reload();
-  const purpose = "Visits that looked more like them than like anybody else. A score near 0 was probably a stranger.";
+  const purpose =
+    "Visits that looked more like them than like anybody else. A score near 0 was probably a stranger.";
   return card({ title: "Failed attempts", purpose }, finding, attempts.element);
 }
 
 function commonestCause(attempts) {
-  const telling = attempts.filter(({ score, reason }) => score >= TELLING_SCORE || reason === "poor_photo");
-  const [commonest] = [...Map.groupBy(telling, ({ reason }) => reason)].sort(([, a], [, b]) => b.length - a.length);
+  const telling = attempts.filter(
+    ({ score, reason }) => score >= TELLING_SCORE || reason === "poor_photo",
+  );
+  const [commonest] = [...Map.groupBy(telling, ({ reason }) => reason)].sort(
+    ([, a], [, b]) => b.length - a.length,
+  );
   const cause = REASONS[commonest?.[0]];
-  return cause && notice("warn", h("strong", {}, `Most often: ${cause.title.toLowerCase()}. `), cause.remedy);
+  return (
+    cause && notice("warn", strong(`Most often: ${cause.title.toLowerCase()}. `), cause.remedy)
+  );
 }
 
 function arrivalsCard({ subject_id }, signal) {
   const arrivals = new PagedTable({
     columns: ARRIVAL_COLUMNS,
-    read: (page, signal) => inCollection("GET", "arrivals", { query: { subject_id, ...page }, signal }),
+    read: (page, signal) =>
+      inCollection("GET", "arrivals", { query: { subject_id, ...page }, signal }),
     empty: () => "No door has recognised them yet.",
     pageSize: ROWS,
     signal,

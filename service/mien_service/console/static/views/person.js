@@ -7,7 +7,7 @@ import { session } from "../session.js";
 import { agreed } from "../ui/dialogs.js";
 import { attempt, errorBox, toast } from "../ui/feedback.js";
 import { checkbox, form, isEdited, submitButton } from "../ui/forms.js";
-import { actions, button, card, muted, working } from "../ui/widgets.js";
+import { actions, button, card, columns, muted, stack, working } from "../ui/widgets.js";
 import { chooseAndMerge } from "./merge.js";
 import { statusBadges } from "./people.js";
 import { checkPeriod, dateFields, nameField, personFields, textFields } from "./person-fields.js";
@@ -16,9 +16,11 @@ import { photosCard } from "./person-photos.js";
 
 export function personView({ signal, id, protect }) {
   const errors = errorBox();
-  const page = h("div", { class: "stack" }, working("Loading…"));
+  const page = stack(working("Loading…"));
   attempt(async () => {
-    const person = await inCollection("GET", `subjects/${id}`, { signal }).finally(() => fill(page));
+    const person = await inCollection("GET", `subjects/${id}`, { signal }).finally(() =>
+      fill(page),
+    );
     fill(page, personPage(person, { signal, protect }));
   }, errors);
   return [errors, page];
@@ -31,14 +33,22 @@ function personPage(person, { signal, protect }) {
 
   function showSummary(latest) {
     person = latest;
-    fill(header,
-      h("div", {},
+    fill(header, [
+      h("div", {}, [
         h("h2", { class: "name", dir: "auto" }, nameOf(person)),
-        muted(person.label && `${person.subject} · `, `Enrolled ${day(person.created_at)} `, statusBadges(person))),
+        muted(
+          person.label && `${person.subject} · `,
+          `Enrolled ${day(person.created_at)} `,
+          statusBadges(person),
+        ),
+      ]),
       actions(
         button("Merge…", merge),
-        session.may("admin") && button("Export", () => download(`${person.subject_id}.zip`, `${path}/export`)),
-        button("Erase", erase, { class: "danger" })));
+        session.may("admin") &&
+          button("Export", () => download(`${person.subject_id}.zip`, `${path}/export`)),
+        button("Erase", erase, { class: "danger" }),
+      ),
+    ]);
     review();
   }
   function showDetails() {
@@ -54,14 +64,14 @@ function personPage(person, { signal, protect }) {
     if (Object.keys(changes).length === 0) return toast("Nothing was changed.");
     checkPeriod(values);
     const json = personFields(changes);
-    if (json.expires_at && !await agreedToExpiry(person, json.expires_at)) return;
+    if (json.expires_at && !(await agreedToExpiry(person, json.expires_at))) return;
     showSummary(await inCollection("PATCH", path, { json }));
     showDetails().querySelector("[type=submit]").focus();
     toast(`${nameOf(person)} was saved.`);
   }
   async function erase() {
     const consequence = `Their name, ${count(person.photos, "photo")} and arrivals are erased for good.`;
-    if (!await agreed(`Erase ${nameOf(person)}?`, consequence, "Erase")) return;
+    if (!(await agreed(`Erase ${nameOf(person)}?`, consequence, "Erase"))) return;
     await inCollection("DELETE", path);
     toast(`${nameOf(person)} was erased.`);
     leaveFor("#subjects");
@@ -74,21 +84,27 @@ function personPage(person, { signal, protect }) {
   showSummary(person);
   return [
     header,
-    h("div", { class: "columns" },
-      h("div", { class: "stack" }, photos, historyCards(person, signal)),
-      card({ title: "Details" }, showDetails())),
+    columns(stack(photos, historyCards(person, signal)), card({ title: "Details" }, showDetails())),
   ];
 }
 
 const detailsForm = (person, save) =>
-  form(save, {},
+  form(save, {}, [
     nameField({ value: person.subject }),
     textFields(person),
     dateFields(person),
-    checkbox("Disabled", { name: "disabled", checked: person.disabled }, "No door recognises them until this is cleared."),
+    checkbox(
+      "Disabled",
+      { name: "disabled", checked: person.disabled },
+      "No door recognises them until this is cleared.",
+    ),
     errorBox(),
-    actions(submitButton("Save")));
+    actions(submitButton("Save")),
+  ]);
 
 const agreedToExpiry = (person, moment) =>
-  agreed(`Erase ${nameOf(person)} on ${day(moment)}?`,
-    "As that day starts, their name, photos and arrivals are erased for good.", "Set the date");
+  agreed(
+    `Erase ${nameOf(person)} on ${day(moment)}?`,
+    "As that day starts, their name, photos and arrivals are erased for good.",
+    "Set the date",
+  );

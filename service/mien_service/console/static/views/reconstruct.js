@@ -6,7 +6,7 @@ import { attempt, errorBox } from "../ui/feedback.js";
 import { checkbox } from "../ui/forms.js";
 import { photoSource } from "../ui/photo-source.js";
 import { Stage } from "../ui/stage.js";
-import { button, card, muted, working } from "../ui/widgets.js";
+import { button, card, muted, stack, strong, working } from "../ui/widgets.js";
 
 const MODES = {
   coded: ["Coded", "Redrawn from the numbers alone"],
@@ -27,12 +27,19 @@ export function reconstructView({ signal }) {
   const reconstruct = latest(signal, async (current) => {
     const { deviations } = (await call("GET", "models/active", { signal: current })).geometry;
     // If this photo is refused, the person before must not stay in the editor.
-    fill(editor, modeEditor({ shape: deviations.shape.map(() => 0), grey: deviations.grey.map(() => 0) }, deviations));
+    fill(
+      editor,
+      modeEditor(
+        { shape: deviations.shape.map(() => 0), grey: deviations.grey.map(() => 0) },
+        deviations,
+      ),
+    );
     if (!stage) return;
     const waiting = working("Drawing…");
     fill(panels, figure(stage.element, "Photo", "Click a nose to choose a face"), waiting);
     const fields = { ...photoFields(stage.photo), length: long.control.checked ? "long" : "short" };
-    const draw = (mode) => call("POST", "reconstruct", { form: { ...fields, mode }, signal: current });
+    const draw = (mode) =>
+      call("POST", "reconstruct", { form: { ...fields, mode }, signal: current });
     const replies = await Promise.all(Object.keys(MODES).map(draw)).finally(() => waiting.remove());
     panels.append(...replies.map((reply) => figure(drawing(reply), ...MODES[reply.mode])));
     fill(editor, modeEditor(replies[0].parameters, deviations));
@@ -44,11 +51,14 @@ export function reconstructView({ signal }) {
 
   redraw();
   const purpose = "The model codes a face in a few numbers, and redraws it from them.";
-  return [card({ title: "Reconstruct", purpose }, panels, errors, photoSource(show, { signal }), long), editor];
+  return [
+    card({ title: "Reconstruct", purpose }, panels, errors, photoSource(show, { signal }), long),
+    editor,
+  ];
 }
 
 const figure = (picture, title, note) =>
-  h("figure", {}, picture, h("figcaption", {}, h("strong", {}, title), muted(note)));
+  h("figure", {}, picture, h("figcaption", {}, strong(title), muted(note)));
 
 const drawing = ({ image, mode }) =>
   h("img", { class: "drawing", src: `data:image/png;base64,${image}`, alt: MODES[mode][0] });
@@ -57,9 +67,11 @@ const drawing = ({ image, mode }) =>
 function modeEditor(start, deviations) {
   const parameters = structuredClone(start);
   const [picture, errors] = [h("div"), errorBox()];
-  const redraw = coalesced(() => attempt(async () => {
-    fill(picture, drawing(await call("POST", "reconstruct", { json: { parameters } })));
-  }, errors));
+  const redraw = coalesced(() =>
+    attempt(async () => {
+      fill(picture, drawing(await call("POST", "reconstruct", { json: { parameters } })));
+    }, errors),
+  );
 
   const slider = (kind, index) => {
     const deviation = deviations[kind][index];
@@ -77,8 +89,16 @@ function modeEditor(start, deviations) {
   const sliders = h("div", { class: "sliders" });
   const reset = () => {
     Object.assign(parameters, structuredClone(start));
-    fill(sliders, Object.keys(KINDS).map((kind) =>
-      h("div", {}, start[kind].slice(0, SLIDERS).map((_, index) => slider(kind, index)))));
+    fill(
+      sliders,
+      Object.keys(KINDS).map((kind) =>
+        h(
+          "div",
+          {},
+          start[kind].slice(0, SLIDERS).map((_, index) => slider(kind, index)),
+        ),
+      ),
+    );
     redraw();
   };
   reset();
@@ -87,10 +107,11 @@ function modeEditor(start, deviations) {
   const numbers = listed(lists.map(([kind, values]) => `${values.length} ${kind}`));
   return [
     picture,
-    h("div", { class: "stack" },
+    stack(
       h("div", { class: "spread" }, h("h2", {}, "Move along the modes"), button("Reset", reset)),
       muted(`This face is ${numbers} numbers. The sliders move the first, in standard deviations.`),
       sliders,
-      errors),
+      errors,
+    ),
   ];
 }
