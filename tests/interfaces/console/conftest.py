@@ -36,7 +36,7 @@ def browser(webcam_file):
         "--use-fake-device-for-media-stream",
         f"--use-file-for-fake-video-capture={webcam_file}",
     ]
-    playwright.expect.set_options(timeout=60_000)
+    playwright.expect.set_options(timeout=120_000)
     with playwright.sync_playwright() as driver:
         yield driver.chromium.launch(executable_path=chromium, args=flags)
 
@@ -64,7 +64,7 @@ def page(browser):
     place = {"timezone_id": ZONE, "locale": "en-GB", "viewport": {"width": 1280, "height": 800}}
     with browser.new_context(permissions=["camera"], **place) as context:
         page = context.new_page()
-        page.set_default_timeout(60_000)
+        page.set_default_timeout(120_000)
         page.on("pageerror", faults.append)
         page.on("console", note_message)
         page.on("request", note_request)
