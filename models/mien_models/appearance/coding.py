@@ -82,12 +82,13 @@ class Coder:
 
     def encode(self, picture: Picture, face: Face, long: bool = False) -> tuple[Code, float]:
         """The code, and the root mean square of the grey that it loses, over the mean grey."""
-        texture, grey, tone = self._read(picture, face)
+        texture, drawn, grey, tone = self._read(picture, face)
         b = self.shape.flexible.constrain(self.shape.project(face.landmarks), WILD)
         code = Code(b[:SHAPE_PARAMETERS], grey, tone)
         if long:
-            code = Code(b, grey, tone, detail.encode_detail(texture - self._texture(code)))
-        lost = _luma(self._map.levels(texture - self._texture(code)))
+            code = Code(b, grey, tone, detail.encode_detail(texture - drawn))
+            drawn = drawn + detail.draw_detail(code.detail, len(tone))
+        lost = _luma(self._map.levels(texture - drawn))
         return code, float(np.sqrt(np.mean(lost**2)) / (_luma(tone) + 1e-3))
 
     def draw(self, code: Code, mode: Mode = "coded") -> Pixels:
@@ -114,22 +115,22 @@ class Coder:
     def _instance(self, b: Floats) -> Points:
         return self.shape.instance(np.pad(b, (0, len(self.shape.flexible.modes) - len(b))))
 
-    def _read(self, picture: Picture, face: Face) -> tuple[Floats, Floats, Floats]:
-        """The texture with nothing hidden, its grey parameters and its tone."""
+    def _read(self, picture: Picture, face: Face) -> tuple[Floats, Floats, Floats, Floats]:
+        """The texture with nothing hidden, the model's drawing of it, its grey code and its tone."""
         texture = self._map.read(picture, face)
         texture, known = mirror_filled(texture, self._visibility(picture, face, texture))
         grey, tone = self._fitted(self._map.levels(texture), self._map.levels(known)[:, 0])
         drawn = self._texture(Code(np.empty(0), grey, tone))
-        return drawn + known * self._map.mask * (texture - drawn), grey, tone
+        return drawn + known * self._map.mask * (texture - drawn), drawn, grey, tone
 
     def _fitted(self, colours: Floats, known: Floats) -> tuple[Floats, Floats]:
         """The grey parameters and the tone that fit the known pixels, in least squares."""
         model, weights = self.grey.flexible, known.clip(1e-4, 1)
         tone = (weights @ colours / (weights @ model.mean)).clip(0, 255)
         levels = _luma(colours) / (_luma(tone) + 1e-3) - model.mean
-        weighted = model.modes * weights
+        weighted = model.modes * np.sqrt(weights)
         prior = np.diag(PRIOR * np.mean(1 - weights) / model.variances)
-        grey = np.linalg.solve(weighted @ model.modes.T + prior, weighted @ levels)
+        grey = np.linalg.solve(weighted @ weighted.T + prior, model.modes @ (weights * levels))
         return model.constrain(grey, WILD), tone
 
     def _texture(self, code: Code) -> Floats:

@@ -53,7 +53,8 @@ class TextureMap:
 
     def places(self, landmarks: Points) -> Points:
         """Where a face with these landmarks shows each point of `MESH`."""
-        return (self._spline @ landmarks).reshape(MESH.shape)
+        x, y = (self._spline @ each for each in landmarks.T.astype(np.float32, "C"))
+        return np.column_stack([x, y]).reshape(MESH.shape).astype(float)
 
     def sources(self, landmarks: Points, side: int) -> Points:
         """(side, side, 2): the texture's point at each pixel of a face with these landmarks."""
@@ -106,7 +107,8 @@ class TextureMap:
 
     @cached_property
     def _spline(self) -> Floats:
-        return spline_weights(self.shape.mean, FRAME_MESH.reshape(-1, 2), SMOOTHING)
+        weights = spline_weights(self.shape.mean, FRAME_MESH.reshape(-1, 2), SMOOTHING)
+        return weights.astype(np.float32)
 
 
 def evenly_lit(texture: Floats, mask: Floats) -> Floats:

@@ -46,7 +46,7 @@ class Visibility:
 
     def _uncovered(self, face: Face, texture: Floats) -> Floats:
         """0 at hidden landmarks, and around them where the colour is the cover's, not skin's."""
-        clear = ramp(self._nearness @ face.visible, 0.55, 0.9)
+        clear = ramp(self._nearness @ face.visible.astype(np.float32), 0.55, 0.9)
         cover = (clear == 0) * self.map.on_face
         if not cover.any():
             return clear
@@ -62,7 +62,7 @@ class Visibility:
     @cached_property
     def _nearness(self) -> Floats:
         weights = nearness(FRAME_MESH.reshape(-1, 2), self.map.shape.mean, 0.06)
-        return weights.reshape(*FRAME_MESH.shape[:2], -1)
+        return weights.reshape(*FRAME_MESH.shape[:2], -1).astype(np.float32)
 
 
 def mirror_filled(texture: Floats, seen: Floats) -> tuple[Floats, Floats]:

@@ -7,6 +7,7 @@ scanline method. Each pass is monotone, so no part of the face is drawn twice or
 import numpy as np
 
 from mien_models.arrays import Array, Floats, Points
+from mien_models.numerics.compiling import kernel
 
 GAP = 1e-4
 """The width that a hidden step keeps, so that each pass has an inverse."""
@@ -39,4 +40,19 @@ def _rising(rows: Floats) -> Floats:
 
 
 def _interpolated(at: Floats, places: Floats, values: Array) -> Array:
-    return np.array([np.interp(at, *row) for row in zip(places, values, strict=True)])
+    """`np.interp` of each row of complex `values`. Both `at` and the rows of `places` rise."""
+    at, places = (np.ascontiguousarray(each, np.float64) for each in (at, places))
+    return _along_rows(at, places, np.ascontiguousarray(values, np.complex128))
+
+
+@kernel
+def _along_rows(at: Floats, places: Floats, values: Array) -> Array:
+    result = np.empty((len(places), len(at)), np.complex128)
+    for row in range(len(places)):
+        x, y, right = places[row], values[row], 1
+        for i in range(len(at)):
+            while right < len(x) - 1 and x[right] < at[i]:
+                right += 1
+            share = min(max((at[i] - x[right - 1]) / (x[right] - x[right - 1]), 0.0), 1.0)
+            result[row, i] = y[right - 1] + share * (y[right] - y[right - 1])
+    return result

@@ -31,7 +31,7 @@ def with_integers(network: Network, graph: bytes, samples: Sequence[Array]) -> N
     """
     trials = samples[::HELD_OUT]
     with suppress(ModelError):
-        integers = _quantise(graph, [s for n, s in enumerate(samples) if n % HELD_OUT])
+        integers = quantise(graph, [s for n, s in enumerate(samples) if n % HELD_OUT])
         session, answers = Session(integers, unsigned=True), list(map(network, trials))
         drifts = list(map(drift_of, (session.run(trial)[0] for trial in trials), answers))
         if np.mean(drifts) <= TOLERANCE:
@@ -49,7 +49,7 @@ class _Samples(quantization.CalibrationDataReader):  # type: ignore[misc]
         return next(self._batches, None)
 
 
-def _quantise(graph: bytes, samples: Sequence[Array]) -> bytes:
+def quantise(graph: bytes, samples: Sequence[Array]) -> bytes:
     model = folded(graph)
     equalised, zero_points = equalise(model, samples), dict[str, int]()
 

@@ -15,6 +15,7 @@ import numba
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _PACKAGE = Path(__file__).parents[1]
+_KERNELS: list[Any] = []
 
 
 def kernel(function: Function) -> Function:
@@ -24,7 +25,13 @@ def kernel(function: Function) -> Function:
     """
     numba.config.CACHE_DIR = folder = _cache_folder()  # type: ignore[attr-defined]
     compiler = numba.njit(cache=bool(folder), nogil=True, fastmath=True, error_model="numpy")
-    return cast(Function, compiler(function))
+    _KERNELS.append(compiled := compiler(function))
+    return cast(Function, compiled)
+
+
+def has_filled_cache() -> bool:
+    """Whether this process compiled something that the next one will only have to load."""
+    return bool(_cache_folder()) and any(each.stats.cache_misses for each in _KERNELS)
 
 
 @cache

@@ -10,3 +10,5 @@ from mien_service.domain.reconstruction import DrawingGeometry
 class Greeting:
     geometry: DrawingGeometry
     networks: list[LoadedNetwork]
+    compiled: bool
+    """It had to compile kernels, and the compiler never gives back the 100 MB that it took."""

@@ -11,6 +11,7 @@ import numpy as np
 from mien_models.detection.detections import FaceQuery
 from mien_models.drawing import overlay
 from mien_models.matching.search import RankedSubject, Search, Verdict
+from mien_models.numerics.compiling import has_filled_cache
 from mien_models.versions.loading import load_pipeline
 from mien_models.visits.recogniser import Recogniser
 from mien_service.domain.reconstruction import FaceCode, Redrawn
@@ -48,11 +49,11 @@ class JobHandler:
         self._uploads = Uploads()
         self._probes = ProbeReader(self._uploads, assignment.job_seconds)
         networks = load_networks(pipeline, assignment.provider)
-        self.greeting = Greeting(geometry_of(pipeline.coder), networks)
         self.follower = IndexFollower(
             database, version.name, pipeline.matcher, assignment.cache_bytes
         )
         self._warm_up()
+        self.greeting = Greeting(geometry_of(pipeline.coder), networks, has_filled_cache())
 
     @singledispatchmethod
     def do(self, job: jobs.Job[Any]) -> Any:

@@ -119,7 +119,7 @@ class Worker:
         return Unavailable("starting", f"The worker for {self.version.name} is starting.")
 
     def _supervise(self) -> None:
-        pause = 0.0
+        pause, may_renew = 0.0, True
         while True:
             with self._changed:
                 if self._changed.wait_for(lambda: self._closed, pause):
@@ -130,7 +130,13 @@ class Worker:
                 except OSError as error:
                     self.fault = Unavailable("worker_failed", f"No worker can be started: {error}")
                     continue
-            if self._watch(process):
+            greeting = self._greeting_of(process)
+            if isinstance(greeting, Greeting) and greeting.compiled and may_renew:
+                pause, may_renew = 0, False
+                process.kill()
+                continue
+            self._watch(process, greeting)
+            if isinstance(greeting, Greeting):
                 pause = 0
             status = self._drop(process)
             if not self._closed:
@@ -138,12 +144,17 @@ class Worker:
                 about = facts(model=self.version.name, pid=process.pid, status=status)
                 log.error(str(self.fault or "A worker stopped and will be replaced."), extra=about)
 
-    def _watch(self, process: Process) -> bool:
-        """Until the process ends or falls silent. Says whether it got as far as being ready."""
-        greeting = None
+    def _greeting_of(self, process: Process) -> Greeting | MienError | None:
+        """None if the process ends or stays silent."""
         with suppress(EOFError, OSError):
             if process.control.poll(START_TIMEOUT):
-                greeting = process.control.recv()
+                greeting: Greeting | MienError = process.control.recv()
+                return greeting
+        return None
+
+    def _watch(self, process: Process, greeting: Greeting | MienError | None) -> None:
+        """Until the process ends or falls silent."""
+        with suppress(EOFError, OSError):
             with self._changed:
                 if isinstance(greeting, Greeting):
                     self._ready, self.greeting, self.fault = process, greeting, None
@@ -155,7 +166,6 @@ class Worker:
                 self._changed.notify_all()
             while self.ready and process.control.poll(self._settings.worker_timeout / 3):
                 process.control.recv()
-        return isinstance(greeting, Greeting)
 
     def _drop(self, process: Process) -> int:
         with self._changed:
