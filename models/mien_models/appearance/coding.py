@@ -116,7 +116,7 @@ class Coder:
         return self.shape.instance(np.pad(b, (0, len(self.shape.flexible.modes) - len(b))))
 
     def _read(self, picture: Picture, face: Face) -> tuple[Floats, Floats, Floats, Floats]:
-        """The texture with nothing hidden, the model's drawing of it, its grey code and its tone."""
+        """The texture with nothing hidden, its drawing, its grey parameters and its tone."""
         texture = self._map.read(picture, face)
         texture, known = mirror_filled(texture, self._visibility(picture, face, texture))
         grey, tone = self._fitted(self._map.levels(texture), self._map.levels(known)[:, 0])

@@ -75,6 +75,12 @@ class Network:
     def __call__(self, image: Array) -> Floats:
         return self.session.run(image)[0]
 
+    def lean(self) -> "Network":
+        """For this machine alone: without its float graph, if the integers run here."""
+        if self.quantised and self.session.drift is not None:
+            return Network(self.quantised.graph, self.quantised)
+        return self
+
     @cached_property
     def session(self) -> Session:
         provider = chosen_provider()

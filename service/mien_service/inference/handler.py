@@ -45,10 +45,10 @@ class JobHandler:
         database, version = Database(assignment.database), assignment.version
         with database.read() as connection:
             arrays = matrices.load(connection, version)
-        self._pipeline = pipeline = load_pipeline(arrays)
+        pipeline, networks = load_networks(load_pipeline(arrays), assignment.provider)
+        self._pipeline = pipeline
         self._uploads = Uploads()
         self._probes = ProbeReader(self._uploads, assignment.job_seconds)
-        networks = load_networks(pipeline, assignment.provider)
         self.follower = IndexFollower(
             database, version.name, pipeline.matcher, assignment.cache_bytes
         )
