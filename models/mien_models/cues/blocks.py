@@ -18,7 +18,7 @@ from mien_models.bundle.components import component
 from mien_models.numerics.compiling import kernel
 from mien_models.numerics.linear import dots
 
-ONE = 127
+ONE, SHORT_ONE = 127, 32767
 FRONTAL, TURNED = 28, 16
 """In degrees of yaw: a subject's frontal centroid has the photos up to the first, and their turned
 centroid those from the second."""
@@ -94,16 +94,19 @@ class BlockMetric:
         return _packed(centroid, np.abs(descriptors[:, -1].astype(int)).mean())
 
     @cached_property
-    def _projection(self) -> Floats:
-        return self.projection.astype(np.float32)
+    def _projection(self) -> Array:
+        """Each block's has a scale of its own, which its unit length undoes."""
+        peaks = np.abs(self.projection).max(axis=(1, 2), keepdims=True).astype(np.float32) + 1e-12
+        return _shorts(self.projection / peaks)
 
     @cached_property
-    def _reflection(self) -> Floats:
-        return self.reflection.astype(np.float32)
+    def _reflection(self) -> Array:
+        """At any scale, as the mirrored face is made a unit vector."""
+        return _shorts(self.reflection / np.float32(np.abs(self.reflection).max() + 1e-4))
 
     @cached_property
-    def _nuisance(self) -> Floats:
-        return self.nuisance.astype(np.float32)
+    def _nuisance(self) -> Array:
+        return _shorts(self.nuisance)
 
 
 @dataclass(frozen=True)
@@ -163,16 +166,21 @@ def _lengths(blocks: Floats) -> Floats:
     return np.asarray(np.sqrt(np.vecdot(blocks, blocks)))
 
 
+def _shorts(values: Array) -> Array:
+    """Values from -1 to 1 in 16 bits. Reading the matrices takes longer than multiplying them."""
+    return np.asarray(np.rint(values.astype(np.float32) * SHORT_ONE), np.int16)
+
+
 def _packed(parameters: Floats, yaw: float) -> Array:
     return np.asarray(np.rint(np.append(parameters * ONE, yaw)).clip(-ONE, ONE), np.int8)
 
 
 @kernel
-def _projected(matrices: Floats, blocks: Floats) -> Floats:
+def _projected(matrices: Array, blocks: Floats) -> Floats:
     result = np.empty(matrices.shape[:2], np.float32)
     for block in range(len(blocks)):
         for i, value in enumerate(dots(matrices[block], blocks[block])):
-            result[block, i] = value
+            result[block, i] = value / SHORT_ONE
     return result
 
 
@@ -189,13 +197,15 @@ def _visibility(blocks: Array) -> tuple[float, float]:
 
 
 @kernel
-def _without(vectors: Floats, nuisance: Floats) -> Floats:
+def _without(vectors: Floats, nuisance: Array) -> Floats:
     """Unit vectors. Each direction is read from memory once, for all of them."""
-    kept = vectors.copy()
+    kept, direction = vectors.copy(), np.empty(vectors.shape[1], np.float32)
     for row in range(len(nuisance)):
-        for vector, share in enumerate(dots(vectors, nuisance[row])):
+        for i in range(len(direction)):
+            direction[i] = np.float32(nuisance[row, i]) * np.float32(1 / SHORT_ONE)
+        for vector, share in enumerate(dots(vectors, direction)):
             for i in range(kept.shape[1]):
-                kept[vector, i] -= share * nuisance[row, i]
+                kept[vector, i] -= share * direction[i]
     for vector in range(len(kept)):
         gain = 1 / (np.sqrt(dots(kept, kept[vector])[vector]) + 1e-9)
         for i in range(kept.shape[1]):

@@ -31,7 +31,9 @@ SMALL_SCANNED_WIDTH, LONGEST_FINE_SCAN = 24, 960
 FAINT = 0.5
 """The share of the floor at which that scan proposes a face: covered ones score little there."""
 FIRST_SCAN = 1 / 10
-"""Of the longer side: faces from this width are sought first, but for in a turned picture."""
+"""Of the longer side: faces from this width are sought first in an upright portrait."""
+CAMERA_FRAME = 1200
+"""From this longer side, a picture's faces are as often narrower than that."""
 SCAN_STEP = 3
 WIDEST_FIRST_ZOOM = 10
 """A view around a hint that is coarser than this shows too little of most faces."""
@@ -66,8 +68,7 @@ class YuNetDetector:
     ) -> list[Face]:
         smallest, faces = narrowest(picture, min_face), list[Face]()
         usual = max(smallest, narrowest(picture, None))
-        first = 0 if isinstance(picture, TurnedPicture) else FIRST_SCAN
-        reach = max(smallest, first * max(picture.width, picture.height))
+        reach = _first_reach(picture, smallest)
         reach = min(reach, picture.once("first reach", lambda: reach))
         while True:
             for proposal in picture.once(("scan", reach), partial(self._scan, picture, reach)):
@@ -164,6 +165,13 @@ class YuNetDetector:
 
 def _widest(faces: list[Face]) -> float:
     return max((face.width for face in faces), default=0)
+
+
+def _first_reach(picture: Picture, smallest: float) -> float:
+    longer = max(picture.width, picture.height)
+    if isinstance(picture, TurnedPicture) or longer >= CAMERA_FRAME:
+        return max(smallest, narrowest(picture, None))
+    return max(smallest, FIRST_SCAN * longer)
 
 
 def _next_reach(reach: float, wanted: float) -> float:

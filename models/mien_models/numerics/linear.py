@@ -77,12 +77,12 @@ def blend(weights: Floats, rows: Floats) -> Floats:
 
 
 @kernel
-def dots(rows: Floats, x: Floats) -> Floats:
+def dots(rows: Array, x: Floats) -> Floats:
     """rows @ x"""
     y = np.empty(len(rows), np.float32)
     for row in range(len(rows)):
         total = np.float32(0)
         for column in range(len(x)):
-            total += rows[row, column] * x[column]
+            total += np.float32(rows[row, column]) * x[column]
         y[row] = total
     return y

@@ -49,7 +49,13 @@ class SpringDetector:
         self, picture: Picture, fitter: LandmarkFitter, min_face: float | None, share: float
     ) -> list[Face]:
         def search(smallest: float) -> list[Face]:
-            return largest_first(self._faces(picture, fitter, smallest, None), share)
+            # A search for narrower faces that was made already has found these too.
+            reach = min(smallest, picture.once("first springs", lambda: smallest))
+            faces = picture.once(
+                ("springs", reach), lambda: list(self._faces(picture, fitter, reach, None))
+            )
+            wide = (face for face in faces if reach == smallest or face.width >= LEEWAY * smallest)
+            return largest_first(wide, share)
 
         return self._large_first(search, picture, narrowest(picture, min_face), share)
 
