@@ -115,6 +115,7 @@ class BlockCue(ABC):
 
     name: ClassVar[str]
     needs_colour: ClassVar[bool] = False
+    runs_network: ClassVar[bool] = False
     metric: BlockMetric
     fusion_weight: float
     origin: float

@@ -22,6 +22,9 @@ class Cue(Protocol):
     @property
     def needs_colour(self) -> bool: ...
 
+    @property
+    def runs_network(self) -> bool: ...
+
     def describe(self, aligned: AlignedFace) -> Array: ...
 
     def merge(self, descriptors: Array) -> Array:

@@ -34,6 +34,7 @@ TIPPED_BACK = -0.25
 class EmbeddingCue:
     name: ClassVar[str] = "embedding"
     needs_colour: ClassVar[bool] = True
+    runs_network: ClassVar[bool] = True
     embedder: Embedder
     normaliser: ScoreNormaliser
     hyperplanes: Array
@@ -79,14 +80,14 @@ class EmbeddingCue:
 
         _, pitch = aligned.shape.turn(aligned.face.landmarks)
         occlusion = self._occlusion(aligned, pitch, embed)
-        tipped, blurred = self.least_quality
-        quality = np.interp(abs(pitch), self.pitch_range, (1, tipped))
-        quality *= np.interp(aligned.sharpness, self.sharpness_range, (blurred, 1))
         wanted = (occlusion if aligned.probe and each else each for each in Occlusion)
         vectors = np.array(list(map(embed, wanted)))
         if not aligned.probe:
             mirrored = self.embedder.embed(np.ascontiguousarray(cut(Occlusion.WHOLE)[:, ::-1]))
             vectors[Occlusion.WHOLE] = unit(vectors[Occlusion.WHOLE] + mirrored)
+        tipped, blurred = self.least_quality
+        quality = np.interp(abs(pitch), self.pitch_range, (1, tipped))
+        quality *= np.interp(aligned.sharpness, self.sharpness_range, (blurred, 1))
         return self._descriptor(occlusion, round(100 * quality), vectors)
 
     def merge(self, descriptors: Array) -> Array:

@@ -1,6 +1,8 @@
 """The stage that turns a fitted face into a template."""
 
+import threading
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, pairwise
@@ -9,6 +11,16 @@ from typing import Protocol
 from mien_models.appearance.aligned_face import AlignedFace
 from mien_models.bundle.components import component
 from mien_models.cues.cue import Cue
+
+
+class _Helper(threading.local):
+    """Each thread has one of its own, which shares its priority and ends with it."""
+
+    def __init__(self) -> None:
+        self.pool = ThreadPoolExecutor(1)
+
+
+_HELPER = _Helper()
 
 
 class Encoder(Protocol):
@@ -32,7 +44,18 @@ class CueEncoder:
         return any(cue.needs_colour for cue in self.cues)
 
     def encode(self, aligned: AlignedFace) -> bytes:
-        return b"".join(cue.describe(aligned).tobytes() for cue in self.cues)
+        """Somebody waits for a probe, so a second thread reads its appearance during a network."""
+
+        def describe(cues: Iterable[Cue]) -> dict[str, bytes]:
+            return {cue.name: cue.describe(aligned).tobytes() for cue in cues}
+
+        networks = [cue for cue in self.cues if cue.runs_network]
+        if aligned.probe and networks:
+            others = _HELPER.pool.submit(describe, [c for c in self.cues if not c.runs_network])
+            descriptors = describe(networks) | others.result()
+        else:
+            descriptors = describe(self.cues)
+        return b"".join(descriptors[cue.name] for cue in self.cues)
 
     @cached_property
     def spans(self) -> list[tuple[Cue, slice]]:

@@ -1,6 +1,7 @@
 """Which of onnxruntime's execution providers runs this process's networks."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 CPU = "CPUExecutionProvider"
 _SUFFIX = "ExecutionProvider"
@@ -37,6 +38,14 @@ def require_provider(name: str, offered: Sequence[str]) -> str:
         f"{', '.join(map(_short, offered))}. Install the build of onnxruntime that has it, such as "
         "onnxruntime-gpu or onnxruntime-openvino, and the drivers that it needs."
     )
+
+
+@contextmanager
+def starting(provider: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # onnxruntime's errors share no narrower base.
+        raise MissingProvider(f"{provider} cannot load the network here: {error}") from error
 
 
 def _short(name: str) -> str:

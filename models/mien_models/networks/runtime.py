@@ -12,7 +12,7 @@ import numpy as np
 from mien_models.arrays import Array, Floats
 from mien_models.bundle.components import component
 from mien_models.errors import ModelError
-from mien_models.networks.providers import CPU, chosen_provider, require_provider
+from mien_models.networks.providers import CPU, chosen_provider, require_provider, starting
 
 _FATAL_ONLY = 4
 
@@ -25,7 +25,8 @@ class Session:
     """
 
     def __init__(self, graph: bytes, provider: str = CPU, *, unsigned: bool = False) -> None:
-        with refusing("is not a usable ONNX graph"):
+        on_cpu = provider == CPU
+        with refusing("is not a usable ONNX graph") if on_cpu else starting(provider):
             self._session = _open(graph, provider, unsigned=unsigned)
             (source,) = self._session.get_inputs()
         require_provider(provider, self._session.get_providers())
