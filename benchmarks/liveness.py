@@ -34,9 +34,19 @@ VERDICTS = "live", "unsure", "spoof", "no face"
 CHANGES: dict[str, Callable[[Pixels], Pixels]] = {
     "a third of the size": lambda p: cv2.resize(p, None, None, 1 / 3, 1 / 3, cv2.INTER_AREA),
     "a quarter as bright": lambda p: p // 4,
+    "an eighth as bright": lambda p: p // 8,
+    "a quarter as bright, noise of 8": lambda p: noisy(p // 4, 8),
+    "half as bright, noise of 8": lambda p: noisy(p // 2, 8),
+    "half as bright, noise of 16": lambda p: noisy(p // 2, 16),
     "blurred": lambda p: cv2.GaussianBlur(p, (0, 0), 3),
     "grey": lambda p: np.dstack([cv2.cvtColor(p, cv2.COLOR_RGB2GRAY)] * 3),
 }
+
+
+def noisy(pixels: Pixels, deviation: float) -> Pixels:
+    noise = np.empty(pixels.shape, np.int16)
+    cv2.randn(noise, (0,) * 3, (deviation,) * 3)
+    return cv2.add(pixels, noise, dtype=cv2.CV_8U)
 
 
 def verdict(model: Pipeline, data: bytes) -> str:

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
+import cv2
 import numpy as np
 
-from mien_models.arrays import Pixels
 from mien_models.bundle.components import component
 from mien_models.bundle.kinds import Liveness, Obstacle
+from mien_models.checks.lighting import colour_variety, highlight, signal_to_noise
 from mien_models.imaging.picture import Picture
 from mien_models.landmarks.face import Face
 from mien_models.networks.minifasnet import MiniFasNet
@@ -17,6 +18,7 @@ ADVICE: dict[Obstacle, str] = {
     "too_close": "Step back from the camera.",
     "too_small": "Come closer to the camera.",
     "no_colour": "The camera sees no colour. Turn on a light.",
+    "too_dark": "It is too dark. Turn on a light.",
 }
 FOREHEAD = 0.1
 """Face widths by which the middle of a detector's box lies above that of the landmarks."""
@@ -43,7 +45,10 @@ class LivenessVerdict:
         return ADVICE[self.obstacle] if self.obstacle else None
 
 
-@component("liveness-check", "networks threshold sure min_size min_context min_colour")
+@component(
+    "liveness-check",
+    "networks threshold sure min_size min_context min_colour min_light? usual_light? min_signal?",
+)
 @dataclass(frozen=True)
 class LivenessCheck:
     networks: tuple[MiniFasNet, ...]
@@ -57,6 +62,11 @@ class LivenessCheck:
     """The picture's shorter side, in face widths. The networks read what is round a face."""
     min_colour: float = 1.5
     """By `colour_variety`."""
+    min_light: float = 32
+    usual_light: float = 100
+    """By `highlight`. A dimmer view is brightened to it: the networks take dim prints for live."""
+    min_signal: float = 6
+    """By `signal_to_noise`. The networks take noisy prints for live too."""
 
     def measure(self, picture: Picture, face: Face) -> LivenessEvidence:
         """The picture must be the whole frame, in colour if the camera gives any."""
@@ -69,9 +79,12 @@ class LivenessCheck:
         views = [network.view(picture, centre, face.width) for network in self.networks]
         if colour_variety(views[0]) < self.min_colour:
             return LivenessEvidence(0, "no_colour")
-        answers = []
+        light = highlight(views[0])
+        if light < self.min_light or signal_to_noise(views[0]) < self.min_signal:
+            return LivenessEvidence(0, "too_dark")
+        gain, answers = max(1, self.usual_light / light), []
         for network, view in zip(self.networks, views, strict=True):
-            answers.append(network(view))
+            answers.append(network(cv2.convertScaleAbs(view, alpha=gain)))
             if fmean(answers) >= self.sure:
                 return LivenessEvidence(self.sure)
         return LivenessEvidence(fmean(answers))
@@ -81,15 +94,3 @@ class LivenessCheck:
         if judged := [frame.log_odds for frame in frames if frame.obstacle is None]:
             return LivenessVerdict("live" if fmean(judged) >= self.threshold else "spoof")
         return LivenessVerdict("unsure", frames[-1].obstacle if frames else None)
-
-
-def colour_variety(view: Pixels) -> float:
-    """How far, in grey levels, the most colourful tenth of the pixels lies from a single tint.
-
-    An infra-red picture is grey, or nearly so.
-    """
-    colours = view[::2, ::2].reshape(-1, 3).astype(float)
-    colours -= colours.mean(axis=0)
-    _, axes = np.linalg.eigh(colours.T @ colours)
-    distances = np.sort(np.hypot(*(colours @ axes[:, :2]).T))
-    return float(distances[-len(distances) // 10])

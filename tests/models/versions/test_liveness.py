@@ -14,6 +14,8 @@ from mien_models.imaging.photo import DecodedPhoto
 from mien_models.versions.loading import load_pipeline
 from tests.support.hybrids import built
 
+NOISE = np.random.default_rng(0)
+
 
 def verdict(pixels):
     model = built("onnx")
@@ -41,6 +43,8 @@ def test_a_person_is_live_and_her_print_is_a_spoof():
         (lambda pixels: cv2.resize(pixels, (170, 170), interpolation=cv2.INTER_AREA), "too_small"),
         (lambda pixels: pixels[..., 1], "no_colour"),
         (lambda pixels: np.uint8(pixels[..., 1:2] * (1, 0.9, 0.97)), "no_colour"),
+        (lambda pixels: pixels // 8, "too_dark"),
+        (lambda pixels: np.uint8(pixels // 4 + NOISE.integers(0, 30, pixels.shape)), "too_dark"),
     ],
 )
 def test_a_face_that_cannot_be_judged_is_told_what_to_do(change, obstacle):
