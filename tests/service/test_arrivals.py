@@ -202,10 +202,12 @@ def test_failed_attempts_are_listed_by_their_nearest_subject_and_erased_with_the
     ada = enrolled(call)
     door = replace(call, key=replace(call.key, name="Front", scopes=["identify"]))
     near = [RankedSubject(ada, "Ada", None, 2.5, {})]
-    remember_attempt(door, "gym", "hybrid-1", 3, reason="no_face")
+    remember_attempt(door, "gym", "hybrid-1", 3, reason="no_face", door="Front")
     remember_attempt(door, "gym", "hybrid-1", 3, reason="spoof", ranking=near, door="Back")
     remember_attempt(call, "gym", "hybrid-1", 3, reason="no_one_close", ranking=near)
-    remember_attempt(door, "gym", "hybrid-1", 2, reason=None, decision="match", ranking=near)
+    remember_attempt(
+        door, "gym", "hybrid-1", 2, reason=None, decision="match", ranking=near, door="Front"
+    )
 
     def attempts(**filters):
         found = list_identifications(call, IdentificationQuery(**filters)).items

@@ -55,8 +55,9 @@ def remember(call: Call, answer: Identification, door: str | None = None) -> Non
         key_id=call.key.id,
         all_faces=answer.faces is not None,
         faces=faces,
+        door=door,
     )
-    _queue(call, record, door)
+    _queue(call, record)
 
 
 def remember_attempt(
@@ -75,8 +76,10 @@ def remember_attempt(
     named = ranking[0].subject_id if decision == "match" else None
     geometry = face.model_dump_json() if face else NO_FACE
     faces = [DecisionRecord(decision, named, geometry, _candidates(ranking), reason)]
-    record = ResultRecord(new_id(), model, collection, now(), threshold, call.key.id, False, faces)
-    _queue(call, record, door)
+    record = ResultRecord(
+        new_id(), model, collection, now(), threshold, call.key.id, False, faces, door
+    )
+    _queue(call, record)
 
 
 def read_identification(call: Call, result_id: str, collection: str | None) -> Identification:
@@ -117,10 +120,9 @@ def _candidates(ranking: Sequence[Candidate | RankedSubject]) -> list[CandidateR
     ]
 
 
-def _queue(call: Call, record: ResultRecord, door: str | None) -> None:
+def _queue(call: Call, record: ResultRecord) -> None:
     if call.service.cache.last().settings_of(record.collection).retention:
-        door = door or (call.key.name if call.key.is_door else None)
-        call.service.results.add(replace(record, door=door))
+        call.service.results.add(record)
 
 
 def _answer(record: ResultRecord) -> Identification:
