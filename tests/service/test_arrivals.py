@@ -2,6 +2,8 @@
 
 import io
 import json
+import subprocess
+import sys
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -38,6 +40,18 @@ from tests.support.results import add_arrivals
 from tests.support.server import eventually
 
 DAY = timedelta(days=1)
+DOOR = """
+import sys
+from mien_service.operations.arrivals import record_arrival
+from mien_service.operations.call import Call
+from mien_service.service import Service
+from mien_service.settings import Settings
+
+call = Call.local(Service(Settings(database_url=sys.argv[1])))
+for number in range(500):
+    if (receipt := record_arrival(call, "gym", sys.argv[2], f"Door {number}")).stored:
+        print(receipt.id, flush=True)
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -105,6 +119,20 @@ def test_replicas_that_see_somebody_at_once_store_one_arrival(call):
         receipts = list(threads.map(lambda one: record_arrival(one[0], "gym", one[1]), seen))
     assert sum(not receipt.repeat for receipt in receipts) == len(people)
     assert {receipt.id for receipt in receipts} == {one.id for one in listed(call)}
+
+
+def test_a_kill_loses_no_acknowledged_arrival_and_parts_none_from_its_event(call):
+    command = [sys.executable, "-c", DOOR, call.service.settings.database, enrolled(call)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as door:
+        acknowledged = [door.stdout.readline().strip() for _ in range(20)]
+        door.kill()
+        acknowledged += door.stdout.read().split()
+    with call.service.database.read() as connection:
+        stored, events = (
+            set(connection.scalars(sa.select(table.c.id)))
+            for table in (tables.arrivals, tables.events.deliveries)
+        )
+    assert set(acknowledged) <= stored == events
 
 
 @pytest.mark.parametrize("setting", ["keep_results_hours", "keep_arrivals_days"])
