@@ -26,7 +26,7 @@ class DecisionRecord:
     decision: Decision
     subject_id: str | None
     face: str
-    """Its geometry as JSON, or `NO_FACE`."""
+    """Its geometry, advice and receipt as JSON, or `NO_FACE`."""
     matches: list[CandidateRecord]
     reason: Reason | None = None
     subject: str | None = None

@@ -17,6 +17,7 @@ from mien_service.domain.results import (
 from mien_service.errors import NotFound
 from mien_service.operations.call import Call
 from mien_service.operations.replies import page_of, reply
+from mien_service.schemas.arrivals import Receipt
 from mien_service.schemas.faces import FoundFace
 from mien_service.schemas.fields import Page
 from mien_service.schemas.identifications import (
@@ -33,6 +34,13 @@ REPLICA_DELAY = 5 * result_queue.DELAY
 """Seconds that a result is waited for, in case another replica is about to write it."""
 
 
+class _StoredFace(FoundFace):
+    """With the parts of an answer that no list filters by."""
+
+    advice: str | None = None
+    arrival: Receipt | None = None
+
+
 def remember(call: Call, answer: Identification, door: str | None = None) -> None:
     """Queue the answer for the database, without its names."""
     assert answer.threshold is not None
@@ -40,7 +48,9 @@ def remember(call: Call, answer: Identification, door: str | None = None) -> Non
         DecisionRecord(
             seen.decision,
             seen.subject_id,
-            seen.face.model_dump_json(),
+            _StoredFace(
+                **dict(seen.face), advice=seen.advice, arrival=seen.arrival
+            ).model_dump_json(exclude_none=True),
             _candidates(seen.matches or []),
             seen.reason,
         )
@@ -125,13 +135,16 @@ def _queue(call: Call, record: ResultRecord) -> None:
         call.service.results.add(record)
 
 
+def _sighting(seen: DecisionRecord) -> Sighting:
+    stored = _StoredFace.model_validate_json(seen.face)
+    face = reply(FoundFace, stored)
+    return reply(Sighting, seen, face=face, advice=stored.advice, arrival=stored.arrival)
+
+
 def _answer(record: ResultRecord) -> Identification:
     if record.faces[0].face == NO_FACE:
         raise NotFound("unknown_identification", "This attempt had no face, and so no answer.")
-    faces = [
-        reply(Sighting, seen, face=FoundFace.model_validate_json(seen.face))
-        for seen in record.faces
-    ]
+    faces = list(map(_sighting, record.faces))
     return reply(
         Identification, record, **dict(faces[0]), faces=faces if record.all_faces else None
     )
