@@ -9,6 +9,7 @@ import { attempt } from "../ui/feedback.js";
 import { choice, DATE, field } from "../ui/forms.js";
 import { personPicker } from "../ui/person-picker.js";
 import { button } from "../ui/widgets.js";
+import { doorNames } from "./doors.js";
 
 export class ActivityFilters {
   #since;
@@ -74,6 +75,9 @@ export class ActivityFilters {
 
   async #listDoors(signal) {
     const { items } = await inCollection("GET", "doors", { signal });
-    this.#door.append(...items.map(({ door }) => h("option", { value: door }, door)));
+    // That list lacks a door that has never recognised anybody, whose attempts matter most.
+    const keys = session.managesServer ? await doorNames(signal) : [];
+    const names = [...new Set([...items.map(({ door }) => door), ...keys])].sort();
+    this.#door.append(...names.map((name) => h("option", { value: name }, name)));
   }
 }

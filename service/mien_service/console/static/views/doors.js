@@ -37,6 +37,12 @@ export function doorsView({ signal }) {
   return card({ title: "Door keys", purpose, tools }, livenessWarning(signal), doors.element);
 }
 
+/** The names of the doors' keys that are in use. */
+export async function doorNames(signal) {
+  const { items } = await call("GET", "keys", { signal });
+  return items.filter((key) => key.is_door && !key.revoked_at).map(({ name }) => name);
+}
+
 function livenessWarning(signal) {
   const place = stack();
   const remedy = [" To get one, add hybrid under ", link("models", "Models"), "."];

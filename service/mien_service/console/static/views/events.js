@@ -11,6 +11,7 @@ import { checkbox, field, fieldRow } from "../ui/forms.js";
 import { copyable, showOnce } from "../ui/secrets.js";
 import { PagedTable } from "../ui/table.js";
 import { actions, badge, button, card, muted, rowButton, strong } from "../ui/widgets.js";
+import { doorNames } from "./doors.js";
 
 const POLL_MS = 5000;
 const EVENTS = { arrival: "arrivals", unknown: "unknown visits", spoof: "spoofs" };
@@ -114,7 +115,7 @@ async function add({ path, noun, example, fields }) {
       await collectionChoice(""),
       field("Door", { name: "door", maxlength: 200, placeholder: "All doors", list: "doors" }),
     ),
-    await doorNames(),
+    await doorSuggestions(),
     checkbox("Also send unknown visits", { name: "unknown" }),
     checkbox("Also send spoofs", { name: "spoof" }),
     checkbox(
@@ -128,13 +129,9 @@ async function add({ path, noun, example, fields }) {
 }
 
 /** Suggestions only: a camera may give its door another name than its key's. */
-async function doorNames() {
-  const doors = (await call("GET", "keys")).items.filter((key) => key.is_door && !key.revoked_at);
-  return h(
-    "datalist",
-    { id: "doors" },
-    doors.map(({ name }) => h("option", { value: name })),
-  );
+async function doorSuggestions() {
+  const options = (await doorNames()).map((value) => h("option", { value }));
+  return h("datalist", { id: "doors" }, options);
 }
 
 async function test(path, title) {

@@ -38,7 +38,7 @@ export function modelsView({ signal }) {
     const { items } = await call("GET", "models", { signal });
     // Progress alone is updated in place, so that a poll does not take the keyboard's focus away.
     const states = JSON.stringify(items.map((version) => ({ ...version, progress: null })));
-    if (states !== drawn) draw(items);
+    if (states !== drawn) draw(items.toReversed().sort(activeFirst));
     drawn = states;
     for (const version of items)
       fill(meters.get(version.name), version.state !== "retired" && meter(version.progress));
@@ -67,6 +67,8 @@ export function modelsView({ signal }) {
   const purpose = "A new version learns everybody from their stored faces. Nobody enrols again.";
   return [card({ title: "Models", purpose, tools }, errors), list];
 }
+
+const activeFirst = (a, b) => (b.state === "active") - (a.state === "active");
 
 function controls(version, active, act) {
   const { name, state, pinned } = version;
@@ -99,7 +101,7 @@ function versionCard(version, meter, buttons) {
       Networks:
         networks.length > 0 &&
         networks.map(({ name, graph, provider }) =>
-          paragraph(`${name}: ${graph} graph, on ${provider}`),
+          paragraph(`${name}: ${graph}, on ${provider.replace("ExecutionProvider", "")}`),
         ),
       Added: day(version.created_at),
       Licence: version.licence,
