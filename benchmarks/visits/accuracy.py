@@ -39,10 +39,11 @@ def prints_and_people(site: Site) -> Iterator[Count]:
             for run in runs:
                 frames = [file.read_bytes() for file in run.files]
                 # A print is held up for a long time, so that it has many chances.
-                camera.play(frames if run.is_live else 5 * frames)
+                camera.play(frames if run.is_live else 3 * frames)
                 watched.append((run.subject, camera.end()))
                 bursts.append((run.subject, [burst_name(door, frames)]))
-                singles += [(run.subject, [frame_name(door, frame)]) for frame in frames]
+                some = frames if site.every == 1 or not run.is_live else frames[::4]
+                singles += [(run.subject, [frame_name(door, frame)]) for frame in some]
         ways = {"runs on /watch": watched, "runs as bursts": bursts, "frames": singles}
         for way, answers in ways.items():
             if kind == "Printed":

@@ -11,7 +11,8 @@ import numpy as np
 
 from benchmarks.opencv_recipe import Recipe
 from benchmarks.visits.footage import FULL_HD, WEBCAM, Person, jpegs, through_h264, walking
-from benchmarks.visits.site import Site, frame_name
+from benchmarks.visits.site import Site
+from tests.support.api import ok
 
 VISIT = np.concatenate([np.geomspace(90, 150, 20), np.full(30, 150)])
 """Five seconds: the person walks up, and stays."""
@@ -44,12 +45,18 @@ def frames(site: Site, peer: Recipe) -> Iterator[Ratio]:
 
 
 def liveness(site: Site) -> Iterator[Ratio]:
-    photos = [trial.image.read_bytes() for trial in site.sample("muct", "probe", 400)]
-    doors, spent = {live: site.door(live=live) for live in (True, False)}, {True: 0.0, False: 0.0}
-    for start in range(0, len(photos), 20):
-        for live, door in doors.items():
-            some = photos[start : start + 20]
-            spent[live] += _spent(site, lambda: [frame_name(door, photo) for photo in some])  # noqa: B023
+    """With an administrator's key, so that no arrival's time is in either figure."""
+    photos = [trial.image.read_bytes() for trial in site.sample("muct", "probe", 450)]
+    api, spent = site.server.api(), {True: 0.0, False: 0.0}
+
+    def identify(some: list[bytes], live: bool) -> None:
+        for photo in some:
+            ok(api.identify(photo, require_live=live))
+
+    identify(photos, True)  # What is computed once for each subject must fall to neither.
+    for start in range(0, len(photos), 14):
+        for live in spent:
+            spent[live] += _spent(site, partial(identify, photos[start : start + 14], live))
     what = "/identify with liveness, and without"
     yield Ratio(what, spent[True] / len(photos), spent[False] / len(photos), 1.4)
 

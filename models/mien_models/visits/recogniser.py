@@ -1,7 +1,7 @@
 """What one frame shows of one face."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 
 import cv2
@@ -56,6 +56,8 @@ class Recogniser:
     """With a collection, or with one claimed subject."""
     require_live: bool = False
     allow_unsure: bool = False
+    admitted: Collection[str] = ()
+    """The ids of the subjects who have passed the liveness check in their open visit."""
     unfiltered: Detections | None = None
     """The frame as it came, if faces are read in a filtered copy. Liveness is read in it."""
 
@@ -66,12 +68,13 @@ class Recogniser:
         verdict, supports, liveness = self.verdict(template), None, None
         if verdict.ranking and verdict.ranking[0].score >= SUPPORT * self.threshold():
             supports = verdict.ranking[0].subject_id
-            if self.require_live and pipeline.liveness:
+            if self.require_live and pipeline.liveness and supports not in self.admitted:
                 raw = self.unfiltered or found
                 there = in_photo.moved(raw.to_photo.inverse()) if self.unfiltered else face
                 liveness = pipeline.liveness.measure(raw.picture, there)
         flaw = None if verdict.named else self._flaw(aligned)
-        return Observation(in_photo, template, _quality(aligned), flaw, verdict, supports, liveness)
+        kept = replace(in_photo, detected_points={})  # It is pickled with every frame.
+        return Observation(kept, template, _quality(aligned), flaw, verdict, supports, liveness)
 
     def threshold(self, share: float = 1) -> float:
         return threshold(share * self.search.max_fpir)

@@ -22,7 +22,7 @@ ABOVE, HEAD, SHOULDERS = 2, 1.3, 2.2
 MOTION_EVERY = 0.39
 SMALL_EVERY = {False: 0.49, True: 1.99}
 """By whether anybody is followed. Small faces cost most of a scan."""
-AT_LEAST_EVERY = 3.99
+AT_LEAST_EVERY = 9.99
 
 
 class ScanSchedule:
@@ -31,11 +31,14 @@ class ScanSchedule:
     def __init__(self, min_face: float | None) -> None:
         self._min_face = min_face
         self._checked = self._small_scanned = -math.inf
+        self._small_owed = False
+        """The last scan passed over small faces, so one may have come unseen."""
         self._cells: Pixels = np.zeros(0, np.uint8)
         """At the last scan. Those that showed a followed person are 0."""
 
     def is_due(self, frame: FrameReader, now: float, tracks: Sequence[Track]) -> bool:
-        if not tracks or now >= self._small_scanned + AT_LEAST_EVERY:
+        pause = SMALL_EVERY[True] if self._small_owed else AT_LEAST_EVERY
+        if not tracks or now >= self._small_scanned + pause:
             return True
         if now < self._checked + MOTION_EVERY:
             return False
@@ -51,8 +54,10 @@ class ScanSchedule:
         """For a scan that begins now."""
         smallest = self._min_face or max(SMALLEST, SMALL * frame.longer)
         if now < self._small_scanned + SMALL_EVERY[following]:
-            return max(smallest, sought(frame.longer, None))
-        self._small_scanned = now
+            large = max(smallest, sought(frame.longer, None))
+            self._small_owed = large > smallest
+            return large
+        self._small_scanned, self._small_owed = now, False
         return smallest
 
     def note_scan(self, frame: FrameReader, now: float, tracks: Sequence[Track]) -> None:

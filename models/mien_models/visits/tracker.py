@@ -5,7 +5,7 @@ in which faces are detected, and those that are new, changed or due are describe
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from mien_models.detection.detections import Detections, FaceQuery
 from mien_models.imaging.photo import Photo
@@ -129,6 +129,8 @@ class Tracker:
                 unplaced += near
         for each in unplaced:
             each.in_view = False
+        admitted = [each.visit.admitted.subject_id for each in doubted if each.visit.admitted]
+        recogniser = replace(recogniser, admitted=admitted)
         seen = [recogniser.observe(one, one.faces[0]) for one in wanted]
         described = self._associate(frame, seen, recogniser)
         if scan:

@@ -18,6 +18,8 @@ from mien_service.images import encode_jpeg
 from mien_service.inference.results import FaceDetails, FaceOutline, IdentifiedFace, Outcome
 from mien_service.storage.faces import Crop
 
+SHOW_YOUR_FACE = "Show your own face to the camera, not a picture of it."
+FACE_THE_CAMERA = "Face the camera."
 CROP_MARGIN = 0.6
 """On each side, in widths of the face."""
 
@@ -47,12 +49,13 @@ def outcome_of(finding: Finding) -> Outcome:
     if finding.admitted:
         return Outcome("match", finding.admitted, liveness)
     if checked and checked.liveness != "live":
-        advice = checked.advice or "Show your own face to the camera, not a picture of it."
+        otherwise = SHOW_YOUR_FACE if checked.liveness == "spoof" else FACE_THE_CAMERA
+        advice = checked.advice or otherwise
         return Outcome("unknown", None, liveness, checked.liveness, advice)
     if decision == "ambiguous":
         return Outcome(decision, reason="several_close", advice=finding.flaw)
     if finding.flaw or decision == "match":
-        return Outcome("unknown", reason="poor_photo", advice=finding.flaw or "Face the camera.")
+        return Outcome("unknown", reason="poor_photo", advice=finding.flaw or FACE_THE_CAMERA)
     return Outcome(decision, reason="no_one_close")
 
 
