@@ -39,7 +39,7 @@ def prints_and_people(site: Site) -> Iterator[Count]:
             for run in runs:
                 frames = [file.read_bytes() for file in run.files]
                 # A print is held up for a long time, so that it has many chances.
-                camera.play(frames if run.is_live else 3 * frames)
+                camera.play(frames if run.is_live else 5 * frames)
                 watched.append((run.subject, camera.end()))
                 bursts.append((run.subject, [burst_name(door, frames)]))
                 some = frames if site.every == 1 or not run.is_live else frames[::4]
