@@ -41,7 +41,7 @@ def test_an_identify_key_can_only_ask(api, with_key, collection):
         if path not in KEYLESS | FOR_IDENTIFY_SCOPE:
             assert refusal(kiosk.request(method, path.replace("{name}", "x")))[0] == 403, path
     answer = ok(kiosk.identify(photo(0)))
-    assert answer["subject"] == "Ada" and answer.pop("arrival")["stored"]
+    assert answer["subject"] == "Ada" and answer["arrival"]["stored"]
     assert refusal(kiosk.identify(photo(0), model=answer["model"])) == (403, "missing_scope")
     assert ok(kiosk.get("/models/active"))["progress"] is None
     path = f"/identifications/{answer['id']}"
