@@ -12,6 +12,7 @@ from mien_models.errors import PhotoRefused
 from mien_models.imaging.photo import DecodedPhoto
 from mien_models.imaging.picture import Picture, TurnedPicture
 from mien_models.matching.search import Search
+from mien_models.networks.yunet import YuNet
 from mien_models.numerics.procrustes import Similarity
 from mien_models.versions.loading import load_shipped
 from mien_service.images import Photo, encode_jpeg
@@ -95,6 +96,33 @@ def test_a_large_upright_face_takes_one_search(model):
     photo, _ = frame(UHD, (0, 1500, 400, 1000))
     assert len(PhotoSearch(photo, find, 112, False)(FaceQuery()).faces) == 1
     assert searched == [(960, 540)]
+
+
+@pytest.mark.parametrize("placed", [[], [(0, 1300, 700, 120)]], ids=["faceless", "one face"])
+def test_a_camera_s_frame_is_decoded_once_and_no_view_is_scanned_twice(placed, monkeypatch):
+    model, decoded, views, scan = built("onnx"), [], [], YuNet.__call__
+
+    class Counted(Photo):
+        def decode(self, reduce, colour):
+            decoded.append(reduce)
+            return super().decode(reduce, colour)
+
+    def counted(network, picture, view, *rest):
+        views.append((picture, view))
+        return scan(network, picture, view, *rest)
+
+    monkeypatch.setattr(YuNet, "__call__", counted)
+    found = model.detect(Counted(frame(FULL_HD, *placed)[0].data), FaceQuery(), or_none=True)
+    assert (len(found.faces), decoded) == (len(placed), [1])
+    assert len(views) == len(set(views)) > 0
+
+
+@pytest.mark.parametrize(("size", "width"), [((1280, 720), 80), (FULL_HD, 100), (UHD, 200)])
+def test_a_turned_face_is_found_from_the_documented_size(model, size, width):
+    (face,) = model.detect(DecodedPhoto(PORTRAIT), FaceQuery()).faces
+    scene = faces.scene(size, (encode_jpeg(PORTRAIT), 700, 300, width / face.width), format="JPEG")
+    found = model.detect(turned(Photo(scene).decode()[0], 1), FaceQuery())
+    assert (len(found.faces), abs(found.clockwise)) == (1, 90)
 
 
 def test_a_photo_that_cannot_be_decoded_larger_is_searched_once(model):

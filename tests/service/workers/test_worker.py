@@ -2,7 +2,7 @@ import os
 import signal
 import time
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import psutil
 import pytest
@@ -64,3 +64,18 @@ def test_a_stuck_or_frozen_worker_is_replaced(supervised):
         (child,) = (p for p in psutil.Process().children() if "workers.child" in str(p.cmdline()))
         child.send_signal(signal.SIGSTOP)
         eventually(lambda: not child.is_running())
+
+
+def test_a_worker_that_had_to_compile_is_renewed_once(supervised, monkeypatch):
+    greeted, greeting_of = [], Worker._greeting_of
+
+    def always_compiled(worker, process):
+        greeted.append(process.pid)
+        return replace(greeting_of(worker, process), compiled=True)
+
+    monkeypatch.setattr(Worker, "_greeting_of", always_compiled)
+    with supervised() as worker:
+        eventually(lambda: worker.ready)
+        assert worker.run(HARMLESS).faces
+        assert [psutil.pid_exists(pid) for pid in greeted] == [False, True]
+        assert worker.restarts == 0
