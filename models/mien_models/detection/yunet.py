@@ -1,6 +1,7 @@
 """Detection by YuNet: a coarse scan proposes faces, and a closer look and the fit confirm them."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -35,6 +36,8 @@ FIRST_SCAN = 1 / 10
 CAMERA_FRAME = 1200
 """From this longer side, a picture's faces are as often narrower than that."""
 SCAN_STEP = 3
+CROWD = 8
+"""From so many proposals, two threads confirm them if every face is wanted."""
 WIDEST_FIRST_ZOOM = 10
 """A view around a hint that is coarser than this shows too little of most faces."""
 CLOSE_WIDTH, CLOSE_SIDE = 64, 128
@@ -70,13 +73,22 @@ class YuNetDetector:
         usual = max(smallest, narrowest(picture, None))
         reach = _first_reach(picture, smallest)
         reach = min(reach, picture.once("first reach", lambda: reach))
+
+        def confirmed(proposal: Detection) -> Face | None:
+            return picture.once(proposal, partial(self._confirmed, picture, fitter, proposal))
+
         while True:
-            for proposal in picture.once(("scan", reach), partial(self._scan, picture, reach)):
-                if proposal.width < max(LEEWAY * smallest, share * _widest(faces)):
+            scanned = picture.once(("scan", reach), partial(self._scan, picture, reach))
+            proposals = [each for each in scanned if each.width >= LEEWAY * smallest]
+            if share == 0 and len(proposals) >= CROWD:
+                new = (p for p in proposals if not any(face.holds(p.centre) for face in faces))
+                with ThreadPoolExecutor(2) as pool:
+                    list(pool.map(confirmed, new))
+            for proposal in proposals:
+                if proposal.width < share * _widest(faces):
                     break
                 if not any(face.holds(proposal.centre) for face in faces):
-                    confirm = partial(self._confirmed, picture, fitter, proposal)
-                    face = picture.once(proposal, confirm)
+                    face = confirmed(proposal)
                     faces += [face] if face and not any(map(face.overlaps, faces)) else []
             wanted = max(smallest, share * _widest(faces))
             if wanted >= reach:
