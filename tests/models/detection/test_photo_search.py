@@ -120,8 +120,10 @@ def test_a_camera_s_frame_is_decoded_once_and_no_view_is_scanned_twice(placed, m
 @pytest.mark.parametrize(("size", "width"), [((1280, 720), 80), (FULL_HD, 100), (UHD, 200)])
 def test_a_turned_face_is_found_from_the_documented_size(model, size, width):
     (face,) = model.detect(DecodedPhoto(PORTRAIT), FaceQuery()).faces
-    scene = faces.scene(size, (encode_jpeg(PORTRAIT), 700, 300, width / face.width), format="JPEG")
-    found = model.detect(turned(Photo(scene).decode()[0], 1), FaceQuery())
+    head = cv2.resize(PORTRAIT, None, fx=width / face.width, fy=width / face.width)
+    scene = np.full((*size[::-1], 3), 110, np.uint8)
+    scene[300 : 300 + head.shape[0], 700 : 700 + head.shape[1]] = head
+    found = model.detect(turned(scene, 1), FaceQuery())
     assert (len(found.faces), abs(found.clockwise)) == (1, 90)
 
 
