@@ -18,6 +18,9 @@ from tests.support.api import ok
 from tests.support.faces import blank, photo
 
 NAME = "Name or staff number"
+NOTE_TRACK = """addEventListener("playing", ({ target }) => {
+    [window.track] = target.srcObject.getTracks();
+}, true)"""
 
 
 def test_dropped_photos_are_judged_before_anything_is_stored(page, visit, expect, admin, client):
@@ -76,13 +79,12 @@ def test_a_name_in_use_is_told_and_can_be_corrected(page, visit, expect, key_for
 
 def test_the_webcam_takes_three_poses_by_itself(page, visit, expect, client, webcam):
     webcam(photo(0, 0), photo(0, 1), photo(0, 3))
+    page.add_init_script(NOTE_TRACK)
     visit("enrol")
     press(page, "Webcam")
-    expect(page.locator(".tile")).to_have_count(1)
-    track = page.locator("video").evaluate_handle("video => video.srcObject.getTracks()[0]")
     expect(page.locator(".verdict")).to_have_text(["Good"] * 3)
     expect(page.locator("video")).to_have_count(0)
-    assert track.evaluate("track => track.readyState") == "ended"
+    assert page.evaluate("track.readyState") == "ended"
     fill(page, {NAME: HOSTILE_NAME})
     press(page, "Enrol")
     expect(page.get_by_role("note")).to_contain_text(f"{HOSTILE_NAME} is enrolled")

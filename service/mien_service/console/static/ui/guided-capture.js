@@ -79,13 +79,13 @@ export async function guideCapture(place, keep, signal) {
 /** Watch until a photo of the pose is kept. Returns its yaw. */
 async function capture(pose, { video, say, shoot, signal }) {
   let previous;
-  let deadline = Date.now() + PATIENCE_MS;
+  let deadline;
   while (true) {
     const frame = await frameOf(video);
     const analysis = await call("POST", "analyse", { form: { image: frame }, signal });
     const [face] = analysis.faces;
     const fault = faultOf(analysis);
-    if (fault) deadline = Date.now() + PATIENCE_MS;
+    if (fault || !previous) deadline = Date.now() + PATIENCE_MS;
     const advice = fault ?? (Date.now() < deadline ? improvementTo(face, pose) : null);
     if (advice || !isStill(face, previous)) {
       say(advice ?? "Hold still");
