@@ -66,19 +66,25 @@ def walking(
     size: tuple[int, int],
     widths: Iterable[float],
     rng: np.random.Generator,
+    *,
+    fixed_wall: bool = False,
 ) -> Iterator[Pixels]:
-    """Side by side and swaying, with faces of about these widths, before a fixed camera.
+    """Side by side and swaying, with faces of about these widths.
 
-    The wall behind each is their photo's edge, drawn out and blurred.
+    A photo's edge is drawn out to fill the frame. Before a `fixed_wall`, only the photo moves, as
+    only a person would; but its outline then shows, as a print's does.
     """
     lane = size[0] // len(people), size[1]
-    figures = [_Figure(person, lane, rng.uniform(0, 2 * np.pi)) for person in people]
+    figures = [_Figure(person, lane, rng.uniform(0, 2 * np.pi), fixed_wall) for person in people]
     for number, width in enumerate(widths):
         yield _noisy(cv2.hconcat([each.at(number, width) for each in figures]), SENSOR_NOISE, rng)
 
 
 class _Figure:
-    def __init__(self, person: Person, lane: tuple[int, int], phase: float) -> None:
+    def __init__(
+        self, person: Person, lane: tuple[int, int], phase: float, fixed_wall: bool
+    ) -> None:
+        self._fixed_wall = fixed_wall
         self._person, self._lane, self._phase = person, lane, phase
         self._photos = list(map(read, person.files))
         height, width = self._photos[0].shape[:2]
@@ -97,6 +103,8 @@ class _Figure:
         placing = cv2.getRotationMatrix2D(self._nose, 4 * np.sin(sway), zoom)
         step = 0.2 * width * np.sin(sway), 0.08 * width * np.sin(2 * sway)
         placing[:, 2] += np.divide(self._lane, 2) + step - self._nose
+        if not self._fixed_wall:
+            return cv2.warpAffine(photo, placing, self._lane, borderMode=cv2.BORDER_REPLICATE)
         figure, opacity = (
             cv2.warpAffine(each, placing, self._lane) for each in (photo, self._opacity)
         )

@@ -35,7 +35,9 @@ def frames(site: Site, peer: Recipe) -> Iterator[Ratio]:
             own, others = [], []
             with site.camera(live=True) as camera:
                 for trial in site.sample("muct", role, 16):
-                    pictures = walking([Person.of(trial, "muct")], size, VISIT, rng)
+                    pictures = walking(
+                        [Person.of(trial, "muct")], size, VISIT, rng, fixed_wall=True
+                    )
                     visit = list(jpegs(through_h264(pictures)))
                     own.append(_spent(site, partial(camera.play, visit)) / len(visit))
                     camera.end()

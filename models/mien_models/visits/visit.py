@@ -22,6 +22,8 @@ SINGLES_SHARE = 0.25
 """Of a test's `max_fpir`: what the frames have between them, each on its own. One sharp frame can
 say more than its fusion with blurred ones."""
 LIVENESS_FRAMES = 10
+SUPERSEDED = 0.7
+"""Liveness at under this share of a face's present width is forgotten: it says less."""
 CONVINCING, ENOUGH_FRAMES = 3, 3
 """While more frames may come, a live face needs so many log-odds to spare, or so many frames."""
 
@@ -45,6 +47,13 @@ class _Sample:
     score: float
 
 
+@dataclass(frozen=True)
+class _LivenessSample:
+    subject_id: str | None
+    width: float
+    evidence: LivenessEvidence
+
+
 class Visit:
     """It holds templates and scores, and no pixels."""
 
@@ -55,14 +64,17 @@ class Visit:
         self.was_clear = False
         """One of its frames was not poor."""
         self._samples = deque[_Sample](maxlen=frames)
-        self._liveness = deque[tuple[str | None, LivenessEvidence]](maxlen=LIVENESS_FRAMES)
+        self._liveness = list[_LivenessSample]()
 
     def add(self, seen: Observation, recogniser: Recogniser) -> None:
         self.observations += 1
         self.was_clear |= not seen.poor
         self._samples.append(_Sample(seen.template, seen.quality, seen.score))
         if seen.liveness:
-            self._liveness.append((seen.supports, seen.liveness))
+            least = 0 if seen.liveness.obstacle else SUPERSEDED * seen.face.width
+            kept = [each for each in self._liveness if each.width >= least]
+            kept.append(_LivenessSample(seen.supports, seen.face.width, seen.liveness))
+            self._liveness = kept[-LIVENESS_FRAMES:]
         best = max(map(attrgetter("quality"), self._samples))
         if seen.quality == best:
             self._best = seen
@@ -76,7 +88,7 @@ class Visit:
         admitted, liveness = verdict.named, None
         if admitted and recogniser.require_live and check:
             # A live face must not vouch for a picture of somebody else.
-            own = [frame for shown, frame in self._liveness if shown == admitted.subject_id]
+            own = [e.evidence for e in self._liveness if e.subject_id == admitted.subject_id]
             liveness = check.judge(own)
             excused = liveness.liveness == "unsure" and recogniser.allow_unsure and own
             admitted = admitted if liveness.liveness == "live" or excused else None
@@ -85,7 +97,7 @@ class Visit:
     def is_convincing(self, recogniser: Recogniser) -> bool:
         """Whether a further frame is unlikely to overturn a verdict of `live`."""
         check = recogniser.pipeline.liveness
-        judged = [frame.log_odds for _, frame in self._liveness if frame.obstacle is None]
+        judged = [e.evidence.log_odds for e in self._liveness if e.evidence.obstacle is None]
         if not (check and recogniser.require_live and 0 < len(judged) < ENOUGH_FRAMES):
             return True
         return sum(judged) - len(judged) * check.threshold >= CONVINCING
