@@ -16,12 +16,14 @@ from mien_service.cli.paths import FILE, NEW_FILE
 @click.command(help=__doc__)
 @click.argument("embedder", type=FILE)
 @click.argument("target", type=NEW_FILE)
-def main(embedder: Path, target: Path) -> None:
+@click.option("--odd", is_flag=True, help="Keep the other half.")
+def main(embedder: Path, target: Path, odd: bool) -> None:
     model = onnx.load(embedder)
     output = model.graph.output[0]
     width = output.type.tensor_type.shape.dim[1]
     width.dim_value //= 2
-    model.graph.initializer.append(numpy_helper.from_array(2 * np.arange(width.dim_value), "kept"))
+    kept = 2 * np.arange(width.dim_value) + odd
+    model.graph.initializer.append(numpy_helper.from_array(kept, "kept"))
     model.graph.node.append(helper.make_node("Gather", [output.name, "kept"], ["half"], axis=1))
     output.name = "half"
     onnx.save(model, target)

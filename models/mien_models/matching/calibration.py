@@ -14,15 +14,14 @@ from mien_models.numerics.tails import normal_deviate, normal_log_odds
 
 FITTED_TAIL = 0.001
 """The share of strangers' pairs at which the normal curve is made to fit."""
-LEAST_SPREAD = 0.92
-"""The calibration faces are too few to be believed if they show a narrower spread."""
 SAME_PERSON = 3
 """In deviations above the prior level: two subjects so alike are taken for one person."""
 
 
 @component(
     "calibration",
-    "neighbours most_trust prior_level prior_people spread doubt drift alike candidate_share",
+    "neighbours most_trust prior_level prior_people spread doubt drift alike candidate_share "
+    "known_trust?",
 )
 @dataclass(frozen=True)
 class Calibration:
@@ -50,6 +49,8 @@ class Calibration:
     """The least and the greatest bar for the evidence between two photos of one person."""
     candidate_share: float = 0.4
     """Of the level that is read. The rest comes from the probe's runners-up."""
+    known_trust: float = 1
+    """From this share on, no doubt is added: `spread` was measured with levels no better known."""
 
     def scores(
         self, evidence: Floats, neighbours: Floats, population: int, count: int
@@ -67,12 +68,12 @@ class Calibration:
         )
         if len(neighbours) > twice:
             others = population - 1 - twice
-            trust = self.most_trust * others / (others + self.prior_people)
+            trust = self._trust(others)
             runners_up = self._level(evidence[twice:], others + 1, skip=1)
             seen = self._mixed(runners_up, self._level(neighbours[twice:], others))
             level += trust * (float(seen) - level)
         level += self.drift * max(0, math.log10(population / 100))
-        deviation = math.sqrt(self.spread**2 + self.doubt * (1 - trust))
+        deviation = math.sqrt(self.spread**2 + self.doubt * max(0, 1 - trust / self.known_trust))
         # The odds, not the chance, so that low scores keep their order too.
         return [
             normal_log_odds((value - level) / deviation) - math.log10(population)
@@ -80,21 +81,23 @@ class Calibration:
         ]
 
     def fitted(self, evidence: Floats, strangers: Array, galleries: Iterable[Indices]) -> Self:
-        """With the spread that is left once the levels are known.
+        """With the spread that is left once the levels are known, if that is wider than its own.
 
         `evidence` is of unit deviation, between every two of some photos. `strangers` says which
         pairs show different people, and each gallery lists one photo of each person.
         """
-        residuals = []
+        residuals, people = [], 0
         for gallery in galleries:
             apart = strangers[:, gallery]
             falling = -np.sort(np.where(apart, -evidence[:, gallery], np.inf))
             levels = self._level(falling, int(apart.sum(axis=1).min()), skip=1)
             residual = evidence[:, gallery] - self._mixed(levels[:, None], levels[gallery])
             residuals.append(residual[apart])
+            people = max(people, len(gallery))
         tail = np.quantile(np.concatenate(residuals), 1 - FITTED_TAIL)
-        spread = max(LEAST_SPREAD, float(tail) / normal_deviate(FITTED_TAIL))
-        return replace(self, spread=spread, doubt=self.doubt + max(0, 1 - spread**2))
+        spread = max(self.spread, float(tail) / normal_deviate(FITTED_TAIL))
+        doubt = self.doubt + max(0, 1 - spread**2)
+        return replace(self, spread=spread, doubt=doubt, known_trust=self._trust(people))
 
     def towards(self, other: "Calibration", share: float) -> "Calibration":
         """Every constant moved by `share` of the way to the other's."""
@@ -106,6 +109,7 @@ class Calibration:
         return Calibration(
             neighbours=round(between(self.neighbours, other.neighbours)),
             alike=(between(self.alike[0], other.alike[0]), between(self.alike[1], other.alike[1])),
+            known_trust=between(self.known_trust, other.known_trust),
             candidate_share=between(self.candidate_share, other.candidate_share),
             **{name: between(getattr(self, name), getattr(other, name)) for name in scalars},
         )
@@ -113,6 +117,9 @@ class Calibration:
     @property
     def _prior_spread(self) -> float:
         return math.sqrt(self.spread**2 + self.doubt)
+
+    def _trust(self, others: int) -> float:
+        return self.most_trust * others / (others + self.prior_people)
 
     def _mixed(self, probe: Floats, candidate: Floats) -> Floats:
         return probe + self.candidate_share * (candidate - probe)

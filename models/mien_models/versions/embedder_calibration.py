@@ -30,8 +30,11 @@ DEGRADATIONS = ((0.06, 1), (0.12, 1), (0, 0.15), (0.06, 0.12))
 EQUAL_SEPARATION = 1.6
 """The evidence of a genuine pair at which an embedder weighs as much as the grey cue. The weight
 grows with the square of it."""
-UNSEEN_CROWD = Calibration(prior_people=12, doubt=0.4, drift=0.1, alike=(2.7, 2.7))
+UNSEEN_CROWD = Calibration(prior_people=12, spread=0.92, doubt=0.4, drift=0.1, alike=(2.7, 2.7))
 """What the faces cannot show of other crowds, in units that are the same for every embedder."""
+STRONG_SEPARATION = 5.5
+"""An embedder with less takes real look-alikes for each other more often than morphs show. Its
+variance is widened in proportion."""
 OCCLUDED_SHARE = 0.3
 """Real covers hide more from an embedder than the painted ones do."""
 MASKED_SPREAD = 0.9
@@ -89,9 +92,11 @@ def calibrate(embedder: Embedder, faces: Sequence[CalibrationFace]) -> Calibrate
     planes = _hyperplanes(len(normaliser.centre))
     centres = normaliser.store(np.mean([some.vectors, *painted.values()], axis=1))
     evidence = normaliser.evidence(clear.distances)
+    fitted = UNSEEN_CROWD.fitted(evidence, clear.strangers, clear.galleries())
+    weakness = STRONG_SEPARATION / float(np.clip(separations[0], 1, STRONG_SEPARATION))
     return CalibratedEmbedder(
         EmbeddingCue(embedder, normaliser, planes, centres, weights, SUNGLASSES_SHARE * shading),
-        UNSEEN_CROWD.fitted(evidence, clear.strangers, clear.galleries()),
+        replace(fitted, spread=fitted.spread * weakness**0.5),
         Measurements(len(faces), clear.rank_1(), separations[0]),
     )
 
