@@ -8,6 +8,7 @@ COPY service service
 RUN python -m venv /opt/mien
 RUN /opt/mien/bin/pip install --no-cache-dir --constraint constraints.txt ".[$EXTRAS]"
 RUN /opt/mien/bin/pip uninstall --yes pip setuptools
+RUN cd /opt/mien/lib/python3*/site-packages && rm -rf onnx/backend/test numba/cuda/tests numba/tests numpy/tests numpy/*/tests
 
 FROM python:3.11-slim
 COPY --from=build /opt/mien /opt/mien
