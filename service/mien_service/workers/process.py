@@ -26,7 +26,7 @@ _ENVIRONMENT = {
     "NUMPY_MADVISE_HUGEPAGE": "0",
     "MALLOC_ARENA_MAX": "1",
     "MALLOC_MMAP_THRESHOLD_": str(32 * 2**20),
-    "MALLOC_TRIM_THRESHOLD_": str(96 * 2**20),
+    "MALLOC_TRIM_THRESHOLD_": str(48 * 2**20),
 }
 
 
