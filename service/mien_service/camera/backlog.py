@@ -21,13 +21,17 @@ Packet: TypeAlias = "av.Packet[av.VideoStream]"
 
 
 def newest_frames(container: InputContainer) -> Generator[Frame]:
-    """Frames that came while the last one was in use are dropped, but for the newest."""
+    """Frames that came while the last one was in use are dropped, but for the newest.
+
+    A key frame is given even with others behind it, in case decoding never catches up.
+    """
     decoder = Decoder(container)
     backlog = _Backlog(container, decoder.stream)
     try:
-        while packets := backlog.take():
-            newest = deque((frame for each in packets for frame in decoder.decode(each)), maxlen=1)
-            yield from newest
+        while (packet := backlog.take()) is not None:
+            frames = decoder.decode(packet)
+            if packet.is_keyframe or backlog.is_empty:
+                yield from frames[-1:]
     finally:
         backlog.close()
 
@@ -43,15 +47,18 @@ class _Backlog:
         self._thread = threading.Thread(target=self._receive, args=[container, stream], daemon=True)
         self._thread.start()
 
-    def take(self) -> list[Packet]:
-        """All that wait, as soon as one does. None once the stream has ended."""
+    @property
+    def is_empty(self) -> bool:
+        return not self._packets
+
+    def take(self) -> "Packet | None":
+        """The oldest, as soon as there is one. None once the stream has ended."""
         with self._changed:
             self._changed.wait_for(lambda: self._packets or self._outcome.done())
-            packets = list(self._packets)
-            self._packets.clear()
-        if not packets:
-            self._outcome.result()
-        return packets
+            if self._packets:
+                return self._packets.popleft()
+        self._outcome.result()
+        return None
 
     def close(self) -> None:
         """The container must stay open until this returns."""
