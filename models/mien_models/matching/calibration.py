@@ -50,7 +50,7 @@ class Calibration:
     candidate_share: float = 0.4
     """Of the level that is read. The rest comes from the probe's runners-up."""
     known_trust: float = 1
-    """From this share on, no doubt is added: `spread` was measured with levels no better known."""
+    """The doubt fades out near this share: `spread` was measured with levels no better known."""
 
     def scores(
         self, evidence: Floats, neighbours: Floats, population: int, count: int
@@ -73,7 +73,8 @@ class Calibration:
             seen = self._mixed(runners_up, self._level(neighbours[twice:], others))
             level += trust * (float(seen) - level)
         level += self.drift * max(0, math.log10(population / 100))
-        deviation = math.sqrt(self.spread**2 + self.doubt * max(0, 1 - trust / self.known_trust))
+        unknown = max(0, min(1 - trust, 2 * (self.known_trust - trust)))
+        deviation = math.sqrt(self.spread**2 + self.doubt * unknown)
         # The odds, not the chance, so that low scores keep their order too.
         return [
             normal_log_odds((value - level) / deviation) - math.log10(population)
