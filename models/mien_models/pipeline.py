@@ -144,7 +144,8 @@ class Pipeline:
     def warm_up(self) -> None:
         """Compile and run every stage once, on the mean face."""
         picture = Picture(self.coder.mean_face())
-        for pixels in (picture.pixels, picture.pixels * 0):
+        # Only a detector's second chance finds the faint face.
+        for pixels in (picture.pixels, picture.pixels // 32, picture.pixels * 0):
             for hint in (None, (picture.width / 2, picture.height / 2)):
                 self.find(Picture(pixels), FaceQuery(hint))
         face = self.fitter.fit(picture, PLACED)

@@ -12,15 +12,9 @@ from mien_models.appearance.aligned_face import AlignedFace
 from mien_models.bundle.components import component
 from mien_models.cues.cue import Cue
 
-
-class _Helper(threading.local):
-    """Each thread has one of its own, which shares its priority and ends with it."""
-
-    def __init__(self) -> None:
-        self.pool = ThreadPoolExecutor(1)
-
-
-_HELPER = _Helper()
+_HELPER = ThreadPoolExecutor(1)
+_IN_HAND: set[int] = set()
+"""The threads that are encoding. A helper gains nothing once the cores are in use."""
 
 
 class Encoder(Protocol):
@@ -44,17 +38,21 @@ class CueEncoder:
         return any(cue.needs_colour for cue in self.cues)
 
     def encode(self, aligned: AlignedFace) -> bytes:
-        """Somebody waits for a probe, so a second thread reads its appearance during a network."""
+        """A second thread reads a lone probe's appearance while its network runs."""
 
         def describe(cues: Iterable[Cue]) -> dict[str, bytes]:
             return {cue.name: cue.describe(aligned).tobytes() for cue in cues}
 
         networks = [cue for cue in self.cues if cue.runs_network]
-        if aligned.probe and networks:
-            others = _HELPER.pool.submit(describe, [c for c in self.cues if not c.runs_network])
-            descriptors = describe(networks) | others.result()
-        else:
-            descriptors = describe(self.cues)
+        _IN_HAND.add(threading.get_ident())
+        try:
+            if aligned.probe and networks and len(_IN_HAND) == 1:
+                others = _HELPER.submit(describe, [c for c in self.cues if not c.runs_network])
+                descriptors = describe(networks) | others.result()
+            else:
+                descriptors = describe(self.cues)
+        finally:
+            _IN_HAND.discard(threading.get_ident())
         return b"".join(descriptors[cue.name] for cue in self.cues)
 
     @cached_property
