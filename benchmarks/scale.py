@@ -62,6 +62,8 @@ def synthetic(real: list[bytes], seed: int) -> np.ndarray:
     """(CHUNK, size) templates."""
     chance = np.random.default_rng(seed)
     samples = np.array([np.frombuffer(template, np.int8) for template in real], np.float32)
+    flags = np.mean(samples == np.median(samples, axis=0), axis=0) > 0.5
+    samples[:, flags] = np.median(samples[:, flags], axis=0)  # A mixture of flags is no flag.
     mean = samples.mean(axis=0)
     samples = (samples - mean) / np.float32(np.sqrt(PARENTS))
     signs = chance.choice(np.float32([-1, 1]), CHUNK * PARENTS)

@@ -14,6 +14,8 @@ from mien_models.numerics.tails import normal_deviate, normal_log_odds
 
 FITTED_TAIL = 0.001
 """The share of strangers' pairs at which the normal curve is made to fit."""
+RELIABLE_SHARE = 0.2
+"""Of a shortlist. Lower down, it lacks too many of the true runners-up."""
 SAME_PERSON = 3
 """In deviations above the prior level: two subjects so alike are taken for one person."""
 
@@ -62,6 +64,10 @@ class Calibration:
         """
         population = max(population, len(evidence))
         level, trust = self.prior_level, 0.0
+        if shortlisted := population > len(evidence):
+            # It lacks most of the candidate's neighbours, so it can show only too low a level.
+            reliable = round(RELIABLE_SHARE * len(evidence))
+            neighbours = np.maximum(neighbours, evidence[1:])[:reliable]
         # The same person under a second name says nothing of strangers.
         twice = int(
             len(neighbours) > 0 and neighbours[0] > level + SAME_PERSON * self._prior_spread
@@ -69,9 +75,10 @@ class Calibration:
         if len(neighbours) > twice:
             others = population - 1 - twice
             trust = self._trust(others)
-            runners_up = self._level(evidence[twice:], others + 1, skip=1)
+            runners_up = self._level(evidence[twice : len(neighbours) + 1], others + 1, skip=1)
             seen = self._mixed(runners_up, self._level(neighbours[twice:], others))
-            level += trust * (float(seen) - level)
+            rise = float(seen) - level
+            level += trust * (max(rise, 0) if shortlisted else rise)
         level += self.drift * max(0, math.log10(population / 100))
         unknown = max(0, min(1 - trust, 2 * (self.known_trust - trust)))
         deviation = math.sqrt(self.spread**2 + self.doubt * unknown)

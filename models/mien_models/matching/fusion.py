@@ -129,9 +129,6 @@ class FusionGallery:
         evidence = reduce(np.add, parts.values())
         order = np.argsort(-evidence, kind="stable")
         neighbours = -np.sort(-(weights @ self._neighbours_of(int(order[0]))))
-        if self.population > len(self.subjects):
-            # The probe's shortlist lacks most of the candidate's neighbours.
-            neighbours = np.maximum(neighbours, evidence[order[1:]])
         calibration = self.matcher.calibration_for(weights)
         scores = calibration.scores(evidence[order], neighbours, self.population, max(top, 2))
         return [

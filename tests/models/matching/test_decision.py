@@ -44,9 +44,19 @@ def test_normal_strangers_are_named_no_more_than_promised(population, level):
     rng = np.random.default_rng(0)
     probes, candidates = (level + strangers(rng, n, 3000) for n in (population, population - 1))
     best = [
-        Calibration().scores(*both, population, 1) for both in zip(probes, candidates, strict=True)
+        Calibration().scores(probe, candidate[: len(probe) - 1], population, 1)
+        for probe, candidate in zip(probes, candidates, strict=True)
     ]
     assert np.mean(np.array(best) >= threshold(0.01)) <= 0.015
+
+
+@pytest.mark.parametrize("level", [-1, 0, 1])
+def test_a_shortlist_that_misses_runners_up_keeps_to_the_rate(level):
+    rng, best = np.random.default_rng(0), []
+    for evidence in level + strangers(rng, 100_000, 3000):
+        found = evidence[rng.random(100) < 1 / (1 + np.arange(100) / 10)][:24]
+        best += Calibration().scores(found, found[1:] - 2, 100_000, 1)
+    assert np.mean(np.array(best) >= threshold(0.01)) <= 0.01
 
 
 def test_a_candidate_in_a_crowded_neighbourhood_scores_lower():
