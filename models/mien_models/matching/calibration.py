@@ -77,8 +77,7 @@ class Calibration:
             trust = self._trust(others)
             runners_up = self._level(evidence[twice : len(neighbours) + 1], others + 1, skip=1)
             seen = self._mixed(runners_up, self._level(neighbours[twice:], others))
-            rise = float(seen) - level
-            level += trust * (max(rise, 0) if shortlisted else rise)
+            level += trust * (max(float(seen), 0 if shortlisted else -math.inf) - level)
         level += self.drift * max(0, math.log10(population / 100))
         unknown = max(0, min(1 - trust, 2 * (self.known_trust - trust)))
         deviation = math.sqrt(self.spread**2 + self.doubt * unknown)
