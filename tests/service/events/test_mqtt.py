@@ -104,11 +104,11 @@ def test_a_broker_that_was_killed_gets_the_arrival_as_late_and_the_doors_again(s
 
 
 def test_revoked_doors_and_removed_targets_leave_home_assistant(site, broker):
-    target = site.add(broker.url)
+    target, door = site.add(broker.url), site.add_door("A door of this test alone")
     with Subscriber(broker) as subscriber:
-        eventually(lambda: ("Front door", "Arrival") in entities(subscriber))
-        ok(site.api.delete(f"/keys/{site.key['id']}"))
-        eventually(lambda: ("Front door", "Arrival") not in entities(subscriber))
+        eventually(lambda: (door["name"], "Arrival") in entities(subscriber))
+        ok(site.api.delete(f"/keys/{door['id']}"))
+        eventually(lambda: (door["name"], "Arrival") not in entities(subscriber))
         subscriber.client.publish("mien/status", "offline", qos=1, retain=True)  # As a will does.
         eventually(lambda: b"offline" in [one.payload for one in subscriber.messages])
         eventually(lambda: subscriber.latest("mien/status") == {"mien/status": b"online"})
