@@ -38,6 +38,8 @@ CORRELATION = 0.15
 """Between the embedding's evidence about strangers and an appearance cue's."""
 LEAST_CONFIDENCE = 0.7
 """To be enrolled. It can be lower than flexible's, because a network has seen the face too."""
+LEAST_HIDDEN_CONFIDENCE = 0.9991
+"""YuNet is fairly sure of some animals' faces, which the fit takes for partly covered people."""
 LEAST_RANK_1 = 0.7
 """On the calibration faces, most of which are turned 45 degrees from the one that is enrolled."""
 UNUSUAL_FEED = 1.05
@@ -51,7 +53,9 @@ LIVENESS_CONTEXTS = {MINIFASNET_V2: 2.7, MINIFASNET_V1SE: 4.0}
 
 def with_yunet(flexible: Pipeline, graph: bytes) -> Pipeline:
     network = YuNet(Network(for_any_size(graph)))
-    return replace(flexible, detector=YuNetDetector(network, flexible.detector))
+    assert isinstance(flexible.check, QualityCheck)
+    check = replace(flexible.check, min_hidden_confidence=LEAST_HIDDEN_CONFIDENCE)
+    return replace(flexible, detector=YuNetDetector(network, flexible.detector), check=check)
 
 
 def with_liveness(base: Pipeline, graphs: Mapping[WeightFile, bytes]) -> Pipeline:
