@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from mien_models.bundle.kinds import NetworkName
+from mien_models.errors import ModelError
 from mien_models.networks.weights import (
     DEFAULT_NETWORK,
     LIVENESS,
@@ -38,8 +39,8 @@ def gather_weights(
     for files in optional:
         try:
             _complete(settings, folder, files, on_progress)
-        except Unavailable as failure:
-            log.warning(failure.detail)
+        except (ModelError, Unavailable) as failure:
+            log.warning(str(failure))
     return HybridRecipe(folder, embedder)
 
 
@@ -48,9 +49,8 @@ def _complete(
 ) -> None:
     missing = missing_from(folder, files)
     if missing and settings.offline:
-        raise Unavailable(
-            "download_failed",
+        raise ModelError(
             f"Mien is set to be offline, so it did not fetch {missing[0].name}. Put the files in a "
-            "folder and name it in --weights or MIEN_WEIGHTS_DIR.",
+            "folder and name it in --weights or MIEN_WEIGHTS_DIR."
         )
     fetch_weights(folder, missing, on_progress)

@@ -59,7 +59,7 @@ def test_a_first_start_without_the_hub_serves_flexible_and_says_why(
 
 def test_offline_nothing_is_asked_for(tmp_path, publisher):
     with Server(tmp_path) as server:
-        assert refusal(server.api().post("/models", json={})) == (503, "download_failed")
+        assert refusal(server.api().post("/models", json={})) == (409, "bad_weights")
         assert "offline" in server.run("models", "add", "hybrid", check=False).stderr
     assert publisher.asked == []
 
