@@ -5,7 +5,7 @@
 MUCT's people are enrolled over HTTP, in two collections that take turns to be timed. One grows by
 synthetic people, with one template and no crop: random mixtures with the mean and covariance of
 LFW's templates. They measure speed, not accuracy. Each probe is timed once, after a restart, so its
-shortlist is not cached. A million subjects need about 17 GB of disk.
+shortlist is not cached. A million subjects need about 11 GB of disk.
 """
 
 import statistics
