@@ -24,5 +24,5 @@ from mien_service.storage.tables.results import candidates as candidates
 from mien_service.storage.tables.results import cooldowns as cooldowns
 from mien_service.storage.tables.results import identifications as identifications
 
-SCHEMA = "0004"
+SCHEMA = "0008"
 """The newest migration."""
