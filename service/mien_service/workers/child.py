@@ -27,8 +27,6 @@ def main() -> None:
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, signal.SIG_IGN)
     start_logging()
-    # No kernel needs SciPy, but Numba loads it if it is installed: 16 MB and half a second.
-    sys.modules["scipy"] = None  # type: ignore[assignment]
     control, *channels = (Connection(int(handle)) for handle in sys.argv[2:])
     with suppress(EOFError, OSError):
         threading.Thread(target=_start, args=(control.recv(), control, channels)).start()
