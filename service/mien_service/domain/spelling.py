@@ -16,6 +16,7 @@ _PLAIN = {
 }
 _ACCENTED = re.compile(r"LATIN SMALL LETTER ([A-Z]) WITH .+")
 """For the letters that Unicode does not decompose, such as ø, ł and đ."""
+_WHOLE_NUMBER = re.compile(r"'?(\d+|\d{1,3}(?:[,. ']\d{3})+)(?:[.,]00?)?")
 
 
 def caseless(text: str) -> str:
@@ -28,6 +29,13 @@ def folded(text: str) -> str:
     if not text.isascii():
         text = "".join(map(_plain, caseless(unicodedata.normalize("NFKD", text))))
     return " ".join(text.lower().split())
+
+
+def loose(name: str) -> str:
+    """The same for names that a typist or a spreadsheet may have made of one: 0101 and 101."""
+    if number := _WHOLE_NUMBER.fullmatch(name := folded(name)):
+        return re.sub(r"\D", "", number[1]).lstrip("0")
+    return name
 
 
 @lru_cache(maxsize=4096)
