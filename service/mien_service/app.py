@@ -31,11 +31,12 @@ from mien_service.api.routes import (
     subjects,
     watch,
 )
-from mien_service.runtime.memory import settle_in
+from mien_service.runtime.memory import reuse_freed_memory, settle_in
 from mien_service.schemas.watch import MAX_FRAME_BYTES
 from mien_service.service import Service
 
 DRAIN_SECONDS = 30
+REUSED_BYTES = 4 * 2**20
 ROUTES = (
     recognition,
     watch,
@@ -60,6 +61,7 @@ def create_app(service: Service) -> FastAPI:
         threads = (len(access.limits) + 2) * service.settings.max_requests
         current_default_thread_limiter().total_tokens = threads
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(threads))
+        reuse_freed_memory(REUSED_BYTES)
         settle_in()
         yield
 

@@ -27,7 +27,7 @@ MAX_TEXT_BYTES = 2**20
 """For a body that can hold no photo, and for the fields of a form that are not photos."""
 MAX_CONTENT_TYPE = 1000
 INLINE_BYTES = 2**16
-"""A larger body is decoded in a thread."""
+"""More text than this is decoded in a thread."""
 
 # Every photo format but PNM has a NUL or a high byte this early, and base64 has none.
 _BINARY = re.compile(rb"P[1-6]\s|.{0,30}[\0\x80-\xff]", re.DOTALL)
@@ -47,12 +47,16 @@ class Body:
         kind, options = parse_options_header(content_type)
         chunks = _upload(request, MAX_REQUEST_BYTES if self.photo_field else MAX_TEXT_BYTES)
         if kind == "multipart/form-data":
-            decode = partial(_from_parts, await _read_parts(chunks, options.get("boundary", "")))
+            parts = await _read_parts(chunks, options.get("boundary", ""))
+            decode = partial(_from_parts, parts)
+            encoded = sum(len(data) for part, data in parts if part.filename is None)
         else:
-            decode = partial(self._from_bytes, await _joined(chunks), kind)
+            body = await _joined(chunks)
+            decode = partial(self._from_bytes, body, kind)
+            encoded = 0 if self.photo_field and kind.startswith("image/") else len(body)
         query = request.query_params if request.scope["query_string"] else {}
         given = {name: query[name] for name in self.model.model_fields if name in query}
-        if request.state.admission.received > INLINE_BYTES:
+        if encoded > INLINE_BYTES:
             return await to_thread(self._validated, given, decode)
         return self._validated(given, decode)
 

@@ -4,6 +4,14 @@ import ctypes
 import gc
 
 _LIBC = ctypes.CDLL(None)
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+
+
+def reuse_freed_memory(size: int) -> None:
+    """glibc maps fresh pages for each large block, which takes longer than filling them."""
+    if set_option := getattr(_LIBC, "mallopt", None):
+        set_option(_M_MMAP_THRESHOLD, size)
+        set_option(_M_TRIM_THRESHOLD, 2 * size)
 
 
 def settle_in() -> None:

@@ -2,11 +2,12 @@
 
 import os
 import signal
+import socket
 import sys
 import threading
 from contextlib import suppress
 from multiprocessing.connection import Connection
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from mien_models.errors import ModelError
 from mien_service.errors import MienError, Unavailable
@@ -14,7 +15,7 @@ from mien_service.inference.jobs import Assignment
 from mien_service.runtime.logs import log, start_logging
 from mien_service.runtime.memory import give_back, settle_in
 from mien_service.runtime.periodic import PeriodicTasks
-from mien_service.workers.process import Channel
+from mien_service.workers.channel import Channel
 
 if TYPE_CHECKING:
     from mien_service.inference.handler import JobHandler
@@ -27,14 +28,15 @@ def main() -> None:
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, signal.SIG_IGN)
     start_logging()
-    control, *channels = (Connection(int(handle)) for handle in sys.argv[2:])
+    control: Connection[Any, Any] = Connection(int(sys.argv[2]))
+    channels = [Channel(socket.socket(fileno=int(handle))) for handle in sys.argv[3:]]
     with suppress(EOFError, OSError):
         threading.Thread(target=_start, args=(control.recv(), control, channels)).start()
         control.recv()  # Nothing more is sent: this ends when the parent does.
     os._exit(0)
 
 
-def _start(assignment: Assignment, control: Channel, channels: list[Channel]) -> None:
+def _start(assignment: Assignment, control: "Connection[Any, Any]", channels: list[Channel]) -> None:
     try:
         handler = _load(assignment)
     except MienError as error:
@@ -76,7 +78,7 @@ def _serve(handler: "JobHandler", channel: Channel, interactive: bool) -> None:
 
 
 def _answer(handler: "JobHandler", channel: Channel) -> object:
-    job = channel.recv()
+    job = channel.receive()
     try:
         return handler.do(job)
     except MienError as error:

@@ -1,17 +1,16 @@
 """One life of a worker process, and the pipes to it."""
 
 import os
+import socket
 import subprocess
 import sys
 from contextlib import suppress
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
-from typing import Any, TypeAlias
+from typing import Any
 
 from mien_service.inference.jobs import Assignment
-
-Channel: TypeAlias = "Connection[Any, Any]"
-"""A pipe to one of the worker's threads. It carries one job at a time."""
+from mien_service.workers.channel import Channel
 
 START_TIMEOUT = 900
 """Seconds for a start, which may have to compile the model and read millions of subjects."""
@@ -38,22 +37,21 @@ class Process:
     """A fresh interpreter, never a fork. It leaves when `control` closes, so with its parent."""
 
     def __init__(self, assignment: Assignment, threads: int) -> None:
-        ours, theirs = zip(*(Pipe() for _ in range(1 + 2 * threads)), strict=True)
-        handles = [end.fileno() for end in theirs]
+        control, its_control = Pipe()
+        ours, theirs = zip(*(socket.socketpair() for _ in range(2 * threads)), strict=True)
+        handles = [end.fileno() for end in (its_control, *theirs)]
         self._child = subprocess.Popen(
             python_module("child", assignment.version.name, *map(str, handles)),
             stdin=subprocess.DEVNULL,
             pass_fds=handles,
             env=os.environ | _ENVIRONMENT,
         )
-        for end in theirs:
+        for end in (its_control, *theirs):
             end.close()
         self.pid = self._child.pid
-        self.control: Channel = ours[0]
-        self.idle: dict[bool, list[Channel]] = {
-            True: list(ours[1 : 1 + threads]),
-            False: list(ours[1 + threads :]),
-        }
+        self.control: Connection[Any, Any] = control
+        channels = list(map(Channel, ours))
+        self.idle = {True: channels[:threads], False: channels[threads:]}
         """The free channels for interactive jobs, and for the others."""
         with suppress(OSError):  # A child that is dead already is noticed at the first read.
             self.control.send(assignment)

@@ -1,5 +1,6 @@
 """The HTTP process's side of one version's worker: it keeps it alive and hands it jobs."""
 
+import asyncio
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -13,7 +14,8 @@ from mien_service.inference.jobs import Answer, Assignment, Job
 from mien_service.runtime.logs import facts, log
 from mien_service.settings import Settings
 from mien_service.storage.versions import StoredVersion
-from mien_service.workers.process import START_TIMEOUT, Channel, Process
+from mien_service.workers.channel import Channel
+from mien_service.workers.process import START_TIMEOUT, Process
 
 QUEUE_TIMEOUT = 30
 """Seconds that a job waits for a free channel, or for a worker that is starting."""
@@ -56,6 +58,21 @@ class Worker:
         """A job that loses its worker is tried once more, and its photo is then refused."""
         with suppress(_Lost):
             return self._attempt(job)
+        return self._retry(job)
+
+    async def run_in_loop(self, job: Job[Answer]) -> Answer:
+        """The same in the event loop. It takes a thread only to wait for a channel or retry."""
+        with self._changed:
+            free = self._take(job) if self._is_free(job.interactive) else None
+        if free is None:
+            return await asyncio.to_thread(self.run, job)
+        with suppress(_Lost):
+            with self._lent(job, *free) as channel:
+                answer = await channel.exchange_in_loop(job, self._settings.worker_timeout)
+            return _raised(answer)
+        return await asyncio.to_thread(self._retry, job)
+
+    def _retry(self, job: Job[Answer]) -> Answer:
         # One retry at a time, so that a harmless photo is not blamed for another's second crash.
         with self._retrying:
             try:
@@ -75,22 +92,29 @@ class Worker:
         self._supervisor.join()
 
     def _attempt(self, job: Job[Answer]) -> Answer:
-        with self._channel(job) as channel:
-            channel.send(job)
-            if not channel.poll(self._settings.worker_timeout):
-                raise TimeoutError
-            answer: Answer | Exception = channel.recv()
-        if isinstance(answer, Exception):
-            raise answer
-        return answer
+        with self._changed:
+            self._changed.wait_for(
+                lambda: self.fault or self._closed or self._is_free(job.interactive), QUEUE_TIMEOUT
+            )
+            free = self._take(job)
+        with self._lent(job, *free) as channel:
+            answer: Answer | Exception = channel.exchange(job, self._settings.worker_timeout)
+        return _raised(answer)
+
+    def _is_free(self, interactive: bool) -> bool:
+        return bool(self._ready and self._ready.idle[interactive])
+
+    def _take(self, job: Job[Any]) -> tuple[Process, Channel]:
+        if self._fatal_photos and job.fingerprint in self._fatal_photos:
+            raise Invalid("bad_image", "This photo stopped the worker twice, so it is refused.")
+        if self._ready is None:
+            raise self.unreadiness()
+        if not self._is_free(job.interactive):
+            raise Unavailable("overloaded", "The worker is too busy. Try again shortly.")
+        return self._ready, self._ready.idle[job.interactive].pop()
 
     @contextmanager
-    def _channel(self, job: Job[Any]) -> Iterator[Channel]:
-        with self._changed:
-            if self._fatal_photos and job.fingerprint in self._fatal_photos:
-                raise Invalid("bad_image", "This photo stopped the worker twice, so it is refused.")
-            process = self._wait_for_channel(job.interactive)
-            channel = process.idle[job.interactive].pop()
+    def _lent(self, job: Job[Any], process: Process, channel: Channel) -> Iterator[Channel]:
         try:
             yield channel
         except (EOFError, OSError) as error:
@@ -99,19 +123,6 @@ class Worker:
         with self._changed:
             process.idle[job.interactive].append(channel)
             self._changed.notify_all()
-
-    def _wait_for_channel(self, interactive: bool) -> Process:
-        def settled() -> bool:
-            return bool(
-                self.fault or self._closed or (self._ready and self._ready.idle[interactive])
-            )
-
-        self._changed.wait_for(settled, QUEUE_TIMEOUT)
-        if self._ready is None:
-            raise self.unreadiness()
-        if not self._ready.idle[interactive]:
-            raise Unavailable("overloaded", "The worker is too busy. Try again shortly.")
-        return self._ready
 
     def unreadiness(self) -> Unavailable:
         if fault := self.fault:
@@ -172,3 +183,9 @@ class Worker:
             if self._ready is process:
                 self._ready = None
         return process.kill()
+
+
+def _raised(answer: Answer | Exception) -> Answer:
+    if isinstance(answer, Exception):
+        raise answer
+    return answer
