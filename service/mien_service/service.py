@@ -7,6 +7,7 @@ from typing import Self
 
 import sqlalchemy as sa
 
+from mien_service.domain.tries import Tries
 from mien_service.errors import Unavailable
 from mien_service.settings import Settings
 from mien_service.storage.arrival_queue import ArrivalQueue
@@ -34,6 +35,7 @@ class Service:
         self.events_waiting = threading.Event()
         """Set after a commit to the outbox, so that its events leave at once."""
         self.arrivals = ArrivalQueue(self.database, self.events_waiting)
+        self.tries = Tries()
         self.workers = Pool(settings)
         self.hybrid_failure: str | None = None
         """Why a first start had to do with the flexible model."""
