@@ -36,7 +36,9 @@ def main() -> None:
     os._exit(0)
 
 
-def _start(assignment: Assignment, control: "Connection[Any, Any]", channels: list[Channel]) -> None:
+def _start(
+    assignment: Assignment, control: "Connection[Any, Any]", channels: list[Channel]
+) -> None:
     try:
         handler = _load(assignment)
     except MienError as error:
