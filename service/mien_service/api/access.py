@@ -46,6 +46,8 @@ class Access:
         key = snapshot.keys.get(sha256) or self._given.get(sha256)
         if key is None or key.revoked_at:
             raise Unauthenticated("unknown_key", "The key is not known, or was revoked.")
+        if key.ended:
+            raise Unauthenticated("unknown_key", "The key has expired.")
         self.service.last_seen.note(key.id)
         return key
 
@@ -87,5 +89,6 @@ Identifier = Annotated[Call, Depends(Needs("identify"))]
 Analyser = Annotated[Call, Depends(Needs("identify", or_scope="enrol"))]
 Enroller = Annotated[Call, Depends(Needs("enrol"))]
 Monitor = Annotated[Call, Depends(Needs("metrics", everywhere=True))]
+Auditor = Annotated[Call, Depends(Needs("audit", everywhere=True))]
 Admin = Annotated[Call, Depends(Needs("admin"))]
 ServerAdmin = Annotated[Call, Depends(Needs("admin", everywhere=True))]

@@ -10,7 +10,7 @@ from mien_service.cli.output import json_option, print_json, print_table, printa
 
 if TYPE_CHECKING:
     from mien_service.operations.call import Call
-    from mien_service.schemas.admin import Key
+    from mien_service.schemas.keys import Key
 
 require_live_option = click.option(
     "--require-live/--no-require-live",
@@ -48,7 +48,7 @@ def keys() -> None:
 def create(call: "Call", as_json: bool, **fields: Any) -> None:
     """Make a key called NAME and print it. It cannot be shown again."""
     from mien_service.operations.keys import issue_key
-    from mien_service.schemas.admin import NewKey
+    from mien_service.schemas.keys import NewKey
 
     key = issue_key(call, NewKey(**fields))
     if key.collection and key.collection not in call.service.cache.current().collections:
@@ -85,7 +85,7 @@ def list_keys(call: "Call", as_json: bool) -> None:
 def change(call: "Call", key_id: str, as_json: bool, **options: Any) -> None:
     """Rename a key, or change what it asks of a face. Its secret stays the same."""
     from mien_service.operations.keys import change_key
-    from mien_service.schemas.admin import KeyChange
+    from mien_service.schemas.keys import KeyChange
 
     changes = {field: value for field, value in options.items() if value is not None}
     if not changes:

@@ -5,9 +5,9 @@ from typing import Unpack
 
 from mien_service.client.connection import Connection, path_of
 from mien_service.client.options import BrokerOptions, KeySettings, TargetOptions
-from mien_service.schemas.admin import IssuedKey, Key
 from mien_service.schemas.events import AddedWebhook, Broker, Delivery, EventTarget
 from mien_service.schemas.fields import Page
+from mien_service.schemas.keys import IssuedKey, Key
 
 
 class Administration:

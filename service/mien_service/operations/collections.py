@@ -10,7 +10,7 @@ from mien_service.errors import Conflict, NotFound, Unavailable
 from mien_service.operations import erase
 from mien_service.operations.call import Call
 from mien_service.operations.replies import reply
-from mien_service.schemas.admin import Collection, CollectionSettings
+from mien_service.schemas.collections import Collection, CollectionSettings
 from mien_service.schemas.fields import DEFAULT_COLLECTION, Page
 from mien_service.storage import collections, erasures
 from mien_service.storage.tables import now

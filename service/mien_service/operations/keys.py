@@ -11,8 +11,9 @@ from mien_service.operations.call import Call
 from mien_service.operations.collections import known_collections
 from mien_service.operations.replies import page_of, reply
 from mien_service.runtime.logs import log
-from mien_service.schemas.admin import AuditEntry, AuditQuery, IssuedKey, Key, KeyChange, NewKey
+from mien_service.schemas.admin import AuditEntry, AuditQuery
 from mien_service.schemas.fields import Page
+from mien_service.schemas.keys import IssuedKey, Key, KeyChange, NewKey
 from mien_service.storage import audit, keys, registry, tombstones
 from mien_service.storage.tables import new_id, now
 
@@ -34,7 +35,7 @@ def describe_key(call: Call, key: KeyRecord) -> Key:
     return reply(
         Key,
         call.service.last_seen.updated(key),
-        is_door=key.is_door,
+        door=None,
         require_live=key.needs_live(),
         watch_requires_live=key.needs_live(watching=True),
         notice=NO_LIVENESS if unchecked and key.needs_live() and not key.revoked_at else None,
@@ -100,7 +101,11 @@ def _existing(connection: sa.Connection, key_id: str) -> KeyRecord:
 
 
 def _issue(call: Call, connection: sa.Connection, request: NewKey) -> IssuedKey:
-    key = KeyRecord(id=new_id(), created_at=now(), **dict(request))
+    key = KeyRecord(
+        id=new_id(),
+        created_at=now(),
+        **dict(request) | {"decision_only": bool(request.decision_only)},
+    )
     if key.is_door and key.require_live is None:
         key = replace(key, require_live=True)
     secret = keys.add(connection, key)

@@ -1,98 +1,17 @@
-"""What administrators manage: collections, keys, model versions and the audit log."""
+"""Model versions."""
 
 from datetime import datetime
-from typing import Annotated
 
 from pydantic import Field
 
 from mien_models.bundle.kinds import Kind, NetworkName
-from mien_models.matching.decision import DEFAULT_MAX_FPIR
-from mien_service.domain.collections import CollectionRecord
-from mien_service.domain.keys import Scope as Scope
 from mien_service.domain.networks import GraphKind, NetworkStage
 from mien_service.domain.versions import VersionState
+from mien_service.schemas.collections import CollectionSettings as CollectionSettings
 from mien_service.schemas.faces import Parameters
-from mien_service.schemas.fields import (
-    CommaSeparated,
-    Id,
-    Name,
-    PageQuery,
-    Reply,
-    Share,
-    Slug,
-    StrictRequest,
-)
-
-
-class CollectionSettings(StrictRequest):
-    """Only the fields given are changed."""
-
-    max_fpir: Share = DEFAULT_MAX_FPIR
-    """The share of strangers that may be named."""
-    keep_results_hours: float = Field(
-        default=CollectionRecord.keep_results_hours, ge=0, le=24 * 3660
-    )
-    """How long results are kept. With 0 none is stored, and no arrival either."""
-    keep_arrivals_days: float = Field(default=CollectionRecord.keep_arrivals_days, ge=0, le=3660)
-    """How long arrivals are kept. With 0 none is stored."""
-    cooldown_seconds: float = Field(default=CollectionRecord.cooldown_seconds, ge=0, le=86_400)
-    """For this long after an arrival, the same person at the same door makes no other."""
-
-
-class Collection(Reply):
-    name: str = Field(examples=["default"])
-    max_fpir: float
-    keep_results_hours: float
-    keep_arrivals_days: float
-    cooldown_seconds: float
-    subjects: int
-
-
-class NewKey(StrictRequest):
-    name: Name = Field(examples=["Front door"])
-    scopes: Annotated[list[Scope], CommaSeparated] = Field(default=["identify"], min_length=1)
-    """`admin` includes the others. A key with only `identify` is a door's."""
-    collection: Slug | None = None
-    """The only collection that the key may touch."""
-    decision_only: bool = False
-    """Answers to this key have no `matches` and no scores."""
-    require_live: bool | None = None
-    """Only a live face is a match. Default: on for a door's key, and for any key on `/watch`."""
-    allow_unsure: bool = False
-    """Under `require_live`, a face that cannot be judged may match too. A spoof never does."""
-
-
-class KeyChange(StrictRequest):
-    """Only the fields given are changed."""
-
-    name: Name | None = None
-    require_live: bool | None = None
-    allow_unsure: bool | None = None
-
-
-class Key(Reply):
-    id: str
-    name: str = Field(examples=["Front door"])
-    scopes: list[Scope]
-    collection: str | None
-    decision_only: bool
-    is_door: bool
-    """Its only scope is `identify`, so its matches are arrivals."""
-    require_live: bool
-    watch_requires_live: bool
-    """True unless an administrator has turned `require_live` off."""
-    allow_unsure: bool
-    created_at: datetime
-    last_seen_at: datetime | None
-    """Use on another replica can take a minute to show."""
-    revoked_at: datetime | None
-    notice: str | None
-    """Says so if the key asks for live faces and the active version cannot tell."""
-
-
-class IssuedKey(Key):
-    key: str
-    """The secret. It is shown only here."""
+from mien_service.schemas.fields import Id, PageQuery, Reply, Slug, StrictRequest
+from mien_service.schemas.keys import KeyChange as KeyChange
+from mien_service.schemas.keys import NewKey as NewKey
 
 
 class Progress(Reply):

@@ -40,7 +40,7 @@ def ensure(connection: sa.Connection, name: str) -> None:
         changes.note_settings(connection)
 
 
-def change(connection: sa.Connection, name: str, **values: float) -> None:
+def change(connection: sa.Connection, name: str, **values: object) -> None:
     ensure(connection, name)
     if values:
         connection.execute(collections.update().where(collections.c.name == name), values)

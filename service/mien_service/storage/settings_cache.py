@@ -1,4 +1,4 @@
-"""The keys, collections and versions, cached in the HTTP process."""
+"""The keys, doors, collections and versions, cached in the HTTP process."""
 
 import math
 import threading
@@ -8,9 +8,10 @@ from dataclasses import dataclass, field, replace
 import sqlalchemy as sa
 
 from mien_service.domain.collections import CollectionRecord
+from mien_service.domain.doors import DoorRecord
 from mien_service.domain.keys import KeyRecord
 from mien_service.errors import Unavailable
-from mien_service.storage import changes, collections, keys, versions
+from mien_service.storage import changes, collections, doors, keys, versions
 from mien_service.storage.database import Database
 from mien_service.storage.versions import StoredVersion
 
@@ -25,6 +26,10 @@ class Snapshot:
     keys: dict[str, KeyRecord] = field(default_factory=dict)
     collections: dict[str, CollectionRecord] = field(default_factory=dict)
     versions: dict[str, StoredVersion] = field(default_factory=dict)
+    doors: dict[str, DoorRecord] = field(default_factory=dict)
+    """By id."""
+    named_doors: dict[tuple[str, str], DoorRecord] = field(default_factory=dict)
+    """By collection and name."""
 
     @property
     def served(self) -> list[StoredVersion]:
@@ -32,6 +37,13 @@ class Snapshot:
 
     def settings_of(self, collection: str) -> CollectionRecord:
         return self.collections.get(collection) or CollectionRecord(collection)
+
+    def door_named(self, collection: str, name: str) -> DoorRecord | None:
+        return self.named_doors.get((collection, name))
+
+    def doors_of(self, key: KeyRecord) -> list[DoorRecord]:
+        """Its own comes first."""
+        return [self.doors[door_id] for door_id in key.door_ids if door_id in self.doors]
 
 
 class SettingsCache:
@@ -77,9 +89,12 @@ def _advanced(snapshot: Snapshot, connection: sa.Connection) -> Snapshot:
     delta = changes.since(connection, snapshot.head if snapshot.head >= 0 else None)
     if not delta.settings_changed:
         return replace(snapshot, head=delta.head)
+    by_id = doors.every(connection)
     return Snapshot(
         delta.head,
         keys.every(connection),
         collections.every(connection),
         versions.every(connection),
+        by_id,
+        {(door.collection, door.name): door for door in by_id.values()},
     )

@@ -10,7 +10,7 @@ from mien_service.api.erasure import UNFINISHED, erased
 from mien_service.api.filters import NoFilters
 from mien_service.api.openapi import documented_router
 from mien_service.operations import collections
-from mien_service.schemas.admin import Collection, CollectionSettings
+from mien_service.schemas.collections import Collection, CollectionSettings
 from mien_service.schemas.fields import Page, Slug
 
 router = documented_router("Collections")

@@ -9,8 +9,9 @@ from mien_service.api.bodies import parsed
 from mien_service.api.filters import NoFilters
 from mien_service.api.openapi import documented_router
 from mien_service.operations import keys
-from mien_service.schemas.admin import AuditEntry, AuditQuery, IssuedKey, Key, KeyChange, NewKey
+from mien_service.schemas.admin import AuditEntry, AuditQuery
 from mien_service.schemas.fields import Id, Page
+from mien_service.schemas.keys import IssuedKey, Key, KeyChange, NewKey
 
 router = documented_router("Keys")
 

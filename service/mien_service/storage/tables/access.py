@@ -1,14 +1,30 @@
-"""Keys, and the log of what they did."""
+"""Doors and keys."""
 
 import sqlalchemy as sa
 from sqlalchemy import Column, Index, Table, Text
 
+from mien_service.storage.tables.audit_log import audit as audit
 from mien_service.storage.tables.columns import (
     Instant,
     created_at_column,
     id_column,
     metadata,
     required,
+)
+from mien_service.storage.tables.people import collections
+
+collections.append_column(required("time_zone", Text), replace_existing=True)
+
+doors = Table(
+    "doors",
+    metadata,
+    id_column(),
+    required("name", Text),
+    required("collection", Text),
+    created_at_column(),
+    Column("direction", Text),
+    Column("allow", sa.JSON(none_as_null=True)),
+    Index("doors_by_name", "collection", "name", unique=True),
 )
 
 keys = Table(
@@ -25,16 +41,9 @@ keys = Table(
     Column("require_live", sa.Boolean),
     required("allow_unsure", sa.Boolean),
     Column("last_seen_at", Instant),
-)
-
-audit = Table(
-    "audit",
-    metadata,
-    id_column(),
-    created_at_column(),
-    required("key_id", Text),
-    required("action", Text),
-    required("target", Text),
-    Column("request_id", Text),
-    Index("audit_by_age", "created_at", "id"),
+    Column("door_id", Text),
+    required("other_door_ids", sa.JSON),
+    required("adds_doors", sa.Boolean),
+    required("challenge", Text),
+    Column("expires_at", Instant),
 )
