@@ -1,8 +1,9 @@
 """The schema as it is now. `mien_migrations` builds it."""
 
 from mien_service.storage.tables import events as events
-from mien_service.storage.tables.access import audit as audit
+from mien_service.storage.tables.access import doors as doors
 from mien_service.storage.tables.access import keys as keys
+from mien_service.storage.tables.audit_log import audit as audit
 from mien_service.storage.tables.columns import EPOCH as EPOCH
 from mien_service.storage.tables.columns import MICROSECOND as MICROSECOND
 from mien_service.storage.tables.columns import Instant as Instant
