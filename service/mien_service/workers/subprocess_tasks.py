@@ -7,9 +7,11 @@ the wrong shape.
 import pickle
 import subprocess
 import sys
+from pathlib import Path
 from typing import Any
 
 from mien_models.arrays import Arrays
+from mien_models.bundle.kinds import Kind
 from mien_models.errors import ModelError
 from mien_models.versions.recipe import HybridRecipe
 from mien_service.workers.process import START_TIMEOUT, python_module
@@ -21,6 +23,10 @@ def upgrade(arrays: Arrays, name: str) -> Arrays:
 
 def build_hybrid(recipe: HybridRecipe) -> Arrays:
     return _run("hybrid", recipe, about="The networks")
+
+
+def add_liveness(kind: Kind, folder: Path) -> Arrays:
+    return _run("add_liveness", (kind, folder), about="The liveness networks")
 
 
 def _run(function: str, argument: Any, about: str) -> Arrays:
