@@ -1,0 +1,72 @@
+"""What one frame shows of the head's turn, the mouth and the eyes."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from mien_models.arrays import Floats, Points
+from mien_models.deformable import face_axis, fit_features
+from mien_models.deformable.parameters import Eye
+from mien_models.imaging.picture import Picture
+from mien_models.landmarks.face import Face
+from mien_models.landmarks.shape_model import ShapeModel
+from mien_models.numerics.procrustes import Similarity, align
+
+RESOLUTION = 50
+"""Pixels to a pupil distance, where edges are measured."""
+
+
+class Reading(NamedTuple):
+    """Each measure means something only beside that of the same face at rest."""
+
+    parallax: float
+    """How far the nose's tip lies to the picture's right of the face's midline, in face widths."""
+    mouth: float | None
+    """The mouth template's height, over the upper lip's distance from the eyes. None if covered."""
+    eyes: float | None
+    """The strength of the irises' sides, over that of the nose's. None if an eye is covered."""
+
+
+def read_face(shape: ShapeModel, picture: Picture, face: Face) -> Reading:
+    at, features = face.points, fit_features(picture, face)
+    mouth, eyes = features.mouth, (features.left_eye, features.right_eye)
+    axis, bridge = face_axis(at), (at["left_eye_inner"] + at["right_eye_inner"]) / 2
+    height = (mouth.upper + mouth.lower) / np.hypot(*(at["upper_lip"] - bridge))
+    irises = np.mean([_iris_sides(picture, axis, eye) for eye in eyes])
+    # Blur and glare weaken the nose's edges as they do the irises', and so shut no eyes.
+    nose = _slopes(picture, axis, at["nose_tip"], (41, 31)).std()
+    return Reading(
+        _parallax(shape, face),
+        None if mouth.failure == "covered" else float(height),
+        None if any(eye.failure == "covered" for eye in eyes) else float(irises / (nose + 1e-3)),
+    )
+
+
+def _parallax(shape: ShapeModel, face: Face) -> float:
+    """The midline runs from between the eyes to the middle of the mouth.
+
+    In a picture the nose stays on that line, however the picture is tilted or rolled round an
+    upright axis. The yaw of the whole shape would take either for a turn.
+    """
+    at = shape.scheme.named(align(face.landmarks, shape.mean))
+    top = complex(*(at["left_eye_inner"] + at["right_eye_inner"])) / 2
+    down = complex(*(at["mouth_left"] + at["mouth_right"])) / 2 - top
+    return -((complex(*at["nose_tip"]) - top) * down.conjugate()).imag / abs(down)
+
+
+def _iris_sides(picture: Picture, axis: Points, eye: Eye) -> float:
+    """The fall into the template's iris, plus the rise out of it. A shut eye's edges lie flat."""
+    slopes = _slopes(picture, axis, np.array(eye.pupil), (15, 7)).mean(axis=0)
+    return float(slopes[9:].max() - slopes[:6].min())
+
+
+def _slopes(picture: Picture, axis: Points, centre: Points, size: tuple[int, int]) -> Floats:
+    """Of log grey from left to right, in an upright view of this (width, height)."""
+    margin = 3
+    width, height = (side + 2 * margin for side in size)
+    view = Similarity(complex(*axis) / RESOLUTION, complex(*centre))
+    view @= Similarity(1, -complex(width - 1, height - 1) / 2)
+    log_grey = np.log(picture.sample(view, (width, height)) + np.float32(12))
+    slopes = np.gradient(cv2.GaussianBlur(log_grey, (0, 0), 1), axis=1)
+    return np.asarray(slopes[margin:-margin, margin:-margin])
