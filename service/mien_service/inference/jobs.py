@@ -1,8 +1,9 @@
 """What the HTTP process asks of a worker. Each job names the type of its answer."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar, Generic, TypeAlias, TypeVar
 
+from mien_models.liveness.rule import LivenessRule
 from mien_models.matching.search import RankedSubject, Search
 from mien_service.domain.reconstruction import FaceCode, Length, Mode, Redrawn
 from mien_service.domain.review import PhotoReview
@@ -31,6 +32,7 @@ class Assignment:
     job_seconds: float = 15
     """How long a job of many frames may take."""
     provider: str = "cpu"
+    encryption_key: bytes | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True)
@@ -52,12 +54,6 @@ Probe: TypeAlias = Upload | tuple[Upload, ...]
 
 
 @dataclass(frozen=True)
-class LivenessRule:
-    required: bool = False
-    allow_unsure: bool = False
-
-
-@dataclass(frozen=True)
 class OpenVisits:
     state: bytes = b""
     """Empty before the first frame. Only a worker of the same version can go on with it."""
@@ -66,6 +62,8 @@ class OpenVisits:
     head: int = -1
     """The change log's, at the last frame."""
     min_face: float | None = None
+    zone: tuple[float, float, float, float] | None = None
+    """Where faces are followed: left, top, right and bottom, as shares of the frame."""
 
 
 @dataclass(frozen=True)
@@ -88,7 +86,7 @@ class Identify(Job[list[IdentifiedFace]]):
     head: int
     """How far in the change log the worker must be before it answers."""
     all_faces: bool
-    liveness: LivenessRule = LivenessRule()
+    liveness: LivenessRule = field(default_factory=LivenessRule)
 
 
 @dataclass(frozen=True)
@@ -97,7 +95,7 @@ class Compare(Job[Comparison]):
     against: Upload | list[bytes]
     """Another photo, or one subject's templates."""
     search: Search
-    liveness: LivenessRule = LivenessRule()
+    liveness: LivenessRule = field(default_factory=LivenessRule)
 
 
 @dataclass(frozen=True)

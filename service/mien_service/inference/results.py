@@ -1,9 +1,10 @@
 """What a worker answers. Coordinates are those of the upload."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from mien_models.bundle.kinds import Liveness
+from mien_models.challenge.prompts import Prompt
 from mien_models.matching.decision import Decision
 from mien_models.matching.search import RankedSubject
 from mien_service.domain.reasons import Reason
@@ -52,6 +53,13 @@ class IdentifiedFace:
     face: FaceOutline
     outcome: Outcome
     ranking: list[RankedSubject]
+    threshold: float = 0
+    """The score that a match needed. A visit's is above a single photo's."""
+
+    @property
+    def tried(self) -> str | None:
+        """The id of the subject whom it would match, if it failed the liveness check."""
+        return self.ranking[0].subject_id if self.outcome.reason == "spoof" else None
 
 
 @dataclass(frozen=True)
@@ -66,6 +74,7 @@ class WatchedFace:
     box: tuple[int, int, int, int]
     settled: bool
     outcome: Outcome
+    prompt: Prompt | None = None
 
 
 @dataclass(frozen=True)
@@ -77,6 +86,8 @@ class DoorNews:
     admitted: dict[int, IdentifiedFace]
     """By visit."""
     refused: list[IdentifiedFace]
+    tried: list[str] = field(default_factory=list)
+    """The ids of the subjects whose face has just failed the check, or been challenged."""
 
 
 @dataclass(frozen=True)

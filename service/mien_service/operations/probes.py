@@ -1,8 +1,9 @@
 """What the operations on a probe photo share."""
 
+from mien_models.liveness.rule import LivenessRule
 from mien_service.domain.collections import CollectionRecord
 from mien_service.errors import Invalid
-from mien_service.inference.jobs import Clip, LivenessRule, Probe, Upload
+from mien_service.inference.jobs import Clip, Probe, Upload
 from mien_service.operations.call import Call
 from mien_service.schemas.faces import FaceRequest
 from mien_service.schemas.identifications import ProbeRequest
@@ -24,8 +25,27 @@ def probe_of(request: ProbeRequest) -> Probe:
     )
 
 
-def liveness_of(call: Call, requested: bool, watching: bool = False) -> LivenessRule:
-    return LivenessRule(requested or call.key.needs_live(watching), call.key.allow_unsure)
+def liveness_of(
+    call: Call,
+    requested: bool,
+    watching: bool = False,
+    prompts: bool = False,
+    claimed: str | None = None,
+) -> LivenessRule:
+    """A worker is not told the id of a subject who is `claimed`, and knows them by an empty one."""
+    key, tries = call.key, call.service.tries.at(_place(call))
+    if claimed:
+        tries = {"": tries.get(claimed, 0)}
+    required = requested or key.needs_live(watching)
+    return LivenessRule(required, key.allow_unsure, "when_unsure", prompts, tries)
+
+
+def count_try(call: Call, subject_id: str) -> None:
+    call.service.tries.add(_place(call), subject_id)
+
+
+def _place(call: Call) -> str:
+    return call.key.id
 
 
 def cues_of(request: ProbeRequest, version: StoredVersion) -> list[str] | None:

@@ -1,0 +1,1 @@
+"""Presentation attack detection: is a person in front of the camera, or a picture of one?"""
