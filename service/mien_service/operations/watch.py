@@ -51,7 +51,7 @@ class Watcher:
             news = worker.run(Watch(upload, seconds, self._visits, search, snapshot.head, liveness))
         self._visits = replace(self._visits, state=news.state, count=news.count, head=snapshot.head)
         arrivals = self._settle(news, log)
-        return [*arrivals, FrameMessage(faces=list(map(_followed, news.faces)))]
+        return [*arrivals, FrameMessage(faces=list(map(_followed, news.faces)), door=log.door)]
 
     def end(self, call: Call) -> None:
         if self.has_visits:

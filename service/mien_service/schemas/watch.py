@@ -6,6 +6,7 @@ from typing import Annotated, Literal, TypeAlias
 from pydantic import Field, FiniteFloat
 
 from mien_models.bundle.kinds import Liveness
+from mien_models.challenge.prompts import Prompt
 from mien_service.domain.reasons import Reason
 from mien_service.schemas.fields import Name, Reply, Request, Share, Slug, StrictRequest
 
@@ -28,6 +29,8 @@ class WatchQuery(Request):
     """The narrowest face to follow. Default: 40 pixels, or 1/32 of the longer side if more."""
     require_live: bool = False
     """Turn the liveness check on, for a key that has it off."""
+    prompts: bool = False
+    """The client shows each face's `prompt`, so a doubtful face is challenged, not refused."""
 
 
 class FrameTime(StrictRequest):
@@ -60,6 +63,8 @@ class FollowedFace(Reply):
     reason: Reason | None
     advice: str | None
     """A sentence to show to the person."""
+    prompt: Prompt | None = None
+    """What to ask of the person now, with `prompts=true`."""
 
 
 class Refusal(Reply):
@@ -72,6 +77,8 @@ class FrameMessage(Reply):
 
     type: Literal["frame"] = "frame"
     faces: list[FollowedFace]
+    door: str | None = None
+    """The door's name now. Null if the frame was skipped."""
     error: Refusal | None = None
     """Why this frame was skipped. The connection stays open."""
 
