@@ -31,6 +31,7 @@ from mien_service.api.routes import (
     subjects,
     watch,
 )
+from mien_service.api.sockets import BoundedSocket
 from mien_service.runtime.memory import reuse_freed_memory, settle_in
 from mien_service.schemas.watch import MAX_FRAME_BYTES
 from mien_service.service import Service
@@ -91,7 +92,7 @@ def run(service: Service, listener: socket.socket) -> None:
     config = uvicorn.Config(
         create_app(service),
         http=BoundedProtocol,
-        ws="websockets-sansio",
+        ws=BoundedSocket,
         ws_max_size=MAX_FRAME_BYTES,
         ws_per_message_deflate=False,
         ssl_certfile=service.settings.tls_cert,
