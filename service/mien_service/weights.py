@@ -1,25 +1,27 @@
 """Fetching networks from their publishers: the only download that Mien makes."""
 
 import bz2
-import hashlib
+import fcntl
 import os
-import tempfile
-import threading
-import time
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, wait
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import BinaryIO, TypeAlias
+
+import httpx
 
 from mien_models.errors import ModelError
-from mien_models.networks.weights import WeightFile
+from mien_models.networks.weights import HUB, WeightFile
 from mien_service.errors import Unavailable
 
-STALL_SECONDS = 6
-"""A download that brings no byte for so long has failed, whatever its client still tries."""
+STALL_SECONDS = 30
+"""A connection that brings no byte for so long is given up."""
 
-Progress: TypeAlias = Callable[[int, int], None]
-"""It gets the bytes so far and in all."""
+Count: TypeAlias = Callable[[int], None]
+"""It gets the bytes so far."""
+
+
+class _WrongFile(Exception):
+    """What has come is not the publisher's file, so none of it is worth keeping."""
 
 
 def missing_from(folder: Path, files: Sequence[WeightFile]) -> list[WeightFile]:
@@ -34,97 +36,82 @@ def missing_from(folder: Path, files: Sequence[WeightFile]) -> list[WeightFile]:
     return [file for file in files if not is_intact(file)]
 
 
-def fetch_weights(folder: Path, files: Sequence[WeightFile], on_progress: Progress) -> None:
-    """Put the files into the folder, each whole and checked or not at all."""
-    done, total = 0, sum(file.size for file in files)
-    for file in files:
-        source = f"huggingface.co/{file.hub[0]}" if file.hub else file.url
-        try:
-            for received in _Download(file, folder).progress():
-                on_progress(done + received, total)
-        except Exception as error:  # The hub's client and its HTTP library share no narrower base.
-            cause = str(error.__cause__ or error).strip().partition("\n")[0].rstrip(".")
-            raise Unavailable(
-                "download_failed",
-                f"{file.name} could not be fetched from {source}: {cause}. Try again, or put the "
-                "files in a folder and name it in --weights or MIEN_WEIGHTS_DIR.",
-            ) from error
-        done += file.size
-        on_progress(done, total)
+def fetch(file: WeightFile, folder: Path, count: Count) -> None:
+    """Put the file into the folder, whole and checked. A later call resumes a cut download."""
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with (folder / f"{file.name}.part").open("a+b") as part:
+        fcntl.flock(part, fcntl.LOCK_EX)  # A command may be fetching what the service is.
+        if missing_from(folder, [file]):
+            (folder / file.name).write_bytes(_download(file, part, count))
+        Path(part.name).unlink(missing_ok=True)
+    count(file.size)
 
 
-class _Download:
-    """In a thread of its own, which can be left behind if it stalls."""
+def _download(file: WeightFile, part: BinaryIO, count: Count) -> bytes:
+    """Each address is asked again for as long as that brings more of the file."""
+    causes = {}
+    hub = os.environ.get("HF_ENDPOINT", "").rstrip("/") or HUB
+    for address in file.addresses:
+        url, may_restart = address.format(file.name).replace(HUB, hub), True
+        while True:
+            held = part.seek(0, os.SEEK_END)
+            try:
+                _receive(url, part, file.size, count)
+                return _checked(file, part, is_packed=url.endswith(".bz2"))
+            except _WrongFile as error:
+                causes[httpx.URL(url).host] = str(error)
+                part.truncate(0)
+                if not (held and may_restart):  # Otherwise the older bytes may be at fault.
+                    break
+                may_restart = False
+            except httpx.HTTPError as error:
+                causes[httpx.URL(url).host] = _cause(error)
+                if part.tell() <= held:
+                    break
+    told = " or ".join(f"{host} ({cause})" for host, cause in causes.items())
+    raise Unavailable(
+        "download_failed",
+        f"{file.name} could not be fetched from {told}. With no way out, put the files in a "
+        "folder and name it in --weights or MIEN_WEIGHTS_DIR.",
+    )
 
-    def __init__(self, file: WeightFile, folder: Path) -> None:
-        self._file = file
-        self._folder = folder
-        self._received = 0
-        self._outcome = Future[None]()
 
-    def progress(self) -> Iterator[int]:
-        fetch = self._from_hub() if self._file.hub else self._from_url
-        threading.Thread(target=self._run, args=[fetch], daemon=True).start()
-        seen, since = 0, time.monotonic()
-        while not wait([self._outcome], timeout=0.1).done:
-            if self._received > seen:
-                seen, since = self._received, time.monotonic()
-                yield seen
-            elif seen < self._file.size and time.monotonic() - since > STALL_SECONDS:
-                raise TimeoutError(f"nothing came for {STALL_SECONDS} seconds")
-        self._outcome.result()
+def _receive(url: str, part: BinaryIO, size: int, count: Count) -> None:
+    """Add the rest of the file to the part."""
+    headers = {"Range": f"bytes={part.tell()}-", "Accept-Encoding": "identity"}
+    with httpx.stream(
+        "GET", url, headers=headers, follow_redirects=True, timeout=STALL_SECONDS
+    ) as reply:
+        if reply.status_code == httpx.codes.REQUESTED_RANGE_NOT_SATISFIABLE:
+            return
+        reply.raise_for_status()
+        if reply.headers.get("content-type", "").startswith("text/html"):
+            raise httpx.HTTPError("a web page came in its place")
+        if reply.status_code != httpx.codes.PARTIAL_CONTENT:
+            part.truncate(part.seek(0))
+        for chunk in reply.iter_bytes():
+            part.write(chunk)
+            part.flush()
+            if part.tell() > 2 * size:
+                raise _WrongFile("it is larger than the publisher's file")
+            count(min(part.tell(), size))
 
-    def _run(self, fetch: Callable[[Path], None]) -> None:
-        try:
-            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(dir=self._folder) as scratch:
-                draft = Path(scratch, self._file.name)
-                fetch(draft)
-                if hashlib.sha256(draft.read_bytes()).hexdigest() != self._file.sha256:
-                    raise ValueError(f"its SHA-256 is not {self._file.sha256}")
-                draft.replace(self._folder / draft.name)
-        except Exception as error:
-            self._outcome.set_exception(error)
-        else:
-            self._outcome.set_result(None)
 
-    def _from_hub(self) -> Callable[[Path], None]:
-        # Both are read as the client loads. Xet reports progress too seldom to tell a stall by.
-        os.environ["HF_HUB_DISABLE_TELEMETRY"] = os.environ["HF_HUB_DISABLE_XET"] = "1"
-        from huggingface_hub import hf_hub_download
-        from tqdm import tqdm
+def _checked(file: WeightFile, part: BinaryIO, is_packed: bool) -> bytes:
+    part.seek(0)
+    data = part.read()
+    try:
+        data = bz2.BZ2Decompressor().decompress(data, 2 * file.size) if is_packed else data
+    except OSError as error:
+        raise _WrongFile(error) from None
+    if not file.matches(data):
+        raise _WrongFile(f"its SHA-256 is not {file.sha256}")
+    return data
 
-        assert self._file.hub
-        (repository, revision), download = self._file.hub, self
 
-        class Counter(tqdm):  # type: ignore[misc]
-            def __init__(self, **_: Any) -> None:
-                super().__init__(disable=True)
-
-            def update(self, n: int = 1) -> None:
-                download._received += n
-
-        def fetch(draft: Path) -> None:
-            hf_hub_download(
-                repository,
-                draft.name,
-                revision=revision,
-                local_dir=draft.parent,
-                tqdm_class=Counter,
-            )
-
-        return fetch
-
-    def _from_url(self, draft: Path) -> None:
-        import httpx
-
-        url, unpacker = self._file.url, bz2.BZ2Decompressor()
-        with httpx.stream("GET", url, follow_redirects=True) as reply, draft.open("wb") as to:
-            if not reply.is_success:
-                raise ValueError(f"the server answered {reply.status_code}")
-            for chunk in reply.iter_bytes():
-                room = self._file.size - self._received
-                data = unpacker.decompress(chunk, room + 1) if url.endswith(".bz2") else chunk
-                self._received += to.write(data)
-                if self._received > self._file.size:
-                    raise ValueError("it is larger than the publisher's file")
+def _cause(error: httpx.HTTPError) -> str:
+    if isinstance(error, httpx.HTTPStatusError):
+        return f"it answered {error.response.status_code}"
+    if isinstance(error, httpx.TimeoutException):
+        return f"nothing came for {STALL_SECONDS} seconds"
+    return str(error).rstrip(".")

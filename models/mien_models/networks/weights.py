@@ -1,4 +1,4 @@
-"""The published networks that `hybrid` can be made from."""
+"""The published networks that versions are made from."""
 
 import bz2
 import hashlib
@@ -8,10 +8,10 @@ from pathlib import Path
 from mien_models.bundle.kinds import NetworkName
 from mien_models.errors import ModelError
 
-DLIB_URL = "https://github.com/davisking/dlib-models/raw/fd81b6308a6a73d4ce08859eb2f4b628a21e27a2"
-LIVENESS_URL = (
-    "https://github.com/yakhyo/face-anti-spoofing/raw/c175efef505bc275f7835cc9aa2aecab305ac184"
-)
+HUB = "https://huggingface.co"
+ZOO = "https://github.com/opencv/opencv_zoo/raw/main/models"
+DLIB = "https://github.com/davisking/dlib-models/raw/fd81b6308a6a73d4ce08859eb2f4b628a21e27a2"
+ANTI_SPOOFING = "https://github.com/yakhyo/face-anti-spoofing"
 
 
 @dataclass(frozen=True)
@@ -22,12 +22,13 @@ class WeightFile:
     """Of the publisher's file, unpacked."""
     licence: str
     credit: str
-    hub: tuple[str, str] | None = None
-    """Its repository and revision on Hugging Face."""
-    url: str = ""
-    """Where it is if not on the hub. It is packed if this ends in `.bz2`."""
+    addresses: tuple[str, ...]
+    """To be tried in turn. `{}` stands for its name, and one that ends in `.bz2` is packed."""
     variant: str | None = None
-    """The hash of other weights for the same layers, which serve as well."""
+    """The hash of another published file for the same layers, which serves as well."""
+
+    def matches(self, data: bytes) -> bool:
+        return hashlib.sha256(data).hexdigest() in (self.sha256, self.variant)
 
     def find(self, folder: Path) -> Path | None:
         paths = folder / self.name, folder / f"{self.name}.bz2"
@@ -43,7 +44,7 @@ class WeightFile:
                 data: bytes = file.read(2 * self.size)
         except (OSError, EOFError) as error:
             raise ModelError(f"{path} cannot be read: {error}") from error
-        if hashlib.sha256(data).hexdigest() not in (self.sha256, self.variant):
+        if not self.matches(data):
             raise ModelError(
                 f"{path} is damaged or another file: its SHA-256 is not {self.sha256}."
             )
@@ -56,7 +57,10 @@ YUNET = WeightFile(
     "8f2383e4dd3cfbb4553ea8718107fc0423210dc964f9f4280604804ed2552fa4",
     "YuNet under MIT",
     "Wu, Peng and Yu, YuNet, from OpenCV Zoo: the face detector",
-    ("opencv/face_detection_yunet", "3cc26e7f1014a5ee5d74a42acee58bafc9d0a310"),
+    (
+        f"{HUB}/opencv/face_detection_yunet/resolve/3cc26e7f1014a5ee5d74a42acee58bafc9d0a310/{{}}",
+        f"{ZOO}/face_detection_yunet/{{}}",
+    ),
 )
 SFACE = WeightFile(
     "face_recognition_sface_2021dec.onnx",
@@ -64,7 +68,10 @@ SFACE = WeightFile(
     "0ba9fbfa01b5270c96627c4ef784da859931e02f04419c829e83484087c34e79",
     "SFace under Apache-2.0",
     "Zhong and others, SFace, from OpenCV Zoo: the embedder",
-    ("opencv/face_recognition_sface", "3d7082438a6e4551e840c9b2bb60b71e8da4b524"),
+    (
+        f"{HUB}/opencv/face_recognition_sface/resolve/3d7082438a6e4551e840c9b2bb60b71e8da4b524/{{}}",
+        f"{ZOO}/face_recognition_sface/{{}}",
+    ),
 )
 AURAFACE = WeightFile(
     "glintr100.onnx",
@@ -72,55 +79,57 @@ AURAFACE = WeightFile(
     "a7933ea5330113b01c9b60351d8f4c33003f145d8470ac5f0e52ee2effe25c60",
     "AuraFace under Apache-2.0",
     "fal, AuraFace v1: the embedder",
-    ("fal/AuraFace-v1", "af6d057c9b0ec4071d4c49c80e3539258798b609"),
+    (f"{HUB}/fal/AuraFace-v1/resolve/af6d057c9b0ec4071d4c49c80e3539258798b609/{{}}",),
 )
-_DLIB_TERMS = (
+_FROM_DLIB = (
     "network weights in the public domain (CC0)",
     "Davis E. King, dlib-models: the face embedder, detector and five-point predictor",
+    (f"{DLIB}/{{}}.bz2",),
 )
 RESNET = WeightFile(
     "dlib_face_recognition_resnet_model_v1.dat",
     22_466_066,
     "55533b28a95800a551ba546ba62fe69625c7e95a7061c338adffead08719da30",
-    *_DLIB_TERMS,
-    url=f"{DLIB_URL}/dlib_face_recognition_resnet_model_v1.dat.bz2",
+    *_FROM_DLIB,
 )
 PREDICTOR = WeightFile(
     "shape_predictor_5_face_landmarks.dat",
     9_150_489,
     "c4b1e9804792707d3a405c2c16a80a20269e6675021f64a41d30fffafbc41888",
-    *_DLIB_TERMS,
-    url=f"{DLIB_URL}/shape_predictor_5_face_landmarks.dat.bz2",
+    *_FROM_DLIB,
 )
 DETECTOR = WeightFile(
     "mmod_human_face_detector.dat",
     729_940,
     "be467b1a76f482693de3b0f6a1ff91d092319be71523d4d4b0628f6a53fcb87a",
-    *_DLIB_TERMS,
-    url=f"{DLIB_URL}/mmod_human_face_detector.dat.bz2",
+    *_FROM_DLIB,
     variant="4cb19393e2fbaf2b1609a9319ad5386618c886a6234ec1b971f3e87c85d87fe6",
 )
-_LIVENESS_TERMS = (
+_FROM_MINIVISION = (
     "MiniFASNet under Apache-2.0",
     "Minivision, Silent-Face-Anti-Spoofing, exported to ONNX by yakhyo: the liveness check",
+    (
+        f"{ANTI_SPOOFING}/raw/c175efef505bc275f7835cc9aa2aecab305ac184/weights/{{}}",
+        f"{ANTI_SPOOFING}/releases/download/weights/{{}}",  # It has the variants.
+    ),
 )
 MINIFASNET_V2 = WeightFile(
     "MiniFASNetV2.onnx",
     1_743_561,
     "4eed38f0bde33c9b805942a5f25e42ce1161e2bda545254be622be957727794e",
-    *_LIVENESS_TERMS,
-    url=f"{LIVENESS_URL}/weights/MiniFASNetV2.onnx",
+    *_FROM_MINIVISION,
+    variant="b32929adc2d9c34b9486f8c4c7bc97c1b69bc0ea9befefc380e4faae4e463907",
 )
 MINIFASNET_V1SE = WeightFile(
     "MiniFASNetV1SE.onnx",
     1_742_315,
     "d819a69bac6b9ade2a0f4d9b60b618e1260f7bf3ba1fddff6c5d82131cb1083f",
-    *_LIVENESS_TERMS,
-    url=f"{LIVENESS_URL}/weights/MiniFASNetV1SE.onnx",
+    *_FROM_MINIVISION,
+    variant="ebab7f90c7833fbccd46d3a555410e78d969db5438e169b6524be444862b3676",
 )
 
 LIVENESS = MINIFASNET_V2, MINIFASNET_V1SE
-"""They go with any of `NETWORKS`, and a version can be made without them."""
+"""They go with any kind of version, and one can be made without them."""
 NETWORKS: dict[NetworkName, tuple[WeightFile, ...]] = {
     "auraface": (AURAFACE, YUNET),
     "sface": (SFACE, YUNET),

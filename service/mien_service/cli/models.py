@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, get_args
 import click
 
 from mien_models.bundle.kinds import Kind, NetworkName
-from mien_service.cli.hybrid import make_hybrid
+from mien_service.cli.building import make_version
 from mien_service.cli.listing import ListingGroup
 from mien_service.cli.local import on_database
 from mien_service.cli.output import json_option, print_json, print_table, printable, progress_bar
@@ -16,6 +16,7 @@ from mien_service.cli.paths import FILE, FOLDER, NEW_FILE
 if TYPE_CHECKING:
     from mien_models.arrays import Arrays
     from mien_service.operations.call import Call
+    from mien_service.schemas.models import Version
 
 _activate_option = click.option(
     "--activate", "then_activate", is_flag=True, help="Derive its templates and switch to it."
@@ -41,7 +42,7 @@ def models() -> None:
 @on_database(create=True)
 def add(
     call: "Call",
-    kind: str,
+    kind: Kind,
     people: Path | None,
     network: NetworkName | None,
     weights: Path | None,
@@ -50,20 +51,14 @@ def add(
 ) -> None:
     """Add the hybrid model, or the flexible or paper one that this release ships.
 
-    An --embedder is also tested on PEOPLE, if given: a folder of photos for each person.
+    Each gets the liveness check if its networks can be had. An --embedder is also tested on
+    PEOPLE, if given: a folder of photos for each person.
     """
-    from mien_models.bundle.archive import read_shipped
-
     if (people and not embedder) or (embedder and network):
         raise click.UsageError("PEOPLE goes with --embedder, and --embedder without --network.")
-    if kind != "hybrid" and (network or weights or embedder):
-        raise click.UsageError(f"The {kind} model takes no --network, --weights or --embedder.")
-    if kind != "hybrid":
-        arrays = read_shipped(kind)
-    else:
-        settings = call.service.settings
-        settings = settings.model_copy(update={"weights_dir": weights or settings.weights_dir})
-        arrays = make_hybrid(settings, embedder or network, people)
+    if kind != "hybrid" and (network or embedder):
+        raise click.UsageError(f"The {kind} model takes no --network or --embedder.")
+    arrays = make_version(call.service, kind, weights, embedder or network, people)
     _register(call, arrays, then_activate)
 
 
@@ -99,7 +94,8 @@ def list_models(call: "Call", as_json: bool) -> None:
     """List the versions, with their progress, licence and hash."""
     from mien_service.operations.models import list_versions
 
-    versions = list_versions(call).items
+    listed = list_versions(call)
+    versions = listed.items
     if as_json:
         print_json(versions)
         return
@@ -115,6 +111,8 @@ def list_models(call: "Call", as_json: bool) -> None:
         for version in versions
     )
     print_table(["Version", "State", "Photos derived", "Failed", "Licence", "SHA-256"], rows)
+    if listed.installing:
+        click.echo(listed.installing.summary)
     for version in versions:
         if version.notice:
             click.echo(version.notice)
@@ -186,15 +184,17 @@ def retire(call: "Call", name: str) -> None:
 
 
 def _register(call: "Call", arrays: "Arrays", then_activate: bool) -> None:
-    from mien_service.operations.models import add_version
+    from mien_service.operations.models import add_version, read_version
 
-    version = add_version(call, arrays)
+    version = read_version(call, add_version(call, arrays).name)
+    if then_activate:
+        _switch(call, version.name)
+        return
     if version.state == "active":
         click.echo(f"{version.name} is active.")
-    elif then_activate:
-        _switch(call, version.name)
     else:
         click.echo(f"Added {version.name}. To use it: mien models activate {version.name}")
+    _warn(version)
 
 
 def _switch(call: "Call", name: str | None) -> None:
@@ -214,3 +214,9 @@ def _switch(call: "Call", name: str | None) -> None:
                 pass
             version = outcome(call, name, patience=started + 1 - time.monotonic())
     click.echo(f"{name} is active.")
+    _warn(version)
+
+
+def _warn(version: "Version") -> None:
+    if version.warning:
+        click.echo(version.warning, err=True)

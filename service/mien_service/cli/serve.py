@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from mien_service.cli.hybrid import download_bar
 from mien_service.cli.local import explained, read_settings, storage_options
 from mien_service.cli.paths import FILE
 
@@ -25,8 +24,9 @@ if TYPE_CHECKING:
 def serve(**options: Any) -> None:
     """Run the service. Each option is also MIEN_<NAME>."""
     from mien_service.events.dispatcher import dispatching
-    from mien_service.operations import keys, startup
+    from mien_service.operations import keys
     from mien_service.operations.call import Call
+    from mien_service.operations.installing import Installer
     from mien_service.operations.maintenance import maintenance
     from mien_service.runtime.logs import facts, log, start_logging
     from mien_service.service import Service
@@ -39,8 +39,7 @@ def serve(**options: Any) -> None:
         scheme = _scheme(settings)
         with _listen(settings) as listener, Service(settings) as service:
             keys.ensure_admin_key(Call.local(service))
-            with download_bar() as on_progress:
-                startup.ensure_model(Call.local(service), on_progress)
+            Installer(service).start()
             with maintenance(service), dispatching(service):
                 from mien_service.app import run  # Now, while the worker is starting too.
 

@@ -1,9 +1,11 @@
 """Where a model version stands."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Literal, TypeAlias
 
 VersionState: TypeAlias = Literal["active", "activating", "deriving", "standby", "retired"]
+Stage: TypeAlias = Literal["downloading", "building", "switching", "waiting"]
 
 
 @dataclass(frozen=True)
@@ -13,3 +15,20 @@ class Derivation:
     total: int
     derived: int
     failed: int
+
+
+@dataclass(frozen=True)
+class Installation:
+    """A version on its way: the default one, which Mien installs by itself, or an operator's."""
+
+    id: str
+    stage: Stage
+    received: int
+    total: int
+    due_at: datetime
+    """When the next attempt is due. During one, when its process was last heard from."""
+    holder: str | None
+    """The process that has the files."""
+    version: str | None
+    """The best that the attempts have made so far."""
+    failure: str | None

@@ -10,6 +10,7 @@ from mien_service.domain.collections import Kept
 from mien_service.errors import Unavailable
 from mien_service.operations import erase
 from mien_service.operations.call import Call
+from mien_service.operations.installing import Installer
 from mien_service.operations.upgrade import Upgrader
 from mien_service.runtime.logs import facts, log
 from mien_service.runtime.periodic import PeriodicTasks
@@ -32,6 +33,7 @@ def maintenance(service: Service) -> Iterator[None]:
     tasks.repeat("results", service.results.flush, every=result_queue.DELAY)
     tasks.repeat("arrivals", service.arrivals.flush, every=1)
     tasks.repeat("last seen", service.last_seen.flush, every=1)
+    tasks.repeat("install", Installer(service).step, every=1)
     tasks.repeat("derive", Upgrader(service).step, every=0.25)
     tasks.repeat("expire", lambda: erase.erase_expired(call), every=0.5)
     tasks.repeat("erase", lambda: erase.continue_erasures(service), every=0.5)

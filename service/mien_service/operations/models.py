@@ -7,28 +7,35 @@ from dataclasses import asdict
 import sqlalchemy as sa
 
 from mien_models.arrays import Arrays
-from mien_models.bundle.archive import read_shipped
 from mien_models.bundle.card import Card
 from mien_models.errors import ModelError
+from mien_service.domain.versions import Installation
 from mien_service.errors import Conflict, Invalid
 from mien_service.inference.greeting import Greeting
+from mien_service.operations.building import build, gather, operators_installation
 from mien_service.operations.call import Call
-from mien_service.operations.hybrid import gather_weights
 from mien_service.runtime.limits import Limit
-from mien_service.schemas.admin import NewVersion, Version, VersionDetails
-from mien_service.schemas.fields import Page
+from mien_service.runtime.logs import log
+from mien_service.schemas.models import NewVersion, Version, VersionDetails, Versions
 from mien_service.service import Service
-from mien_service.storage import faces, matrices, registry, templates, versions
+from mien_service.storage import faces, installations, matrices, registry, templates, versions
+from mien_service.storage.installations import DEFAULT
 from mien_service.storage.versions import StoredVersion
-from mien_service.workers import subprocess_tasks
+
+UNCHECKED_DOORS = (
+    "It has no liveness check. While it is active, a door that requires a live face lets nobody "
+    "in, except at a kiosk, where people follow prompts. Any other key takes a print for a person."
+)
 
 _BUILDS = Limit(1, "new versions")
 
 
-def list_versions(call: Call) -> Page[Version]:
+def list_versions(call: Call) -> Versions:
     with call.service.database.read() as connection:
-        known = versions.every(connection).values()
-        return Page(items=[_described(call, connection, version) for version in known], next=None)
+        items = [_described(call, connection, each) for each in versions.every(connection).values()]
+        installing = installations.current(connection)
+    listed = {"items": items, "next": None, "installing": installing and asdict(installing)}
+    return Versions.model_validate(listed)
 
 
 def read_version(call: Call, name: str) -> VersionDetails:
@@ -76,12 +83,15 @@ def make_version(call: Call, request: NewVersion) -> str:
     """Add a version that ships with Mien or can be fetched. Returns its name."""
     if request.network and request.kind != "hybrid":
         raise Invalid("invalid_request", "network: only a hybrid version has one.")
-    with _BUILDS.spend(1):
-        if request.kind != "hybrid":
-            return add_version(call, read_shipped(request.kind)).name
+    with _BUILDS.spend(1), operators_installation(call.service) as reporter:
+        gathered = gather(
+            call.service.settings, request.kind, request.network, reporter.on_progress
+        )
+        if gathered.failure:
+            log.warning(str(gathered.failure))
+        reporter.status.stage = "building"
         try:
-            recipe = gather_weights(call.service.settings, request.network)
-            return add_version(call, subprocess_tasks.build_hybrid(recipe)).name
+            return add_version(call, build(request.kind, gathered)).name
         except ModelError as error:
             raise Conflict("bad_weights", str(error)) from None
 
@@ -93,7 +103,12 @@ def activate(call: Call, name: str | None) -> str:
         version = registry.find_usable(known, name) if name else registry.predecessor(known)
         registry.refuse_losses(connection, version.name)
         registry.want_active(connection, version)
-        call.record(connection, "model.activate" if name else "model.rollback", [version.name])
+        installations.remove(connection, DEFAULT)
+        if version.state == "active" and (rival := versions.in_state(known, "activating")):
+            call.record(connection, "model.cancel", [rival.name])
+        else:
+            action = "model.rollback" if _is_previous(known, version) else "model.activate"
+            call.record(connection, action, [version.name])
     return version.name
 
 
@@ -129,24 +144,34 @@ def retire(call: Call, name: str) -> Version:
             raise Conflict("model_active", f"{version.name} is active. Activate another first.")
         versions.change(connection, version.name, state="retired", pinned=False)
         matrices.remove(connection, version.name)
+        if (default := installations.find(connection, DEFAULT)) and default.version == version.name:
+            installations.remove(connection, DEFAULT)
         call.record(connection, "model.retire", [version.name])
         return _described(call, connection, versions.every(connection)[version.name])
 
 
-def notice_of(service: Service, version: StoredVersion) -> str | None:
-    if version.state != "active" or version.card.liveness:
+def notice_of(version: StoredVersion, default: Installation | None) -> str | None:
+    """What the active version lacks, and how that is or can be mended."""
+    kind, checked = version.card.kind, version.card.liveness
+    if version.state != "active" or (kind == "hybrid" and checked):
         return None
-    if version.card.kind == "hybrid":
-        return (
-            "This version has no liveness check, so a printed photo can be a match at a door. To "
-            "add it, with nobody enrolling again: `mien models add hybrid --activate`. A weights "
-            "folder must hold MiniFASNetV2.onnx and MiniFASNetV1SE.onnx."
-        )
-    advice = (
-        f"The {version.card.kind} model is active, and leaves many more people unnamed than hybrid "
-        "does. To switch, with nobody enrolling again: `mien models add hybrid --activate`."
-    )
-    return f"{service.hybrid_failure} {advice}" if service.hybrid_failure else advice
+    weaker = ", and leaves many more people unnamed than hybrid does" if kind != "hybrid" else ""
+    sentences = [
+        f"The {kind} model is active{weaker}.",
+        None if checked else UNCHECKED_DOORS,
+        default and "Mien moves to hybrid with the check by itself, once it has the networks.",
+        default and default.failure,
+        "To switch now, with nobody enrolling again: `mien models add hybrid --activate`."
+        if default is None or default.stage == "waiting"
+        else None,
+    ]
+    return " ".join(filter(None, sentences))
+
+
+def _is_previous(known: dict[str, StoredVersion], version: StoredVersion) -> bool:
+    with suppress(Conflict):
+        return registry.predecessor(known).name == version.name
+    return False
 
 
 def _greeting(service: Service, version: StoredVersion) -> Greeting | None:
@@ -160,11 +185,10 @@ def _described(
     facts = asdict(version) | asdict(version.card) | {"served": version.served, "progress": None}
     greeting = _greeting(call.service, version)
     facts["networks"] = list(map(asdict, greeting.networks)) if greeting else []
-    facts["previous"] = False
-    with suppress(Conflict):
-        facts["previous"] = registry.predecessor(versions.every(connection)).name == version.name
+    facts["previous"] = _is_previous(versions.every(connection), version)
+    facts["warning"] = None if version.card.liveness else UNCHECKED_DOORS
     if counted:
         facts["progress"] = asdict(templates.progress(connection, version.name))
         facts["lost"] = templates.lost(connection, version.name)
-        facts["notice"] = notice_of(call.service, version)
+        facts["notice"] = notice_of(version, installations.find(connection, DEFAULT))
     return Version.model_validate(facts)

@@ -1,19 +1,10 @@
 """The ways to a hybrid version: a first start, the command line and the API."""
 
-import hashlib
-from dataclasses import replace
-
-import pytest
-from click.testing import CliRunner
-
-from mien_models.networks.weights import LIVENESS, NETWORKS, SFACE, YUNET
-from mien_service.cli import main
-from mien_service.operations import hybrid
-from mien_service.settings import Settings
+from mien_models.networks.weights import LIVENESS, SFACE, YUNET
 from tests.support.api import ok, refusal
 from tests.support.faces import photo
 from tests.support.networks import TEST_EMBEDDER, dlib_weights, onnx_weights
-from tests.support.server import Server, eventually
+from tests.support.server import START_SECONDS, Server, eventually
 
 
 def test_people_carry_over_to_hybrid_and_back(tmp_path):
@@ -40,64 +31,58 @@ def test_people_carry_over_to_hybrid_and_back(tmp_path):
         assert [named(person, "flexible-1") for person in (2, 1, 5)] == ["Ada", "Grace", None]
 
 
-@pytest.mark.parametrize(("answer", "cause"), [(403, "403"), ("stall", "nothing came")])
-def test_a_first_start_without_the_hub_serves_flexible_and_says_why(
-    tmp_path, publisher, answer, cause
-):
-    publisher.files = {SFACE.name: answer}
-    server = Server(tmp_path, offline=None)
-    with server:
-        (version,) = ok(server.api().get("/models"))["items"]
-        assert (version["kind"], version["state"]) == ("flexible", "active")
-        for said in (version["notice"], server.log_file.read_text()):
-            assert cause in said
-            assert "mien models add hybrid" in said
-    publisher.asked.clear()
-    with server:
-        assert publisher.asked == []
-
-
 def test_offline_nothing_is_asked_for(tmp_path, publisher):
-    with Server(tmp_path) as server:
+    with publisher.customer(tmp_path, offline=1) as server:
         assert refusal(server.api().post("/models", json={})) == (409, "bad_weights")
         assert "offline" in server.run("models", "add", "hybrid", check=False).stderr
+        assert "offline" in ok(server.api().get("/models/active"))["notice"]
     assert publisher.asked == []
 
 
-@pytest.fixture
-def published(publisher, monkeypatch):
-    """Every default file. The test embedder stands in for SFace, which takes the same input."""
-    graph = (onnx_weights() / TEST_EMBEDDER).read_bytes()
-    stand_in = replace(SFACE, size=len(graph), sha256=hashlib.sha256(graph).hexdigest())
-    monkeypatch.setitem(NETWORKS, "sface", (stand_in, YUNET))
-    monkeypatch.delenv("MIEN_OFFLINE", raising=False)
-    moved = [replace(file, url=f"{publisher.url}/{file.name}") for file in LIVENESS]
-    monkeypatch.setattr(hybrid, "LIVENESS", moved)
-    publisher.files = {file.name: file.read(onnx_weights()) for file in (YUNET, *LIVENESS)}
-    publisher.files[SFACE.name] = graph
-    return publisher.files
+def test_an_installation_that_fell_back_improves_by_itself(tmp_path, publisher):
+    """The test embedder stands in for SFace, which takes the same input."""
+    embedder = (onnx_weights() / TEST_EMBEDDER).read_bytes()
+    with publisher.customer(tmp_path, sface=embedder) as server:
+        api = server.api()
+
+        def becomes(name):
+            eventually(lambda: ok(api.get("/models/active"))["name"] == name, START_SECONDS)
+            server.wait_until_ready()
+            assert [ok(api.identify(photo(p, 3)))["subject"] for p in (2, 5)] == ["Ada", None]
+            return ok(api.get("/models/active"))
+
+        ok(api.enrol("Ada", *(photo(2, index) for index in range(3))))
+        eventually(lambda: ok(api.get("/models"))["installing"]["failure"])
+        for said in (becomes("flexible-1")["notice"], server.log_file.read_text()):
+            assert f"{SFACE.name} could not be fetched" in said and "403" in said
+
+        publisher.files = {file.name: file.read(onnx_weights()) for file in LIVENESS}
+        checked = becomes("flexible-2")
+        assert (checked["liveness"], checked["warning"]) == (True, None)
+
+        publisher.files |= {SFACE.name: embedder, YUNET.name: YUNET.read(onnx_weights())}
+        hybrid = becomes("hybrid-1")
+        assert (hybrid["liveness"], hybrid["notice"]) == (True, None)
+        assert "SFace" in hybrid["licence"] and "MiniFASNet" in hybrid["licence"]
+        eventually(lambda: ok(api.get("/models"))["installing"] is None)
+    assert publisher.sent == sum(map(len, publisher.files.values()))
 
 
-def test_the_other_networks_do_not_wait_for_the_liveness_graphs(tmp_path, published, caplog):
-    late = LIVENESS[1]
-    graph, published[late.name] = published[late.name], 503
-    folder = hybrid.gather_weights(Settings(data_dir=tmp_path)).weights
-    assert SFACE.find(folder) and not late.find(folder)
-    assert f"{late.name} could not be fetched" in caplog.text
-    published[late.name] = graph
-    assert late.read(hybrid.gather_weights(Settings(data_dir=tmp_path)).weights) == graph
-
-
-@pytest.mark.usefixtures("published")
-def test_the_default_networks_are_fetched_tested_and_served(tmp_path):
-    server = Server(tmp_path)
-    added = CliRunner().invoke(main, ["models", "add", "hybrid", "--data-dir", server.data_dir])
-    assert added.exit_code == 0, added.output
-    assert "rank their own face first" in added.output
+def test_the_service_answers_during_a_download_which_an_operators_choice_ends(tmp_path, publisher):
+    publisher.files, publisher.bytes_a_second = {SFACE.name: bytes(SFACE.size)}, 100_000
+    server = publisher.customer(tmp_path)
     with server:
         api = server.api()
+        eventually(lambda: ok(api.get("/models"))["installing"]["received"])
+        assert "Fetching the networks: " in server.run("models", "list").stdout
+        assert "Fetching the networks." in [line["message"] for line in server.log()]
         ok(api.enrol("Ada", photo(2)))
-        assert [ok(api.identify(photo(p, 3)))["subject"] for p in (2, 5)] == ["Ada", None]
-        version = ok(api.get("/models/active"))
-        assert (version["notice"], "SFace" in version["licence"]) == (None, True)
-        assert "MiniFASNet" in version["licence"]
+
+        chosen = server.run("models", "activate", "flexible-1")
+        assert "lets nobody in" in chosen.stderr
+        assert ok(api.get("/models"))["installing"] is None
+        eventually(lambda: publisher.sending == 0)
+    publisher.asked.clear()
+    with server:
+        assert ok(server.api().get("/models"))["installing"] is None
+    assert publisher.asked == []

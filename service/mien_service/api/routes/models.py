@@ -10,8 +10,8 @@ from mien_service.api.filters import NoFilters
 from mien_service.api.openapi import documented_router
 from mien_service.operations import models
 from mien_service.operations.call import Call
-from mien_service.schemas.admin import NewVersion, Version, VersionChange, VersionDetails
-from mien_service.schemas.fields import Page, Slug
+from mien_service.schemas.fields import Slug
+from mien_service.schemas.models import NewVersion, Version, VersionChange, VersionDetails, Versions
 
 router = documented_router("Models")
 
@@ -22,13 +22,13 @@ _OR_LATER: dict[int | str, dict[str, Any]] = {
 
 
 @router.get("/models")
-def list_models(call: ServerAdmin, _: NoFilters) -> Page[Version]:
+def list_models(call: ServerAdmin, _: NoFilters) -> Versions:
     return models.list_versions(call)
 
 
 @router.post("/models", status_code=201)
 def add_model(call: ServerAdmin, body: Annotated[NewVersion, parsed(NewVersion)]) -> Version:
-    """Fetch, test and add a version. For hybrid the reply can take some minutes."""
+    """Fetch, test and add a version. The reply can take minutes; `GET /models` has the progress."""
     name = models.make_version(call, body)
     if body.activate:
         models.activate(call, name)

@@ -26,6 +26,19 @@ versions = Table(
     Column("leased_until", Instant),
 )
 
+installations = Table(
+    "installations",
+    metadata,
+    Column("id", Text, primary_key=True),
+    required("stage", Text),
+    required("received", sa.Integer, default=0),
+    required("total", sa.Integer, default=0),
+    required("due_at", Instant),
+    Column("holder", Text),
+    Column("version", Text),
+    Column("failure", Text),
+)
+
 matrices = Table(
     "matrices",
     metadata,

@@ -24,24 +24,26 @@ const CHOICES = [
   ["hybrid", "Hybrid, with the default network"],
   ["hybrid auraface", "Hybrid, with AuraFace"],
   ["hybrid dlib", "Hybrid, with dlib's network"],
-  ["flexible", "Flexible, which needs no download"],
+  ["flexible", "Flexible, the classical model"],
   ["paper", "The system as published"],
 ];
 
 export function modelsView({ signal }) {
   const errors = errorBox();
   const [tools, list] = [actions(), h("div", { class: "versions" })];
+  const installation = h("div");
   const meters = new Map();
   let drawn;
 
   async function refresh() {
-    const { items } = await call("GET", "models", { signal });
+    const { items, installing } = await call("GET", "models", { signal });
     // Progress alone is updated in place, so that a poll does not take the keyboard's focus away.
     const states = JSON.stringify(items.map((version) => ({ ...version, progress: null })));
     if (states !== drawn) draw(items.toReversed().sort(activeFirst));
     drawn = states;
     for (const version of items)
       fill(meters.get(version.name), version.state !== "retired" && meter(version.progress));
+    fill(installation, installing && installingMeter(installing));
     fill(errors);
   }
   function draw(versions) {
@@ -65,7 +67,7 @@ export function modelsView({ signal }) {
   attempt(refresh, errors);
   poll(signal, POLL_MS, refresh);
   const purpose = "A new version learns everybody from their stored faces. Nobody enrols again.";
-  return [card({ title: "Models", purpose, tools }, errors), list];
+  return [card({ title: "Models", purpose, tools }, errors, installation), list];
 }
 
 const activeFirst = (a, b) => (b.state === "active") - (a.state === "active");
@@ -121,10 +123,16 @@ const meter = ({ total, derived, failed }) =>
     failed > 0 && `, ${failed} unreadable`,
   ]);
 
-async function activate({ name, liveness }, verb) {
+function installingMeter({ stage, received, total, summary, due_at: due }) {
+  if (stage === "downloading") return progress(received, total, summary);
+  const next = stage === "waiting" && ` The next attempt is at ${new Date(due).toLocaleTimeString()}.`;
+  return muted(summary, next);
+}
+
+async function activate({ name, warning }, verb) {
   const consequence = [
     "Every door will use it, as soon as it has read all the stored photos.",
-    !liveness && " It has no liveness check, so a printed photo can pass.",
+    warning && ` ${warning}`,
   ];
   if (await agreed(`${verb} ${name}?`, consequence, "Switch", "primary"))
     await call("POST", `models/${name}/activate?wait=1`);
@@ -136,12 +144,13 @@ async function retire({ name }) {
     await call("POST", `models/${name}/retire`);
 }
 
-function add() {
-  const submit = ({ version, activate }) => {
+async function add() {
+  async function submit({ version, activate }) {
     const [kind, network] = version.split(" ");
-    return call("POST", "models", { json: { kind, network, activate } });
-  };
-  return ask({ title: "Add a version", verb: "Add", submit }, [
+    const added = await call("POST", "models", { json: { kind, network } });
+    return { added, switching: activate && added.state !== "active" };
+  }
+  const answer = await ask({ title: "Add a version", verb: "Add", submit }, [
     choice(
       "Version",
       { name: "version" },
@@ -155,4 +164,8 @@ function add() {
       ".",
     ),
   ]);
+  if (!answer?.switching) return;
+  // Only now is it known whether the version has a liveness check.
+  if (answer.added.warning) await activate(answer.added, "Switch to");
+  else await call("POST", `models/${answer.added.name}/activate?wait=1`);
 }

@@ -1,0 +1,148 @@
+"""From an empty database to hybrid with its liveness check, while the service answers."""
+
+from datetime import timedelta
+
+import sqlalchemy as sa
+
+from mien_models.arrays import Arrays
+from mien_models.bundle.archive import read_shipped
+from mien_models.bundle.card import Card
+from mien_models.bundle.kinds import Kind
+from mien_models.errors import ModelError
+from mien_service.errors import MienError
+from mien_service.operations.building import Abandoned, build, gather, reporting
+from mien_service.operations.call import Call
+from mien_service.operations.models import notice_of
+from mien_service.runtime.logs import facts, log
+from mien_service.service import Service
+from mien_service.storage import installations, registry, versions
+from mien_service.storage.installations import DEFAULT
+from mien_service.storage.matrices import Matrices
+from mien_service.storage.tables import now
+from mien_service.storage.versions import StoredVersion
+
+SHORTEST_PAUSE, LONGEST_PAUSE = timedelta(seconds=2), timedelta(minutes=10)
+"""Between attempts. It doubles after each one that brought nothing."""
+
+
+class Installer:
+    """The database says what is left to do, so any replica can take over after any stop.
+
+    Each attempt makes the best version that the networks at hand allow, and switches to it as an
+    operator would. An operator who chooses a version ends the attempts.
+    """
+
+    def __init__(self, service: Service) -> None:
+        self._service, self._call = service, Call.local(service)
+        self._is_local = service.settings.offline or service.settings.weights_dir is not None
+        self._pause, self._most_received = SHORTEST_PAUSE, 0
+        self._is_over = False
+
+    def start(self) -> None:
+        """See that some version answers. What needs no download is installed before it returns."""
+        service = self._service
+        is_empty = registry.answering(service.cache.refresh().versions) is None
+        first = _prepared(read_shipped("flexible")) if is_empty else None
+        with service.write() as connection:
+            if first and registry.answering(versions.every(connection)) is None:
+                version = self._add(connection, first)
+                registry.want_active(connection, version)
+                registry.settle(connection, version.name)
+                installations.remove(connection, DEFAULT)
+                installations.add(connection, DEFAULT, version.name)
+            elif (left := installations.find(connection, DEFAULT)) and left.stage == "waiting":
+                installations.change(connection, DEFAULT, holder=None)
+        if self._is_local:
+            self.step()
+        active = registry.find(service.cache.current().versions, "active")
+        with service.database.read() as connection:
+            if notice := notice_of(active, installations.find(connection, DEFAULT)):
+                log.warning(notice, extra=facts(model=active.name))
+
+    def step(self) -> None:
+        best = None if self._is_over else self._take_turn()
+        if best is None:
+            return
+        try:
+            failure = None if _is_complete(best.card) else self._improve(best.card)
+            self._switch()
+        except Abandoned:
+            return
+        except (MienError, ModelError, OSError) as error:
+            failure = error
+        if failure:
+            self._wait(str(failure))
+
+    def _take_turn(self) -> StoredVersion | None:
+        """The best version so far, if it is for this replica to go on from there now."""
+        with self._service.database.read() as connection:
+            if self._due(connection) is None:
+                return None
+        with self._service.database.write() as connection:
+            if best := self._due(connection):
+                installations.change(connection, DEFAULT, holder=self._service.id)
+            return best
+
+    def _due(self, connection: sa.Connection) -> StoredVersion | None:
+        installation = installations.find(connection, DEFAULT)
+        self._is_over = installation is None
+        if not (installation and installations.is_turn_of(installation, self._service.id)):
+            return None
+        best = registry.find(versions.every(connection), installation.version or "active")
+        return None if best.state == "activating" else best
+
+    def _improve(self, best: Card) -> Exception | None:
+        """Add a better version if one can be made. Returns why it is not the complete one."""
+        with reporting(self._service, DEFAULT) as reporter:
+            gathered = gather(self._service.settings, "hybrid", None, reporter.on_progress)
+            if reporter.status.received > self._most_received:
+                self._pause, self._most_received = SHORTEST_PAUSE, reporter.status.received
+            kind: Kind = "hybrid" if gathered.embedder else "flexible"
+            if (kind == "hybrid", gathered.liveness) > (best.kind == "hybrid", best.liveness):
+                log.info("Building a model version from the networks.", extra=facts(kind=kind))
+                reporter.status.stage = "building"
+                model = _prepared(build(kind, gathered))
+                with self._service.write() as connection:
+                    if installations.find(connection, DEFAULT) is None:
+                        raise Abandoned
+                    name = self._add(connection, model).name
+                    installations.change(connection, DEFAULT, version=name)
+        return gathered.failure
+
+    def _switch(self) -> None:
+        """To the best version so far, unless anybody would be lost."""
+        with self._service.write() as connection:
+            installation = installations.find(connection, DEFAULT)
+            if installation is None:
+                raise Abandoned
+            best = registry.find(versions.every(connection), installation.version or "active")
+            if best.state != "active":
+                registry.refuse_losses(connection, best.name)
+                registry.want_active(connection, best)
+                registry.settle(connection, best.name)
+                self._call.record(connection, "model.activate", [best.name])
+                installations.change(connection, DEFAULT, stage="switching", failure=None)
+            if _is_complete(best.card) and versions.every(connection)[best.name].state == "active":
+                installations.remove(connection, DEFAULT)
+                log.info("The hybrid model is installed.", extra=facts(model=best.name))
+
+    def _wait(self, failure: str) -> None:
+        pause = LONGEST_PAUSE if self._is_local else self._pause
+        self._pause = min(2 * pause, LONGEST_PAUSE)
+        with self._service.database.write() as connection:
+            due = now() + pause
+            installations.change(connection, DEFAULT, stage="waiting", failure=failure, due_at=due)
+        log.warning(failure, extra=facts(next_attempt=due.isoformat(timespec="seconds")))
+
+    def _add(self, connection: sa.Connection, model: tuple[Card, Matrices]) -> StoredVersion:
+        version = registry.register(connection, *model)
+        self._call.record(connection, "model.add", [version.name])
+        return version
+
+
+def _prepared(arrays: Arrays) -> tuple[Card, Matrices]:
+    return Card.from_arrays(arrays), Matrices(arrays)
+
+
+def _is_complete(card: Card) -> bool:
+    return card.kind == "hybrid" and card.liveness
