@@ -1,12 +1,16 @@
 """How the service is set up. Each field is also the environment variable `MIEN_<NAME>`."""
 
 import os
+from functools import cached_property
 from pathlib import Path
 
 from pydantic import Field, FilePath, SecretStr
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from mien_service.errors import Invalid
+
 MAX_REQUEST_BYTES = 200 * 2**20
+KEY_BYTES = 32
 
 
 class Settings(BaseSettings):
@@ -18,6 +22,8 @@ class Settings(BaseSettings):
     port: int = Field(default=8000, ge=0, le=65535)
     data_dir: Path = Path("mien-data")
     database_url: SecretStr | None = None
+    encryption_key_file: Path | None = None
+    """With it, personal data and backups are encrypted."""
     tls_cert: FilePath | None = None
     tls_key: FilePath | None = None
     cors_origins: str = ""
@@ -48,6 +54,10 @@ class Settings(BaseSettings):
     def database_file(self) -> Path:
         return self.data_dir.absolute() / "mien.db"
 
+    @cached_property
+    def encryption_key(self) -> bytes | None:
+        return self.encryption_key_file and read_key(self.encryption_key_file)
+
     @property
     def channels(self) -> int:
         return self.threads or min(os.cpu_count() or 1, 8)
@@ -56,3 +66,16 @@ class Settings(BaseSettings):
     def key_file(self) -> Path:
         """Where the first start leaves the administrator's key."""
         return self.data_dir / "admin.key"
+
+
+def read_key(file: Path) -> bytes:
+    """White space around it does not count, so a copy that gains a line ending still works."""
+    try:
+        with file.open("rb") as stream:
+            key = stream.read(2**16) if file.is_file() else b""
+    except OSError as error:
+        raise Invalid("bad_setting", f"The encryption key cannot be read: {error}") from None
+    if len(key) < KEY_BYTES or len(set(key)) < 8:
+        detail = f"The encryption key {file} must be a file of at least {KEY_BYTES} random bytes."
+        raise Invalid("bad_setting", detail)
+    return key.strip()

@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
+
+from mien_service.domain.spelling import caseless
 
 SubjectOrder: TypeAlias = Literal["created", "name", "label"]
 
@@ -20,6 +22,10 @@ class SubjectRecord:
     photos: int
     valid_from: datetime | None
     valid_until: datetime | None
+    groups: list[str]
+    time_zone: str
+    imported: dict[str, Any] | None
+    """What the last imported list gave, which tells its changes from those made by hand."""
 
     @property
     def restriction(self) -> "Restriction":
@@ -46,10 +52,10 @@ class FaceRecord:
 class Restriction:
     """What keeps a subject from being named, now or later."""
 
-    disabled: bool
-    expires_at: datetime | None
-    valid_from: datetime | None
-    valid_until: datetime | None
+    disabled: bool = False
+    expires_at: datetime | None = None
+    valid_from: datetime | None = None
+    valid_until: datetime | None = None
 
     def suspends(self, moment: datetime) -> bool:
         early = self.valid_from is not None and moment < self.valid_from
@@ -67,3 +73,9 @@ class Restriction:
             max(filter(None, (self.valid_from, other.valid_from)), default=None),
             min(filter(None, (self.valid_until, other.valid_until)), default=None),
         )
+
+
+def shared_groups(own: list[str], others: list[str]) -> list[str]:
+    """Those of `own` that are also among `others`, whatever their case."""
+    known = set(map(caseless, others))
+    return [group for group in own if caseless(group) in known]

@@ -11,9 +11,11 @@ from mien_service.operations.call import Call
 from mien_service.operations.erase import scrub_now
 from mien_service.runtime.files import written_whole
 from mien_service.runtime.logs import log
-from mien_service.schemas.admin import CollectionSettings
+from mien_service.schemas.collections import CollectionSettings
+from mien_service.settings import Settings, read_key
 from mien_service.storage import changes, collections, faces, keys, subjects, tombstones, versions
-from mien_service.storage.archive import writing
+from mien_service.storage.archive import envelope, writing
+from mien_service.storage.cipher import Cipher
 
 
 def back_up(call: Call, file: Path) -> dict[str, int]:
@@ -28,20 +30,27 @@ def back_up(call: Call, file: Path) -> dict[str, int]:
     return rows
 
 
-def restore(call: Call, file: Path, *, replace: bool) -> int:
+def cipher_of_backup(file: Path, settings: Settings, old_key_file: Path | None) -> Cipher | None:
+    """An old key counts only beside a present one, so that nothing is restored unencrypted."""
+    present = settings.encryption_key
+    given = [present, old_key_file and read_key(old_key_file)] if present else []
+    return envelope.cipher_for(file, (Cipher(key) for key in given if key))
+
+
+def restore(call: Call, file: Path, cipher: Cipher | None = None, *, replace: bool) -> int:
     """One transaction: a damaged backup changes nothing. Returns how many photos there are."""
     from mien_service.storage.archive import loading  # Alembic is slow to import.
 
     with call.service.database.read() as connection:
         _refuse_overwriting(connection, replace)
-    with loading.staged(file) as staging, call.service.write() as connection:
+    with loading.staged(file, cipher) as staging, call.service.write() as connection:
         _refuse_overwriting(connection, replace)
-        restrictions = subjects.restrictions(connection)
+        restrictions, groups = subjects.restrictions(connection), subjects.groups(connection)
         former_keys = keys.every(connection).values()
         with loading.refusing_damage(file):
             loading.copy(staging, connection)
             _check_settings(connection)
-        tombstones.reapply(connection, restrictions)
+        tombstones.reapply(connection, restrictions, groups)
         keys.keep_liveness(connection, former_keys)
         changes.note_everything(connection)
         call.record(connection, "backup.restore", ["all"])

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from mien_models.matching.decision import threshold
 from mien_models.matching.search import Search
-from mien_service.domain.subjects import SubjectRecord
+from mien_service.domain.subjects import SubjectRecord, shared_groups
 from mien_service.errors import Conflict, Invalid
 from mien_service.inference.jobs import FindLookalikes, FindOutsiders
 from mien_service.operations import erase
@@ -23,7 +23,7 @@ from mien_service.schemas.subjects import (
     Subject,
     SubjectWithFaces,
 )
-from mien_service.storage import subjects, templates
+from mien_service.storage import audit, subjects, templates
 from mien_service.workers.worker import Worker
 
 PAGE_SECONDS = 2
@@ -55,7 +55,7 @@ def list_duplicates(call: Call, query: DuplicateQuery) -> DuplicatePage:
 
 
 def merge(call: Call, source_id: str, request: Merge) -> SubjectWithFaces:
-    """The subject who stays keeps their details, and takes a label or consent note they lack."""
+    """The subject who stays keeps their groups and dates, and takes a label or note they lack."""
     if request.force:
         call.require("admin")
     if source_id == request.into:
@@ -73,7 +73,9 @@ def merge(call: Call, source_id: str, request: Merge) -> SubjectWithFaces:
             "label": target.label or source.label,
             "consent": target.consent or source.consent,
         }
-        subjects.change(connection, target.subject_id, **details)
+        if taken := subjects.differences(target, details):
+            subjects.change(connection, target.subject_id, **taken)
+            audit.record(connection, call.actor, "subject.change", [target.subject_id], taken)
         erase.merge_into(call, connection, source_id, target.subject_id)
         merged = with_faces(connection, target.subject_id, None)
     erase.scrub_now(call.service)
@@ -126,6 +128,13 @@ def _refuse_lifting(source: SubjectRecord, target: SubjectRecord) -> None:
             "would_lift_restriction",
             "The subject to be removed is disabled, or has stricter dates than the one who stays. "
             "Make them agree first, or merge the other way. An administrator can also force it.",
+        )
+    unverified = source.photos and not target.photos
+    if unverified and shared_groups(target.groups, source.groups) != target.groups:
+        raise Conflict(
+            "would_lift_restriction",
+            "The subject who stays has groups that the other lacks, and no photo to compare with. "
+            "Make their groups agree first. An administrator can also force it.",
         )
 
 

@@ -1,24 +1,29 @@
 """Adding photos to a subject: read each, check them together, then store all or nothing."""
 
 import hashlib
-from contextlib import suppress
+import threading
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 
 import sqlalchemy as sa
 
 from mien_models.matching.decision import threshold
-from mien_models.matching.search import Search
+from mien_models.matching.search import RankedSubject, Search
+from mien_service.domain.subjects import SubjectRecord
 from mien_service.errors import Invalid, Unavailable
-from mien_service.inference.jobs import Enrol, FindOutsiders, Upload
+from mien_service.inference.jobs import Enrol, FindLookalikes, FindOutsiders, Upload
 from mien_service.inference.results import ReferencePhoto
 from mien_service.operations.call import Call
 from mien_service.operations.derivation import derive
-from mien_service.operations.subjects import details_of
+from mien_service.operations.subjects import details_of, existing
 from mien_service.schemas.faces import FoundFace
 from mien_service.schemas.subjects import Accepted, Enrolment, EnrolRequest, Rejected
-from mien_service.storage import changes, faces, subjects, templates, versions
+from mien_service.storage import audit, changes, collections, faces, subjects, templates, versions
 from mien_service.storage.templates import StoredTemplate
 from mien_service.workers.worker import Worker
+
+_ONE_AT_A_TIME = threading.Lock()
+"""Held from the search for a `unique` face until it is stored, so that the next search finds it."""
 
 
 @dataclass
@@ -35,32 +40,42 @@ class _Overtaken(Exception):
 
 
 def enrol(call: Call, request: EnrolRequest) -> Enrolment:
-    collection = call.collection(request.collection)
     if request.force:
         call.require("admin")
-    details_of(request)  # Refused before any photo is read, and in a dry run too.
+    with call.service.database.read() as connection:
+        subject = _enrolled(call, connection, request)
+    collection = subject.collection if subject else call.collection(request.collection)
+    settings = call.service.cache.current().settings_of(collection)
+    details_of(request, settings.zone)  # Refused before any photo is read, and in a dry run too.
     digests = [hashlib.sha256(image).hexdigest() for image in request.images]
     photos: dict[str, _Photo] = {}
     for index, (digest, image) in enumerate(zip(digests, request.images, strict=True)):
         hint = request.noses[index] if request.noses else None
         photos.setdefault(digest, _Photo(Upload(f"images[{index}]", image, hint)))
-    search = Search(collection, call.service.cache.current().settings_of(collection).max_fpir)
+    search = Search(collection, settings.max_fpir)
     while True:
         with call.worker(request.model) as worker:
             had_photos = _examine(call, worker, request, search, photos)
-        rejected = _rejections([photos[digest] for digest in digests])
-        if request.dry_run:
-            subject_id, face_ids = _already_stored(call, request, collection)
-            new = photos.keys() - face_ids
-            break
-        _derive_for_other_versions(call, photos)
-        try:
-            with call.service.write() as connection:
-                subject_id, new = _store(call, connection, request, had_photos, photos)
-                face_ids = faces.by_digest(connection, subject_id)
-            break
-        except _Overtaken:
-            call.service.cache.refresh()
+        if not request.dry_run:
+            _derive_for_other_versions(call, photos)
+        with _ONE_AT_A_TIME if request.unique else nullcontext():
+            if request.unique:
+                _refuse_known_faces(call, request, search, photos)
+            rejected = _rejections([photos[digest] for digest in digests])
+            if request.dry_run:
+                with call.service.database.read() as connection:
+                    subject = _enrolled(call, connection, request)
+                    face_ids = faces.by_digest(connection, subject.subject_id) if subject else {}
+                new = photos.keys() - face_ids
+                break
+            try:
+                with call.service.write() as connection:
+                    subject, new = _store(call, connection, request, had_photos, photos)
+                    face_ids = faces.by_digest(connection, subject.subject_id)
+                break
+            except _Overtaken:
+                call.service.cache.refresh()
+    name, subject_id = (subject.subject, subject.subject_id) if subject else (request.subject, None)
     accepted = [
         _acceptance(index, face_ids.get(digest), photos[digest].reference, subject_id, search)
         if digest in new and digests.index(digest) == index
@@ -68,9 +83,13 @@ def enrol(call: Call, request: EnrolRequest) -> Enrolment:
         for index, digest in enumerate(digests)
         if photos[digest].refusal is None
     ]
-    return Enrolment(
-        subject=request.subject, subject_id=subject_id, accepted=accepted, rejected=rejected
-    )
+    return Enrolment(subject=name, subject_id=subject_id, accepted=accepted, rejected=rejected)
+
+
+def _enrolled(call: Call, connection: sa.Connection, request: EnrolRequest) -> SubjectRecord | None:
+    if request.subject_id is not None:
+        return existing(connection, request.subject_id, call.reach(request.collection))
+    return subjects.by_name(connection, str(request.subject), call.collection(request.collection))
 
 
 def _examine(
@@ -79,7 +98,7 @@ def _examine(
     """Give each new photo a reference or a refusal. Says whether the subject has stored ones."""
     model = worker.version.name
     with call.service.database.read() as connection:
-        subject = subjects.by_name(connection, request.subject, search.collection)
+        subject = _enrolled(call, connection, request)
         stored = faces.by_digest(connection, subject.subject_id) if subject else {}
         known = templates.of_subject(connection, model, subject.subject_id) if subject else []
     read: list[tuple[_Photo, ReferencePhoto]] = []
@@ -107,21 +126,33 @@ def _examine(
     return bool(stored)
 
 
-def _already_stored(
-    call: Call, request: EnrolRequest, collection: str
-) -> tuple[str | None, dict[str, str]]:
-    """The subject's id, and the ids of their photos by digest."""
+def _refuse_known_faces(
+    call: Call, request: EnrolRequest, search: Search, photos: dict[str, _Photo]
+) -> None:
     with call.service.database.read() as connection:
-        if subject := subjects.by_name(connection, request.subject, collection):
-            return subject.subject_id, faces.by_digest(connection, subject.subject_id)
-    return None, {}
+        subject = _enrolled(call, connection, request)
+    with call.worker(request.model) as worker:
+        for photo in photos.values():
+            if not photo.refusal and (made := photo.templates.get(worker.version.name)):
+                head = call.service.cache.current().head
+                found = worker.run(FindLookalikes([made.template], search, head))
+                if other := _other_match(found, subject.subject_id if subject else None, search):
+                    detail = f"{photo.upload.name} shows somebody enrolled under another name."
+                    photo.refusal = Invalid("known_face", detail, also_enrolled_as=other)
+
+
+def _other_match(found: list[RankedSubject], subject_id: str | None, search: Search) -> str | None:
+    bar = threshold(search.max_fpir)
+    return next(
+        (one.subject for one in found if one.score >= bar and one.subject_id != subject_id), None
+    )
 
 
 def _rejections(photos: list[_Photo]) -> list[Rejected]:
     rejected = [
-        Rejected(index=index, code=photo.refusal.code, detail=photo.refusal.detail)
+        Rejected(index=index, code=refusal.code, detail=refusal.detail, **refusal.facts)
         for index, photo in enumerate(photos)
-        if photo.refusal
+        if (refusal := photo.refusal)
     ]
     if len(rejected) == len(photos):
         detail = f"No photo could be enrolled. {rejected[0].detail}"
@@ -148,14 +179,16 @@ def _store(
     request: EnrolRequest,
     had_photos: bool,
     photos: dict[str, _Photo],
-) -> tuple[str, set[str]]:
-    """Returns the subject's id and the digests of the photos that were new."""
-    collection = call.collection(request.collection)
-    if subject := subjects.by_name(connection, request.subject, collection):
-        subject_id = subject.subject_id
-        subjects.change(connection, subject_id, **details_of(request, subject))
+) -> tuple[SubjectRecord, set[str]]:
+    """Returns the subject and the digests of the photos that were new."""
+    subject = _enrolled(call, connection, request)
+    collection = subject.collection if subject else call.collection(request.collection)
+    details = details_of(request, collections.settings_of(connection, collection).zone, subject)
+    if subject:
+        subject_id, details = subject.subject_id, subjects.differences(subject, details)
+        subjects.change(connection, subject_id, **details)
     else:
-        subject_id = subjects.add(connection, request.subject, collection, **details_of(request))
+        subject_id = subjects.add(connection, str(request.subject), collection, **details)
     stored = faces.by_digest(connection, subject_id)
     new = {d: photo for d, photo in photos.items() if d not in stored and not photo.refusal}
     if stored and new and not had_photos:
@@ -177,8 +210,10 @@ def _store(
                 raise _Overtaken
             versions.change(connection, version.name, state="deriving")
     changes.note_subjects(connection, [subject_id])
-    call.record(connection, "subject.enrol", [subject_id])
-    return subject_id, set(new)
+    audit.record(
+        connection, call.actor, "subject.enrol", [subject_id], [*details, *["photos"] * bool(new)]
+    )
+    return existing(connection, subject_id, None), set(new)
 
 
 def _acceptance(
@@ -188,8 +223,6 @@ def _acceptance(
     subject_id: str | None,
     search: Search,
 ) -> Accepted:
-    resembles = reference.resembles if reference else []
-    bar = threshold(search.max_fpir)
-    others = (one.subject for one in resembles if one.score >= bar and one.subject_id != subject_id)
+    other = _other_match(reference.resembles if reference else [], subject_id, search)
     face = FoundFace(**vars(reference.face)) if reference else None
-    return Accepted(index=index, face_id=face_id, also_enrolled_as=next(others, None), face=face)
+    return Accepted(index=index, face_id=face_id, also_enrolled_as=other, face=face)

@@ -12,7 +12,7 @@ import sqlalchemy as sa
 
 from mien_service.domain.audit import Actor
 from mien_service.domain.erasures import ErasureKind, ErasureTask
-from mien_service.domain.subjects import FaceRecord
+from mien_service.domain.subjects import FaceRecord, Restriction, SubjectRecord
 from mien_service.errors import Unavailable
 from mien_service.operations.call import Call
 from mien_service.operations.subjects import existing
@@ -26,6 +26,7 @@ from mien_service.storage import (
     retention,
     subjects,
     tombstones,
+    traces,
 )
 from mien_service.storage.database import BATCH_PAUSE
 
@@ -39,6 +40,7 @@ ARRIVALS_TIMEOUT = 5
 def erase_subject(call: Call, subject_id: str, collection: str | None = None) -> bool:
     with call.service.write(use_reserve=True) as connection:
         existing(connection, subject_id, call.reach(collection))
+        traces.note_erased_subjects(connection, [subject_id])
         tombstones.erase_subjects(connection, [subject_id])
         call.record(connection, "subject.erase", [subject_id])
     return _finish_arrivals(call.service, subject_id) & scrub_now(call.service)
@@ -74,6 +76,17 @@ def erase_faces(
             erased += found
         call.record(connection, "face.erase", [face.face_id for face in erased])
     return erased, scrub_now(call.service)
+
+
+def erase_photos_of(call: Call, subject: SubjectRecord) -> bool:
+    """The subject goes too, unless that would lose their arrivals, groups or restrictions."""
+    call.service.arrivals.flush()
+    with call.service.database.read() as connection:
+        photos = faces.read(connection, faces.chosen(subject_id=subject.subject_id))
+        has_arrived = arrivals.any_of(connection, subject.subject_id)
+    if has_arrived or subject.groups or subject.restriction != Restriction():
+        return erase_faces(call, [photo.face_id for photo in photos])[1]
+    return erase_subject(call, subject.subject_id)
 
 
 def erase_everybody(call: Call, collection: str | None) -> int:
@@ -113,12 +126,16 @@ def scrub_now(service: Service) -> bool:
 
 
 def erase_expired(call: Call) -> bool:
-    """One batch. True if there may be more."""
+    """One batch of subjects and of traces. True if there may be more."""
     with call.service.database.read() as connection:
-        if not subjects.batch_of_expired(connection):
+        if not (subjects.batch_of_expired(connection) or traces.overdue(connection)):
             return False
     with call.service.write(use_reserve=True) as connection:
-        _erase(connection, subjects.batch_of_expired(connection), call.actor, "subject.expire")
+        expired = subjects.batch_of_expired(connection)
+        traces.note_erased_subjects(connection, expired)
+        _erase(connection, expired, call.actor, "subject.expire")
+        traces.remove(connection, traces.overdue(connection))
+        erasures.note_deleted_bytes(connection)
     return True
 
 
@@ -179,6 +196,7 @@ def _erase_members(connection: sa.Connection, task: ErasureTask) -> bool:
     _erase(connection, batch, Actor(str(task.key_id), task.request_id), "subject.erase")
     if not batch and task.kind == "collection" and not collections.size(connection, task.target):
         collections.remove(connection, task.target)
+        traces.remove_collection(connection, task.target)
     return bool(batch)
 
 

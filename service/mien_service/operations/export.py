@@ -1,6 +1,7 @@
 """A zip of all that is kept about a subject."""
 
 import io
+import json
 import zipfile
 from collections.abc import Iterator
 from typing import IO
@@ -11,7 +12,7 @@ from mien_service.domain.arrivals import ArrivalFilter
 from mien_service.domain.results import ResultFilter
 from mien_service.operations.call import Call
 from mien_service.operations.replies import reply
-from mien_service.operations.subjects import with_faces
+from mien_service.operations.subjects import existing, with_faces
 from mien_service.schemas.arrivals import Arrival
 from mien_service.schemas.fields import Reply
 from mien_service.schemas.identifications import IdentificationEntry
@@ -28,6 +29,8 @@ def export_subject(call: Call, subject_id: str, collection: str | None = None) -
     ):
         subject = with_faces(connection, subject_id, call.reach(collection))
         archive.writestr("subject.json", subject.model_dump_json(indent=2))
+        if imported := existing(connection, subject_id, None).imported:
+            archive.writestr("imported.json", json.dumps(imported, indent=2))
         for name, entries in _lists(connection, subject_id).items():
             with archive.open(name, "w") as member:
                 _write_list(entries, member)

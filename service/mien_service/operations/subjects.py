@@ -1,6 +1,8 @@
 """Listing, making and changing subjects."""
 
+from datetime import datetime, tzinfo
 from typing import Any
+from zoneinfo import ZoneInfo
 
 import sqlalchemy as sa
 
@@ -9,6 +11,7 @@ from mien_service.domain.subjects import SubjectRecord
 from mien_service.errors import Conflict, Invalid, NotFound
 from mien_service.operations.call import Call
 from mien_service.operations.replies import page_of, reply
+from mien_service.schemas.fields import in_utc
 from mien_service.schemas.subjects import (
     NewSubject,
     Subject,
@@ -18,18 +21,25 @@ from mien_service.schemas.subjects import (
     SubjectQuery,
     SubjectWithFaces,
 )
-from mien_service.storage import faces, subjects
+from mien_service.storage import audit, collections, faces, subjects
 from mien_service.storage.tables import now
 
 
 def details_of(
-    request: SubjectDetails, before: SubjectRecord | None = None, *, clearing: bool = False
+    request: SubjectDetails,
+    zone: tzinfo,
+    before: SubjectRecord | None = None,
+    *,
+    clearing: bool = False,
 ) -> dict[str, Any]:
-    """The details that a request sets. Only with `clearing` does a null remove one."""
-    if request.expires_at is not None and request.expires_at <= now():
-        raise Invalid("invalid_request", "expires_at is in the past. To erase now, use DELETE.")
+    """The details that a request sets, by column. Only with `clearing` does a null remove one."""
     fields = set(SubjectDetails.model_fields)
     given = request.model_dump(include=fields, exclude_unset=True, exclude_none=not clearing)
+    given |= {name: in_utc(one, zone) for name, one in given.items() if isinstance(one, datetime)}
+    if "groups" in given:
+        given["groups"] = given["groups"] or []
+    if given.get("expires_at") and given["expires_at"] <= now():
+        raise Invalid("invalid_request", "expires_at is in the past. To erase now, use DELETE.")
     dates = ("valid_from", "valid_until")
     start, end = (given.get(name, getattr(before, name, None)) for name in dates)
     if given.keys() & dates and start and end and end <= start:
@@ -81,25 +91,28 @@ def create_subject(call: Call, request: NewSubject) -> Subject:
     collection = call.collection(request.collection)
     with call.service.write() as connection:
         _refuse_taken(connection, request.subject, collection)
-        subject_id = subjects.add(connection, request.subject, collection, **details_of(request))
-        call.record(connection, "subject.create", [subject_id])
+        details = details_of(request, collections.settings_of(connection, collection).zone)
+        subject_id = subjects.add(connection, request.subject, collection, **details)
+        audit.record(connection, call.actor, "subject.create", [subject_id], details)
         return reply(Subject, existing(connection, subject_id, collection))
 
 
 def change_subject(call: Call, subject_id: str, change: SubjectChange) -> SubjectWithFaces:
     if "subject" in change.model_fields_set and change.subject is None:
         raise Invalid("invalid_request", "subject cannot be blank.")
-    restricting = any((change.disabled, change.expires_at, change.valid_from, change.valid_until))
+    limits = (change.disabled, change.expires_at, change.valid_from, change.valid_until)
+    restricting = any(limits) or "groups" in change.model_fields_set
     with call.service.write(use_reserve=restricting) as connection:
         subject = existing(connection, subject_id, call.reach(change.collection))
-        values = details_of(change, subject, clearing=True)
+        values = details_of(change, ZoneInfo(subject.time_zone), subject, clearing=True)
         if change.disabled is not None:
             values["disabled"] = change.disabled
         if change.subject is not None and change.subject != subject.subject:
             _refuse_taken(connection, change.subject, subject.collection)
             values["name"] = change.subject
-        subjects.change(connection, subject_id, **values)
-        call.record(connection, "subject.change", [subject_id])
+        if values := subjects.differences(subject, values):
+            subjects.change(connection, subject_id, **values)
+            audit.record(connection, call.actor, "subject.change", [subject_id], values)
         return with_faces(connection, subject_id, None)
 
 

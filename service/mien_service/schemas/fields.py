@@ -21,6 +21,7 @@ from pydantic import (
 )
 from pydantic_core import PydanticCustomError
 
+from mien_service.domain.spelling import caseless
 from mien_service.schemas.encodings import blocks_of, from_base64, parse_json, unescaped
 
 DEFAULT_COLLECTION = "default"
@@ -29,6 +30,7 @@ MAX_TEXT = 10_000
 MAX_MARKS = 200
 """Combining marks in a row. Normalising takes the square of their number."""
 MAX_JSON_TEXT = 100_000
+MAX_GROUPS = 100
 
 Item = TypeVar("Item")
 
@@ -98,6 +100,18 @@ def _split(value: Any) -> Any:
     return [part.strip() for part in value.split(",", 100) if part.strip()]
 
 
+def _listed(value: Any) -> Any:
+    """A form may hold a list as JSON, or with commas."""
+    value = value.decode() if isinstance(value, bytes) else value
+    is_json = isinstance(value, str) and value.lstrip().startswith("[")
+    return _from_json(value) if is_json else _split(value)
+
+
+def _without_repeats(names: list[str]) -> list[str]:
+    spellings = {caseless(name): name for name in reversed(names)}
+    return [spellings[name] for name in sorted(spellings)]
+
+
 _Tidy = BeforeValidator(_tidy)
 OneOrMore = BeforeValidator(lambda value: value if isinstance(value, list) else [value])
 JsonText = BeforeValidator(_from_json)
@@ -109,6 +123,12 @@ EndOfPeriod = WrapValidator(_to_end_of_day)
 Name: TypeAlias = Annotated[str, StringConstraints(min_length=1, max_length=200), _Tidy]
 Note: TypeAlias = Annotated[str, StringConstraints(max_length=2000), _Tidy]
 Slug: TypeAlias = Annotated[str, StringConstraints(max_length=64, pattern=r"^\w[\w .-]*$"), _Tidy]
+Groups: TypeAlias = Annotated[
+    list[Name],
+    Field(max_length=MAX_GROUPS),
+    BeforeValidator(_listed),
+    AfterValidator(_without_repeats),
+]
 Id: TypeAlias = Annotated[str, StringConstraints(max_length=200), _Tidy]
 LocalMoment: TypeAlias = Annotated[datetime, AfterValidator(_in_range)]
 Moment: TypeAlias = Annotated[LocalMoment, AfterValidator(lambda moment: in_utc(moment))]

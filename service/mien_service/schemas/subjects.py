@@ -11,10 +11,11 @@ from mien_service.domain.subjects import SubjectOrder
 from mien_service.schemas.faces import FoundFace
 from mien_service.schemas.fields import (
     EndOfPeriod,
+    Groups,
     Id,
     Image,
     JsonText,
-    Moment,
+    LocalMoment,
     Name,
     Note,
     OneOrMore,
@@ -31,16 +32,20 @@ MAX_PHOTOS = 50
 
 
 class SubjectDetails(Request):
+    """A time without an offset is read in the collection's time zone."""
+
     label: Name | None = None
     """A display name, returned in matches. It need not be unique."""
     consent: Note | None = None
     """A note of how and when the person agreed."""
-    expires_at: Moment | None = None
-    """When the subject is erased. UTC unless it names a zone."""
-    valid_from: Moment | None = None
+    groups: Groups | None = None
+    """Doors admit by these, whatever their case. They replace the subject's earlier groups."""
+    expires_at: LocalMoment | None = None
+    """When the subject is erased."""
+    valid_from: LocalMoment | None = None
     """The subject is not named before this time."""
-    valid_until: Annotated[Moment, EndOfPeriod] | None = None
-    """Nor from this time on, but is not erased. A date alone includes that day, in UTC."""
+    valid_until: Annotated[LocalMoment, EndOfPeriod] | None = None
+    """Nor from this time on, but is not erased. A date alone includes that day."""
 
 
 class NewSubject(SubjectDetails):
@@ -50,7 +55,13 @@ class NewSubject(SubjectDetails):
     """Default: the key's collection, or `default`. It is made on first use."""
 
 
-class EnrolRequest(NewSubject):
+class EnrolRequest(SubjectDetails):
+    subject: Name | None = Field(default=None, examples=["Ada"])
+    """The person's unique name in the collection, such as a real name or a staff number."""
+    subject_id: Id | None = None
+    """In place of `subject`: add the photos to this subject, and change nothing else."""
+    collection: Slug | None = None
+    """Default: the key's collection, or `default`. It is made on first use."""
     images: Annotated[list[Image], OneOrMore] = Field(min_length=1, max_length=MAX_PHOTOS)
     noses: Annotated[list[Point | None] | None, JsonText] = None
     """A JSON list with `[x, y]` or `null` for each image."""
@@ -58,8 +69,19 @@ class EnrolRequest(NewSubject):
     """The served version that checks the photos. Default: the active one. For administrators."""
     force: bool = False
     """Do not compare with the stored photos, as for a changed appearance. For administrators."""
+    unique: bool = False
+    """Reject a photo whose face is enrolled under another name, as `known_face`."""
     dry_run: bool = False
     """Check the photos and answer as usual, but store nothing. Ids that would be new are null."""
+
+    @model_validator(mode="after")
+    def _names_somebody(self) -> Self:
+        if self.subject is None and self.subject_id is None:
+            raise ValueError("subject is required")
+        details = self.model_dump(include=set(SubjectDetails.model_fields), exclude_none=True)
+        if self.subject_id is not None and details:
+            raise ValueError(f"subject_id only adds photos: leave out {', '.join(details)}")
+        return self
 
     @model_validator(mode="after")
     def _has_a_hint_for_each(self) -> Self:
@@ -83,6 +105,8 @@ class Rejected(Reply):
     index: int = Field(examples=[1])
     code: str = Field(examples=["no_face"])
     detail: str = Field(examples=["images[1]: No face was found."])
+    also_enrolled_as: str | None = None
+    """With `known_face`, the subject whom this face matches."""
 
 
 class Enrolment(Reply):
@@ -93,7 +117,7 @@ class Enrolment(Reply):
 
 
 class SubjectChange(SubjectDetails, StrictRequest):
-    """Only the fields given are changed. Null clears a label, a consent note or a date."""
+    """Only the fields given are changed. Null clears a label, a note, groups or a date."""
 
     subject: Name | None = None
     disabled: bool | None = None
@@ -118,7 +142,7 @@ class Merge(StrictRequest):
     into: Id
     """The id of the subject who stays."""
     force: bool = False
-    """Even if the faces differ, or a restriction is lifted. For administrators."""
+    """Even if the faces differ, or somebody gains access by it. For administrators."""
     collection: Slug | None = None
 
 
@@ -139,6 +163,7 @@ class Subject(Reply):
     collection: str = Field(examples=["default"])
     label: str | None
     consent: str | None
+    groups: list[str]
     expires_at: datetime | None
     disabled: bool
     created_at: datetime
@@ -147,6 +172,8 @@ class Subject(Reply):
     valid_until: datetime | None
     suspended: bool
     """It is now before `valid_from` or past `valid_until`."""
+    time_zone: str = Field(examples=["Europe/London"])
+    """The collection's, in which to show the dates."""
 
 
 class SubjectPage(Page[Subject]):

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
+from mien_service.storage import encryption
 from mien_service.storage.tables import changes
 
 KEPT = 100_000
@@ -33,6 +34,7 @@ def head(connection: sa.Connection) -> int:
 def since(connection: sa.Connection, seen: int | None, version: str | None = None) -> Delta:
     rows = [] if seen is None else connection.execute(_FROM, {"seen": seen}).all()
     if not rows or rows[0].number != seen:
+        encryption.require_key(connection)  # A change of key also starts the log afresh.
         return Delta(head(connection), False, True, set())
     named = {row.subject_id for row in rows[1:] if row.version in (None, version)}
     return Delta(rows[-1].number, True, None in named, named - {None})

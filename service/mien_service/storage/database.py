@@ -8,8 +8,11 @@ from contextlib import contextmanager
 import sqlalchemy as sa
 
 from mien_service.errors import Invalid, MienError, Unavailable
+from mien_service.storage import encryption, tables
+from mien_service.storage.cipher import Cipher
 from mien_service.storage.engines import open_backend
 from mien_service.storage.engines.backend import WRITE_TIMEOUT, disk_full, write_timeout
+from mien_service.storage.tables.encrypted import encrypted_columns, use_cipher
 
 BATCH_PAUSE = 0.02
 """Seconds between the transactions of a long job. The write lock is not fair without it."""
@@ -20,8 +23,10 @@ _OUR_MISTAKES = (sa.exc.IntegrityError, sa.exc.ProgrammingError, sa.exc.DataErro
 
 
 class Database:
-    def __init__(self, address: str) -> None:
+    def __init__(self, address: str, encryption_key: bytes | None = None) -> None:
+        self.cipher = Cipher(encryption_key) if encryption_key else None
         self._backend = open_backend(address)
+        use_cipher(self._backend.engine, self.cipher)
         self._writer = threading.Lock()
         self._failed_at = -1.0
         """When a write last found the database unusable."""
@@ -41,6 +46,7 @@ class Database:
         `use_reserve` is for writes that must succeed on a full disk, and that add next to nothing.
         """
         with self._locked(use_reserve) as connection, self._transaction(connection):
+            encryption.require_key(connection)  # It may have changed since this process began.
             yield connection
 
     @contextmanager
@@ -63,6 +69,17 @@ class Database:
             if time.monotonic() >= deadline:
                 return False
             time.sleep(0.2)
+
+    def compact(self) -> None:
+        """Write the files afresh, so that they hold nothing but what the tables hold now."""
+        personal = [
+            table.name for table in filter(encrypted_columns, tables.metadata.sorted_tables)
+        ]
+        with self._locked(use_reserve=True) as connection:
+            self._backend.compact(connection, personal)
+        if not self.scrub(WRITE_TIMEOUT):
+            detail = "A long read keeps old values in the database's files. End it, and try again."
+            raise Unavailable("database_unavailable", detail)
 
     def close(self) -> None:
         self._backend.engine.dispose()

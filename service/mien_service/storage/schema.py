@@ -3,24 +3,35 @@
 import sqlalchemy as sa
 
 from mien_service.errors import Conflict
-from mien_service.storage import tables
+from mien_service.storage import encryption, tables
 from mien_service.storage.database import Database
 
 SCRIPTS = "mien_migrations:."
 
 
 def migrate(database: Database) -> None:
-    """One transaction, so a kill leaves the old schema whole and replicas take turns."""
+    """One transaction, so a kill or a wrong key leaves the old schema, and replicas take turns."""
     with database.alter() as connection:
-        found = _revision(connection)
-        if found is not None and found > tables.SCHEMA:
-            raise Conflict(
-                "newer_database",
-                f"The database is from a newer release of Mien (schema {found}; this one knows "
-                f"{tables.SCHEMA}). It was left untouched: upgrade Mien.",
-            )
-        if found != tables.SCHEMA:
-            upgrade(connection, tables.SCHEMA)
+        bring_up_to_date(connection)
+        encryption.adopt_key(connection)
+        encryption.require_key(connection)
+        converted = encryption.needs_compacting(connection)
+    if converted:
+        database.compact()
+        with database.write() as connection:
+            encryption.note_compacted(connection)
+
+
+def bring_up_to_date(connection: sa.Connection) -> None:
+    found = _revision(connection)
+    if found is not None and found > tables.SCHEMA:
+        raise Conflict(
+            "newer_database",
+            f"The database is from a newer release of Mien (schema {found}; this one knows "
+            f"{tables.SCHEMA}). It was left untouched: upgrade Mien.",
+        )
+    if found != tables.SCHEMA:
+        upgrade(connection, tables.SCHEMA)
 
 
 def upgrade(connection: sa.Connection, revision: str) -> None:

@@ -1,7 +1,6 @@
 """Enrolled people."""
 
-import zlib
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, fields
 from datetime import datetime
 from itertools import accumulate
@@ -10,8 +9,8 @@ from typing import Any
 import sqlalchemy as sa
 
 from mien_service.domain.paging import RecordPage
-from mien_service.domain.subjects import Restriction, SubjectRecord
-from mien_service.storage import changes, collections
+from mien_service.domain.subjects import Restriction, SubjectRecord, shared_groups
+from mien_service.storage import changes, collections, tables, traces
 from mien_service.storage.paging import matching, read_page, unindexed
 from mien_service.storage.tables import faces, new_id, now, subjects
 
@@ -22,21 +21,25 @@ BATCH = 64
 """The most subjects and photos that a transaction erases. They fit into SQLite's reserve."""
 
 _PHOTOS = sa.select(sa.func.count()).where(faces.c.subject_id == subjects.c.id).scalar_subquery()
+_ZONE = sa.select(tables.collections.c.time_zone).where(
+    tables.collections.c.name == subjects.c.collection
+)
 _SUBJECTS = sa.select(
     *NAMING,
     *RESTRICTION,
-    *subjects.c["collection", "consent", "created_at"],
+    *subjects.c["collection", "consent", "created_at", "groups", "imported"],
+    _ZONE.scalar_subquery().label("time_zone"),
     _PHOTOS.label("photos"),
 )
 
 
 def name_columns(name: str) -> dict[str, Any]:
-    """Names stay out of indexes, so a short hash finds them."""
-    return {"name_hash": zlib.crc32(name.encode()), "name": name}
+    """Names stay out of indexes, and may be encrypted, so their hashes find them."""
+    return {"name_hash": name, "name": name}
 
 
 def called(name: str | None) -> list[sa.ColumnElement[bool]]:
-    return [] if name is None else matching(subjects, **name_columns(name))
+    return matching(subjects, name_hash=name)
 
 
 def unexpired(table: sa.FromClause = subjects) -> sa.ColumnElement[bool]:
@@ -150,17 +153,37 @@ def restrict(connection: sa.Connection, wanted: dict[str, Restriction]) -> None:
         )
 
 
+def groups(connection: sa.Connection) -> dict[str, list[str]]:
+    """Everybody's, by their id."""
+    return dict(connection.execute(sa.select(*subjects.c["id", "groups"])).all())
+
+
+def limit_groups(connection: sa.Connection, allowed: Mapping[str, list[str]]) -> None:
+    """Each subject who is named stays only in those of their groups that are given."""
+    for subject_id, own in groups(connection).items():
+        if (kept := shared_groups(own, allowed.get(subject_id, own))) != own:
+            change(connection, subject_id, groups=kept)
+
+
 def add(connection: sa.Connection, name: str, collection: str, **details: Any) -> str:
     collections.ensure(connection, collection)
-    row = {"id": new_id(), "collection": collection, **name_columns(name), **details}
+    row = {"id": new_id(), "collection": collection, "groups": [], **name_columns(name), **details}
     connection.execute(subjects.insert(), row)
     changes.note_subjects(connection, [row["id"]])
     return str(row["id"])
 
 
+def differences(subject: SubjectRecord, values: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of the values, by column, that would change something."""
+    before = vars(subject) | {"name": subject.subject}
+    return {column: value for column, value in values.items() if value != before[column]}
+
+
 def change(connection: sa.Connection, subject_id: str, **values: Any) -> None:
     if "name" in values:
+        traces.note_name(connection, subject_id)
         values |= name_columns(values["name"])
     if values:
-        connection.execute(subjects.update().where(subjects.c.id == subject_id), values)
+        own = subjects.update().where(subjects.c.id == subject_id)
+        connection.execute(own, {"id": subject_id, **values})
         changes.note_subjects(connection, [subject_id])

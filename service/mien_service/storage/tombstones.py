@@ -4,6 +4,7 @@ The tombstone of a merged subject, or of a duplicate photo of theirs, names what
 """
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import TypeVar
 
 import sqlalchemy as sa
 
@@ -11,14 +12,18 @@ from mien_service.domain.subjects import Restriction
 from mien_service.storage import (
     arrivals,
     changes,
+    doors,
     erasures,
     faces,
     outbox,
     retention,
     subjects,
     tables,
+    traces,
 )
 from mien_service.storage.tables import now, tombstones
+
+_Value = TypeVar("_Value")
 
 _PARAMETERS = 5000
 """The most ids in one statement."""
@@ -34,6 +39,8 @@ def erase_subjects(connection: sa.Connection, ids: Collection[str]) -> None:
 
 
 def merge_subjects(connection: sa.Connection, source: str, target: str) -> None:
+    traces.note_name(connection, source)
+    traces.move(connection, source, target)
     duplicates = faces.move(connection, source, target)
     arrivals.move(connection, source, target)
     outbox.move(connection, source, target)
@@ -45,6 +52,7 @@ def erase_faces(connection: sa.Connection, ids: Collection[str]) -> None:
     chosen = tables.faces.c.id.in_(ids)
     owners = set(connection.scalars(sa.select(tables.faces.c.subject_id).where(chosen)))
     _record(connection, dict.fromkeys(ids))
+    traces.note_erased_faces(connection, ids)
     connection.execute(tables.faces.delete().where(chosen))
     changes.note_subjects(connection, owners)
     erasures.note_deleted_bytes(connection)
@@ -64,6 +72,11 @@ def remove_target(connection: sa.Connection, target_id: str) -> None:
     erasures.note_deleted_bytes(connection)
 
 
+def remove_doors(connection: sa.Connection, ids: Collection[str]) -> None:
+    _record(connection, dict.fromkeys(ids))
+    doors.remove(connection, ids)
+
+
 def adopt(connection: sa.Connection, rows: list[dict[str, object]]) -> None:
     """Add a backup's tombstones. Where an id has two, an erasure outranks a merge."""
     same = tombstones.c.id.in_([row["id"] for row in rows])
@@ -76,13 +89,18 @@ def adopt(connection: sa.Connection, rows: list[dict[str, object]]) -> None:
     )
 
 
-def reapply(connection: sa.Connection, restrictions: Mapping[str, Restriction]) -> None:
+def reapply(
+    connection: sa.Connection,
+    restrictions: Mapping[str, Restriction],
+    groups: Mapping[str, list[str]],
+) -> None:
     """After a restore, redo the merges, erasures, revocations and restrictions since the backup.
 
+    `restrictions` and `groups` are the subjects' from before the restore.
     A merged subject stays as they were if the backup does not hold the one who took their photos.
     """
     merges: dict[str, str] = dict(connection.execute(_MERGED).all())
-    inherited = {}
+    heirs = {}
     for source in merges:
         successors = list(_successors(merges, source))
         if connection.scalar(_ERASED.where(tombstones.c.id == successors[-1])):
@@ -93,14 +111,20 @@ def reapply(connection: sa.Connection, restrictions: Mapping[str, Restriction]) 
                 faces.move(connection, source, last)
                 arrivals.move(connection, source, last)
                 _remove_subjects(connection, [source])
-            if successors[-1] in restrictions:
-                inherited[last] = restrictions[successors[-1]]
-    for table in (tables.faces, tables.subjects, tables.events.targets):
+            heirs[last] = successors[-1]
+    for table in (tables.faces, tables.subjects, tables.events.targets, tables.doors):
         connection.execute(table.delete().where(table.c.id.in_(_ERASED)))
     _revoke(connection, _ERASED)
-    subjects.restrict(connection, {**inherited, **restrictions})
+    subjects.restrict(connection, _inherited(restrictions, heirs))
+    subjects.limit_groups(connection, _inherited(groups, heirs))
+    traces.remove_orphans(connection)
     retention.remove_every_stale_mention(connection)
     erasures.note_deleted_bytes(connection)
+
+
+def _inherited(values: Mapping[str, _Value], heirs: Mapping[str, str]) -> dict[str, _Value]:
+    """A subject who came back from before a merge takes the value of the one who stayed."""
+    return {own: values[heir] for own, heir in heirs.items() if heir in values} | dict(values)
 
 
 def _successors(merges: Mapping[str, str], source: str) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """The backup format, the same for every database: a zip with one JSON line for each row.
 
 Times are in ISO 8601 and bytes in base64. Large bytes are a member of the zip, which the row names.
+Values are as the database holds them, so encrypted ones stay so.
 """
 
 from collections.abc import Iterable
@@ -11,13 +12,15 @@ import sqlalchemy as sa
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, StrictInt, create_model
 
 from mien_service.storage import tables
+from mien_service.storage.tables.encrypted import as_stored
+from mien_service.storage.tables.history import traces
 
 MANIFEST = "manifest.json"
 INLINE_BYTES = 2**18
 
-HISTORY = (tables.audit, tables.tombstones)
-UNSAVED = (tables.changes, tables.cooldowns, tables.events.deliveries)
-TABLES = [table for table in tables.metadata.sorted_tables if table not in UNSAVED]
+HISTORY = (tables.audit, tables.tombstones, traces)
+UNSAVED = ("alembic_version", "cameras", "changes", "cooldowns", "deliveries", "encryption")
+TABLES = [table for table in tables.metadata.sorted_tables if table.name not in UNSAVED]
 
 
 class Manifest(BaseModel):
@@ -46,11 +49,12 @@ def row_type(name: str, columns: Iterable[sa.Column[Any]]) -> type[BaseModel]:
         special = {
             tables.Instant: AwareDatetime,
             sa.BIGINT: StrictInt | AwareDatetime,  # Reflection cannot tell an `Instant`.
-            sa.JSON: dict[str, Any] | list[str],
+            sa.JSON: dict[str, Any] | list[Any] | str,
             sa.LargeBinary: bytes | Member,
         }
-        kinds = [kind for base, kind in special.items() if isinstance(column.type, base)]
-        kind: Any = kinds[0] if kinds else column.type.python_type
+        stored = as_stored(column).type
+        kinds = [kind for base, kind in special.items() if isinstance(stored, base)]
+        kind: Any = kinds[0] if kinds else stored.python_type
         return kind | None if column.nullable else kind
 
     fields: dict[str, Any] = {column.name: annotation(column) for column in columns}

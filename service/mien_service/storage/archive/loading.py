@@ -19,8 +19,10 @@ from alembic.util import CommandError
 from pydantic import ValidationError
 
 from mien_service.errors import Conflict, Invalid, Unavailable
-from mien_service.storage import schema, tables, tombstones
+from mien_service.storage import schema, subjects, tables, tombstones
+from mien_service.storage.archive.envelope import decrypted
 from mien_service.storage.archive.format import (
+    HISTORY,
     MANIFEST,
     TABLES,
     UNSAVED,
@@ -30,6 +32,8 @@ from mien_service.storage.archive.format import (
     row_type,
     saved_columns,
 )
+from mien_service.storage.cipher import Cipher
+from mien_service.storage.tables.encrypted import use_cipher
 
 MAX_VALUE_BYTES = 2**30
 BATCH_BYTES = 4 * 2**20
@@ -37,9 +41,8 @@ BATCH_ROWS = 1000
 
 _Row = dict[str, Any]
 
-_KEPT = (tables.audit, tables.tombstones, tables.erasures)
+_KEPT = (*HISTORY, tables.erasures)
 """A restore adds to these, and replaces the others."""
-_UNSAVED = ("alembic_version", *(table.name for table in UNSAVED))
 _DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
@@ -68,14 +71,19 @@ def refusing_damage(file: Path) -> Iterator[None]:
 
 
 @contextmanager
-def staged(file: Path) -> Iterator[sa.Connection]:
+def staged(file: Path, cipher: Cipher | None) -> Iterator[sa.Connection]:
     """The backup, as a database of today's schema."""
     engine = sa.create_engine(
         "sqlite://", creator=_temporary_database, poolclass=sa.NullPool, hide_parameters=True
     )
+    use_cipher(engine, cipher)
     with engine.connect() as staging:
         try:
-            with refusing_damage(file), zipfile.ZipFile(file) as archive:
+            with (
+                refusing_damage(file),
+                decrypted(file, cipher) as plain,
+                zipfile.ZipFile(plain) as archive,
+            ):
                 _stage(archive, staging)
         except sa.exc.OperationalError as error:
             raise Unavailable(
@@ -95,12 +103,21 @@ def copy(staging: sa.Connection, connection: sa.Connection) -> None:
     for table in TABLES:
         rows = staging.execute(sa.select(*saved_columns(table)))
         for batch in _batches(row._asdict() for row in rows):
-            if table is tables.tombstones:
-                tombstones.adopt(connection, batch)
-                continue
-            if table in _KEPT:
-                connection.execute(table.delete().where(table.c.id.in_([r["id"] for r in batch])))
-            connection.execute(table.insert(), batch)
+            _insert(connection, table, batch)
+
+
+def _insert(connection: sa.Connection, table: sa.Table, rows: list[_Row]) -> None:
+    if table is tables.tombstones:
+        tombstones.adopt(connection, rows)
+        return
+    if table is tables.subjects:  # The hashes may be of another key.
+        rows = [row | subjects.name_columns(row["name"]) for row in rows]
+    if table in _KEPT:
+        same = sa.select(table.c.id).where(table.c.id.in_([row["id"] for row in rows]))
+        known = set(connection.scalars(same))
+        rows = [row for row in rows if row["id"] not in known]
+    if rows:
+        connection.execute(table.insert(), rows)
 
 
 def _temporary_database() -> sqlite3.Connection:
@@ -126,7 +143,7 @@ def _stage(archive: zipfile.ZipFile, staging: sa.Connection) -> None:
         )
     schema.upgrade(staging, manifest.schema_revision)
     old = sa.MetaData()
-    old.reflect(staging, only=lambda name, _: name not in _UNSAVED)
+    old.reflect(staging, only=lambda name, _: name not in UNSAVED)
     for table in old.sorted_tables:
         count = 0
         for batch in _batches(_rows(archive, table)):

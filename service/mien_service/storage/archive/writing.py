@@ -1,11 +1,13 @@
 """Writing a backup."""
 
 import zipfile
+from collections import deque
 from typing import Any, BinaryIO
 
 import sqlalchemy as sa
 
-from mien_service.storage import tables
+from mien_service.storage import encryption, tables
+from mien_service.storage.archive.envelope import encrypting
 from mien_service.storage.archive.format import (
     HISTORY,
     INLINE_BYTES,
@@ -18,6 +20,7 @@ from mien_service.storage.archive.format import (
     saved_columns,
 )
 from mien_service.storage.database import Database
+from mien_service.storage.tables.encrypted import as_stored, cipher_of, encrypted_columns
 
 PIECE_BYTES = 16 * 2**20
 
@@ -25,10 +28,14 @@ PIECE_BYTES = 16 * 2**20
 def write(database: Database, stream: BinaryIO) -> dict[str, int]:
     """Returns the rows in each table."""
     rows: dict[str, int] = {}
-    with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+    with (
+        encrypting(stream, database.cipher) as plain,
+        zipfile.ZipFile(plain, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+    ):
         # History is read last, so that it has the erasures made during the backup.
         for part in ([table for table in TABLES if table not in HISTORY], HISTORY):
             with database.read() as connection:
+                encryption.require_key(connection)
                 rows |= {table.name: _write_table(connection, table, archive) for table in part}
         manifest = Manifest(
             format="mien-backup", schema_revision=tables.SCHEMA, created_at=tables.now(), rows=rows
@@ -38,11 +45,16 @@ def write(database: Database, stream: BinaryIO) -> dict[str, int]:
 
 
 def _write_table(connection: sa.Connection, table: sa.Table, archive: zipfile.ZipFile) -> int:
+    _verify(connection, table)
     columns = saved_columns(table)
     kind, count = row_type(table.name, columns), 0
-    blobs = [column for column in columns if isinstance(column.type, sa.LargeBinary)]
+    blobs = [column for column in columns if isinstance(as_stored(column).type, sa.LargeBinary)]
     members = {column.name: _write_large_values(connection, column, archive) for column in blobs}
-    rows = sa.select(*(_if_small(one) if one.name in members else one for one in columns))
+    stored = (
+        (_if_small(one) if one.name in members else as_stored(one)).label(one.name)
+        for one in columns
+    )
+    rows = sa.select(*stored)
     with archive.open(member_of(table), "w", force_zip64=True) as lines:
         for row in connection.execute(rows.execution_options(yield_per=100)):
             values = row._asdict()
@@ -53,8 +65,14 @@ def _write_table(connection: sa.Connection, table: sa.Table, archive: zipfile.Zi
     return count
 
 
-def _if_small(column: sa.Column[bytes]) -> sa.Label[bytes]:
-    return sa.case((sa.func.length(column) <= INLINE_BYTES, column)).label(column.name)
+def _verify(connection: sa.Connection, table: sa.Table) -> None:
+    """A damaged value must stop the backup, and not only a restore when it is too late."""
+    if cipher_of(connection.dialect) and (columns := encrypted_columns(table)):
+        deque(connection.execute(sa.select(*columns).execution_options(yield_per=100)), maxlen=0)
+
+
+def _if_small(column: sa.Column[bytes]) -> sa.ColumnElement[bytes]:
+    return sa.case((sa.func.length(column) <= INLINE_BYTES, as_stored(column)))
 
 
 def _write_large_values(

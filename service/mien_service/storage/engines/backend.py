@@ -35,6 +35,9 @@ class Backend(Protocol):
     def drop_old_pages(self, connection: sa.Connection) -> bool:
         """Remove deleted rows from the files. False while a reader still needs them."""
 
+    def compact(self, connection: sa.Connection, tables: list[str]) -> None:
+        """Write at least these tables afresh."""
+
 
 def write_timeout() -> Unavailable:
     return Unavailable("database_unavailable", "The database is busy with a long write.")

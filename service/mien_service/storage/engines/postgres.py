@@ -56,6 +56,11 @@ class Postgres:
         """Dead rows are left to Postgres's own vacuum."""
         return True
 
+    def compact(self, connection: sa.Connection, tables: list[str]) -> None:
+        """The planner's statistics hold samples of the values, so they are replaced too."""
+        outside_transaction = connection.execution_options(isolation_level="AUTOCOMMIT")
+        outside_transaction.exec_driver_sql(f"VACUUM (FULL, ANALYZE) {', '.join(tables)}")
+
     def _watch(self, connection: Any, entry: sa.pool.ConnectionPoolEntry) -> None:
         self._watchdog.watch(entry, connection.fileno())
 

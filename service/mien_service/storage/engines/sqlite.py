@@ -90,6 +90,10 @@ class Sqlite:
         finally:
             connection.exec_driver_sql(f"PRAGMA busy_timeout = {WRITE_TIMEOUT * 1000}")
 
+    def compact(self, connection: sa.Connection, tables: list[str]) -> None:
+        with self.migrating(connection):
+            connection.exec_driver_sql("VACUUM")
+
     def _connect(self) -> sqlite3.Connection:
         connection = sqlite3.connect(
             self._path, WRITE_TIMEOUT, isolation_level=None, check_same_thread=False

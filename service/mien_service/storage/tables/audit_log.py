@@ -1,6 +1,6 @@
 """The log of what keys did."""
 
-from sqlalchemy import Column, Index, Table, Text
+from sqlalchemy import JSON, Column, Index, Table, Text
 
 from mien_service.storage.tables.columns import created_at_column, id_column, metadata, required
 
@@ -13,5 +13,8 @@ audit = Table(
     required("action", Text),
     required("target", Text),
     Column("request_id", Text),
+    required("fields", JSON, default=[]),
+    Index("audit_by_target", "target", "created_at", "id"),
+    Index("audit_by_action", "action", "created_at", "id"),
     Index("audit_by_age", "created_at", "id"),
 )

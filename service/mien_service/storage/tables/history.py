@@ -1,13 +1,15 @@
-"""What was erased, what is left to erase, and the change log."""
+"""What was erased, what is left to erase, the change log, and the key in use."""
 
 import sqlalchemy as sa
 from sqlalchemy import Column, Index, Table, Text
 
 from mien_service.storage.tables.columns import (
+    Encrypted,
     Instant,
     created_at_column,
     id_column,
     metadata,
+    padding,
     required,
 )
 
@@ -27,10 +29,35 @@ erasures = Table(
     Index("erasures_by_kind", "kind", "target"),
 )
 
+# It has no foreign keys, because it outlasts a restore.
+traces = Table(
+    "traces",
+    metadata,
+    id_column(),
+    required("collection", Text),
+    created_at_column(),
+    Column("subject_id", Text),
+    Column("until", Instant),
+    padding(),
+    required("secret", Encrypted(sa.LargeBinary)),
+    required("digests", Encrypted(sa.JSON)),
+    Index("traces_by_collection", "collection", "created_at"),
+    Index("traces_by_subject", "subject_id"),
+    Index("traces_by_expiry", "until"),
+)
+
 changes = Table(
     "changes",
     metadata,
     Column("number", sa.BigInteger, primary_key=True, autoincrement=False),
     Column("subject_id", Text),
     Column("version", Text),
+)
+
+# One row if the database is encrypted. Until it is `compacted`, its files may hold older values.
+encryption = Table(
+    "encryption",
+    metadata,
+    Column("fingerprint", Text, primary_key=True),
+    required("compacted", sa.Boolean, default=True),
 )

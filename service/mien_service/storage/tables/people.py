@@ -4,6 +4,7 @@ import sqlalchemy as sa
 from sqlalchemy import Column, ForeignKey, Index, Table, Text
 
 from mien_service.storage.tables.columns import (
+    Encrypted,
     Instant,
     created_at_column,
     id_column,
@@ -12,6 +13,7 @@ from mien_service.storage.tables.columns import (
     padding,
     required,
 )
+from mien_service.storage.tables.encrypted import NameHash
 
 collections = Table(
     "collections",
@@ -21,6 +23,7 @@ collections = Table(
     required("keep_results_hours", sa.Double),
     required("keep_arrivals_days", sa.Double),
     required("cooldown_seconds", sa.Double),
+    required("time_zone", Text),
 )
 
 subjects = Table(
@@ -28,16 +31,18 @@ subjects = Table(
     metadata,
     id_column(),
     required("collection", Text, ForeignKey("collections.name")),
-    required("name_hash", sa.BigInteger),
+    required("name_hash", NameHash),
     required("disabled", sa.Boolean, default=False),
     created_at_column(),
     Column("expires_at", Instant),
     padding(),
-    required("name", Text),
-    Column("label", Text),
-    Column("consent", Text),
+    required("name", Encrypted(Text)),
+    Column("label", Encrypted(Text)),
+    Column("consent", Encrypted(Text)),
     Column("valid_from", Instant),
     Column("valid_until", Instant),
+    required("groups", Encrypted(sa.JSON), default=[]),
+    Column("imported", Encrypted(sa.JSON)),
     Index("subjects_by_name", "name_hash", "collection", "created_at", "id"),
     Index("subjects_by_age", "collection", "created_at", "id"),
     Index("subjects_by_expiry", "expires_at"),
@@ -50,9 +55,9 @@ faces = Table(
     owner("subject_id", "subjects.id"),
     created_at_column(),
     padding(),
-    required("sha256", Text),
+    required("sha256", Encrypted(Text)),
     Column("nose_x", sa.Double),
     Column("nose_y", sa.Double),
-    Column("crop", sa.LargeBinary),
+    Column("crop", Encrypted(sa.LargeBinary)),
     Index("faces_by_subject", "subject_id"),
 )
