@@ -11,6 +11,7 @@ from starlette.requests import HTTPConnection
 
 from mien_service.api.admission import ScopeLimits
 from mien_service.api.bodies import MAX_FIELDS
+from mien_service.api.watchers import Watchers
 from mien_service.domain.keys import KeyRecord, Scope
 from mien_service.errors import Invalid, Unauthenticated
 from mien_service.operations.call import Call, unstored_admin
@@ -27,6 +28,7 @@ class Access:
         self.service = service
         self.limits = {scope: ScopeLimits(service.settings) for scope in get_args(Scope)}
         self.watchers = Limit(service.settings.max_requests, "cameras")
+        self.places = Watchers(service.settings.max_requests)
         given = service.settings.api_key
         self._given = (
             {digest(given.get_secret_value().strip()): unstored_admin("environment")}
