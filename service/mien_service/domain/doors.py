@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
+from functools import cached_property
 from typing import Literal, TypeAlias, get_args
 
 from mien_service.domain.reasons import Denial
@@ -36,14 +37,23 @@ class Rule:
             return opens <= clock < closes and DAYS[today] in days
         return DAYS[today] in days if clock >= opens else clock < closes and DAYS[today - 1] in days
 
+    def __str__(self) -> str:
+        days = self.days and f"on {', '.join(day.title() for day in self.days)}"
+        hours = self.opens and f"from {self.opens}", self.closes and f"until {self.closes}"
+        return " ".join(filter(None, (self.group, days, *hours)))
+
 
 @dataclass(frozen=True)
 class Standing:
     """All that admission asks about a subject."""
 
+    collection: str
+    groups: tuple[str, ...]
     restriction: Restriction
-    groups: frozenset[str]
-    """In their caseless form."""
+
+    @cached_property
+    def caseless_groups(self) -> frozenset[str]:
+        return frozenset(map(caseless, self.groups))
 
 
 @dataclass(frozen=True)
@@ -57,7 +67,9 @@ class DoorRecord:
     """None admits everybody, and an empty list nobody."""
 
     def rules_for(self, standing: Standing) -> list[Rule]:
-        return [rule for rule in self.allow or () if caseless(rule.group) in standing.groups]
+        return [
+            rule for rule in self.allow or () if caseless(rule.group) in standing.caseless_groups
+        ]
 
 
 def denial(

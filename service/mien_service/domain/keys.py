@@ -47,4 +47,6 @@ class KeyRecord:
 
     def needs_live(self, watching: bool = False) -> bool:
         """Where nobody has chosen, only a camera's frames are checked."""
+        if self.challenge == "always":
+            return True
         return watching if self.require_live is None else self.require_live

@@ -62,5 +62,11 @@ class Call:
         snapshot = cache.current() if model is None else cache.refresh()
         return self.service.workers.using(registry.find_served(snapshot.versions, model))
 
-    def record(self, connection: sa.Connection, action: str, targets: Iterable[str]) -> None:
-        audit.record(connection, self.actor, action, targets)
+    def record(
+        self,
+        connection: sa.Connection,
+        action: str,
+        targets: Iterable[str],
+        fields: Iterable[str] = (),
+    ) -> None:
+        audit.record(connection, self.actor, action, targets, fields)

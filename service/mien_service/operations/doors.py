@@ -1,20 +1,169 @@
-"""What a decision leaves behind: an arrival, or a failed attempt and its event."""
+"""Making, changing and removing doors."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
-from mien_models.matching.decision import threshold
-from mien_models.matching.search import Search
-from mien_service.errors import Invalid
+import sqlalchemy as sa
+
+from mien_service.domain.doors import DoorRecord, Rule
+from mien_service.domain.spelling import caseless
+from mien_service.errors import Conflict, Invalid, NotFound
 from mien_service.inference.results import IdentifiedFace
 from mien_service.operations.arrivals import record_arrival
 from mien_service.operations.call import Call
 from mien_service.operations.events import announce_refusal
 from mien_service.operations.identifications import remember_attempt
+from mien_service.operations.own_doors import add_door, refuse_others_target
+from mien_service.operations.replies import reply
 from mien_service.schemas.arrivals import Receipt
+from mien_service.schemas.doors import Door, DoorChange, DoorRule, Group, NewDoor
 from mien_service.schemas.faces import FoundFace
+from mien_service.schemas.fields import DEFAULT_COLLECTION, Page
+from mien_service.storage import arrivals, cameras, collections, doors, keys, tombstones
+from mien_service.storage.tables import new_id, now
+
+
+def list_doors(call: Call, collection: str | None) -> Page[Door]:
+    reach = call.reach(collection)
+    with call.service.database.read() as connection:
+        found = [one for one in doors.every(connection).values() if reach in (None, one.collection)]
+    found.sort(key=lambda door: (caseless(door.name), door.collection))
+    return Page(items=_described(call, found), next=None)
+
+
+def read_door(call: Call, door_id: str) -> Door:
+    with call.service.database.read() as connection:
+        door = existing_door(connection, door_id, call.reach())
+    return _described(call, [door])[0]
+
+
+def create_door(call: Call, request: NewDoor) -> Door:
+    door = DoorRecord(new_id(), request.name, call.collection(request.collection), now())
+    door = replace(door, **_fields_of(call, request))
+    with call.service.write() as connection:
+        refuse_misspelt_collection(connection, door.collection)
+        _refuse_namesake(connection, door)
+        collections.ensure(connection, door.collection)
+        add_door(call, connection, door)
+    return _described(call, [door])[0]
+
+
+def change_door(call: Call, door_id: str, change: DoorChange) -> Door:
+    """A door can be closed even when the disk is full."""
+    if "name" in change.model_fields_set and change.name is None:
+        raise Invalid("invalid_request", "name cannot be blank.")
+    fields = _fields_of(call, change)
+    with call.service.write(use_reserve=True) as connection:
+        before = existing_door(connection, door_id, call.reach())
+        door = replace(before, **fields)
+        if door.collection != before.collection:
+            refuse_misspelt_collection(connection, door.collection)
+            keys.follow_door(connection, door)
+        if door.allow is not None:  # Its time zone must be the same on every replica.
+            collections.ensure(connection, door.collection)
+        update_door(call, connection, before, door)
+    return _described(call, [door])[0]
+
+
+def update_door(
+    call: Call, connection: sa.Connection, before: DoorRecord, door: DoorRecord
+) -> None:
+    moved = (door.collection, door.name) != (before.collection, before.name)
+    if moved:
+        _refuse_namesake(connection, door)
+        refuse_others_target(call, connection, door.name)
+    doors.save(connection, door)
+    if moved:
+        doors.redirect_targets(connection, before, door)
+    changed = [name for name, value in vars(door).items() if value != getattr(before, name)]
+    call.record(connection, "door.change", [door.id], changed)
+
+
+def delete_door(call: Call, door_id: str) -> None:
+    with call.service.write(use_reserve=True) as connection:
+        remove_doors(call, connection, [existing_door(connection, door_id, call.reach()).id])
+
+
+def remove_doors(call: Call, connection: sa.Connection, ids: list[str]) -> None:
+    """A key goes with its last door."""
+    for key_id in keys.take_doors(connection, ids):
+        tombstones.revoke_key(connection, key_id)
+        call.record(connection, "key.revoke", [key_id])
+    tombstones.remove_doors(connection, ids)
+    call.record(connection, "door.remove", ids)
+
+
+def list_groups(call: Call, collection: str | None) -> Page[Group]:
+    groups: dict[str, Group] = {}
+    for name, size in call.service.cache.standings.groups(call.collection(collection)).items():
+        groups.setdefault(caseless(name), Group(name=name, subjects=0)).subjects += size
+    return Page(items=[groups[name] for name in sorted(groups)], next=None)
+
+
+def existing_door(connection: sa.Connection, door_id: str, collection: str | None) -> DoorRecord:
+    door = doors.every(connection).get(door_id)
+    if door is None or collection not in (None, door.collection):
+        raise NotFound("unknown_door", "No door has this id.")
+    return door
+
+
+def refuse_misspelt_collection(connection: sa.Connection, collection: str) -> None:
+    """One that is yet to be made may be named, but not `Gym` beside `gym`."""
+    known = [DEFAULT_COLLECTION, *collections.every(connection)]
+    alike = [name for name in known if name.casefold() == collection.casefold()]
+    if alike and collection not in known:
+        raise Invalid(
+            "invalid_request",
+            f"collection: There is no {collection}, but there is {alike[0]}, and case matters. "
+            f"If you mean a second collection, make it first with PUT /collections/{collection}.",
+        )
+
+
+def _refuse_namesake(connection: sa.Connection, door: DoorRecord) -> None:
+    others = (each for each in doors.every(connection).values() if each.id != door.id)
+    if other := doors.called(others, door.collection, door.name):
+        raise Conflict("door_exists", f"{door.collection} has a door called {other.name} already.")
+
+
+def _fields_of(call: Call, change: DoorChange) -> dict[str, Any]:
+    fields = {name: getattr(change, name) for name in change.model_fields_set}
+    if collection := fields.pop("collection", None):
+        fields["collection"] = call.collection(collection)
+    if change.allow:
+        fields["allow"] = [Rule(**dict(rule)) for rule in change.allow]
+    return fields
+
+
+def _described(call: Call, found: list[DoorRecord]) -> list[Door]:
+    places = {door.collection for door in found}
+    peopled = {place: call.service.cache.standings.groups(place) for place in places}
+    with call.service.database.read() as connection:
+        last = {place: arrivals.doors(connection, place) for place in places}
+        watching = cameras.every(connection)
+        zones = {place: collections.settings_of(connection, place).time_zone for place in places}
+    return [
+        reply(
+            Door,
+            door,
+            door=door.name,
+            allow=door.allow and [DoorRule.model_construct(**vars(rule)) for rule in door.allow],
+            time_zone=zones[door.collection],
+            empty_groups=(empty := _empty_groups(door, peopled[door.collection])),
+            notice=f"Nobody is in {' or '.join(empty)}. Check the spelling." if empty else None,
+            last_arrival_at=last[door.collection].get(door.name),
+            camera=(camera := watching.get(door.id)) and camera.state,
+            camera_since=camera and camera.since,
+            camera_fault=camera and camera.fault,
+        )
+        for door in found
+    ]
+
+
+def _empty_groups(door: DoorRecord, peopled: Iterable[str]) -> list[str]:
+    known = set(map(caseless, peopled))
+    named = dict.fromkeys(rule.group for rule in door.allow or ())
+    return [group for group in named if caseless(group) not in known]
 
 
 @dataclass(frozen=True)
@@ -50,22 +199,3 @@ class DoorLog:
         kind: Literal["spoof", "unknown"] = "spoof" if reason == "spoof" else "unknown"
         announce_refusal(self.call, kind, self.collection, self.door, reason)
         return None
-
-
-def log_of_door(call: Call, search: Search, model: str) -> DoorLog | None:
-    """None unless the key is a door's."""
-    if not call.key.is_door:
-        return None
-    return DoorLog(call, search.collection, call.key.name, model, threshold(search.max_fpir))
-
-
-@contextmanager
-def noting_no_face(log: DoorLog | None) -> Iterator[None]:
-    try:
-        yield
-    except Invalid as error:
-        if log and error.code == "no_face":
-            remember_attempt(
-                log.call, log.collection, log.model, log.threshold, reason="no_face", door=log.door
-            )
-        raise

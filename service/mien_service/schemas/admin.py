@@ -9,7 +9,7 @@ from mien_service.domain.networks import GraphKind, NetworkStage
 from mien_service.domain.versions import VersionState
 from mien_service.schemas.collections import CollectionSettings as CollectionSettings
 from mien_service.schemas.faces import Parameters
-from mien_service.schemas.fields import Id, PageQuery, Reply, Slug, StrictRequest
+from mien_service.schemas.fields import Reply, StrictRequest
 from mien_service.schemas.keys import KeyChange as KeyChange
 from mien_service.schemas.keys import NewKey as NewKey
 
@@ -94,19 +94,3 @@ class NewVersion(StrictRequest):
 class VersionChange(StrictRequest):
     pinned: bool
     """A pinned version is served, and kept up to date, without being active."""
-
-
-class AuditQuery(PageQuery):
-    key_id: Id | None = None
-    action: Slug | None = None
-    target: Id | None = None
-
-
-class AuditEntry(Reply):
-    created_at: datetime
-    key_id: str
-    """`local` for a command on the server, and for the service's own work."""
-    action: str = Field(examples=["subject.erase"])
-    target: str
-    """The id of what was touched. Never a person's name."""
-    request_id: str | None

@@ -1,4 +1,4 @@
-"""The keys, doors, collections and versions, cached in the HTTP process."""
+"""The keys, doors, collections, versions and standings, cached in the HTTP process."""
 
 import math
 import threading
@@ -13,6 +13,7 @@ from mien_service.domain.keys import KeyRecord
 from mien_service.errors import Unavailable
 from mien_service.storage import changes, collections, doors, keys, versions
 from mien_service.storage.database import Database
+from mien_service.storage.standings import Standings
 from mien_service.storage.versions import StoredVersion
 
 FRESH_FOR = 1.0
@@ -48,6 +49,7 @@ class Snapshot:
 
 class SettingsCache:
     def __init__(self, database: Database) -> None:
+        self.standings = Standings(database)
         self._database = database
         self._lock = threading.Lock()
         self._snapshot = Snapshot()

@@ -61,10 +61,10 @@ def crop(call: Admin, image_id: Id) -> Response:
 
 @router.delete("")
 def erase_of_subject(call: Enroller, named: Annotated[Named, parsed(Named)]) -> dict[str, int]:
-    """The subject goes too: this is Double Take's only way to remove a person."""
+    """Double Take removes a person so, and Viseron does it each time that it trains."""
     if (subject := enrolled_as(call, named.subject)) is None:
         return {"deleted": 0}
-    erase.erase_subject(call, subject.subject_id)
+    erase.erase_photos_of(call, subject)
     return {"deleted": subject.photos}
 
 

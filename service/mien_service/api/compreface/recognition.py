@@ -31,7 +31,7 @@ def recognize(call: Identifier, probe: Annotated[Probe, parsed(Probe)]) -> dict[
     sure = results.confident([sighting.face for sighting in sightings], probe)
     found = [
         results.described(sighting.face, size, probe)
-        | {"subjects": _subjects(sighting, answer.threshold), **results.liveness_note(sighting)}
+        | {"subjects": _subjects(sighting, answer.threshold), **results.refusal_note(sighting)}
         for sighting in sightings
         if sighting.face in sure
     ]
@@ -49,7 +49,7 @@ def verify_face(
     subject = owner if answer.subject or call.may("enrol") else UNKNOWN
     found = results.described(face, read_size(call, probe.file), probe)
     found |= {"subject": subject, "similarity": results.similarity_of(answer)}
-    return {"result": [found | results.liveness_note(answer)]}
+    return {"result": [found | results.refusal_note(answer)]}
 
 
 def _subjects(sighting: Sighting, threshold: float | None) -> list[dict[str, Any]]:

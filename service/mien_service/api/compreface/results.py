@@ -5,6 +5,7 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import Field
 
+from mien_service.domain.reasons import DENIALS
 from mien_service.errors import Invalid
 from mien_service.schemas.faces import FoundFace
 from mien_service.schemas.fields import CommaSeparated, Request
@@ -45,9 +46,10 @@ def described(face: FoundFace, size: tuple[int, int], options: Options) -> dict[
     return whole
 
 
-def liveness_note(answer: Sighting | Verification) -> dict[str, str]:
+def refusal_note(answer: Sighting | Verification) -> dict[str, str]:
     """CompreFace has no such field. Without it, a crop that is too tight looks like a stranger."""
-    return {"reason": answer.reason} if answer.reason in ("spoof", "unsure") else {}
+    told = answer.reason in ("spoof", "unsure", "unchecked", *DENIALS)
+    return {"reason": str(answer.reason)} if told else {}
 
 
 def similarity_of(answer: Verification) -> float:

@@ -69,4 +69,4 @@ def _likeness(call: Call, pair: Pair, source: FoundFace, target: FoundFace) -> d
         other_nose_y=other_y,
     )
     answer = verify(call, request)
-    return {"similarity": results.similarity_of(answer), **results.liveness_note(answer)}
+    return {"similarity": results.similarity_of(answer), **results.refusal_note(answer)}

@@ -11,8 +11,9 @@ from mien_service.domain.subjects import SubjectRecord
 from mien_service.errors import NotFound
 from mien_service.operations import erase, subjects
 from mien_service.operations.call import Call
+from mien_service.operations.duplicates import merge
 from mien_service.schemas.fields import Name, Request
-from mien_service.schemas.subjects import NewSubject, SubjectChange, SubjectQuery
+from mien_service.schemas.subjects import Merge, NewSubject, SubjectChange, SubjectQuery
 
 router = Router("/recognition/subjects")
 
@@ -58,7 +59,7 @@ def rename(call: Enroller, name: str, new: Annotated[Named, parsed(Named)]) -> d
     except NotFound:  # A trailing slash is part of the name only if somebody has that name.
         source = _subject(call, name.removesuffix("/")).subject_id
     if (other := enrolled_as(call, new.subject)) and other.subject_id != source:
-        erase.merge_subjects(call, source, other.subject_id)
+        merge(call, source, Merge(into=other.subject_id))
     else:
         subjects.change_subject(call, source, SubjectChange(subject=new.subject))
     return {"updated": True}

@@ -34,7 +34,15 @@ def set_collection(
     return collections.set_collection(call, name, body)
 
 
+@router.patch("/collections/{name}")
+def change_collection(
+    call: Admin, name: Slug, body: Annotated[CollectionSettings, parsed(CollectionSettings)]
+) -> Collection:
+    """The same, but only if the collection exists."""
+    return collections.set_collection(call, name, body, create=False)
+
+
 @router.delete("/collections/{name}", status_code=204, responses=UNFINISHED)
 def erase_collection(call: Admin, name: Slug) -> Response:
-    """Erase everybody in it, its results, its arrivals and its settings."""
+    """Erase everybody in it, and its results, arrivals, settings, doors, keys and targets."""
     return erased(collections.erase_collection(call, name))

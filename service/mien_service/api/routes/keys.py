@@ -1,15 +1,12 @@
-"""Keys, and the log of what they did."""
+"""Keys."""
 
 from typing import Annotated
-
-from fastapi import Query
 
 from mien_service.api.access import AnyKey, ServerAdmin
 from mien_service.api.bodies import parsed
 from mien_service.api.filters import NoFilters
 from mien_service.api.openapi import documented_router
 from mien_service.operations import keys
-from mien_service.schemas.admin import AuditEntry, AuditQuery
 from mien_service.schemas.fields import Id, Page
 from mien_service.schemas.keys import IssuedKey, Key, KeyChange, NewKey
 
@@ -34,16 +31,10 @@ def read_own_key(call: AnyKey) -> Key:
 
 @router.patch("/keys/{key_id}")
 def change_key(call: ServerAdmin, key_id: Id, body: Annotated[KeyChange, parsed(KeyChange)]) -> Key:
-    """Rename a key, or change what it asks of a face. Its secret stays the same."""
+    """Change its name, doors or expiry, or what it asks of a face. Its secret stays the same."""
     return keys.change_key(call, key_id, body)
 
 
 @router.delete("/keys/{key_id}", status_code=204)
 def revoke_key(call: ServerAdmin, key_id: Id) -> None:
     keys.revoke_key(call, key_id)
-
-
-@router.get("/audit")
-def read_audit(call: ServerAdmin, query: Annotated[AuditQuery, Query()]) -> Page[AuditEntry]:
-    """Who changed, exported or viewed what, newest first."""
-    return keys.read_audit(call, query)

@@ -3,17 +3,14 @@
 import sqlalchemy as sa
 from sqlalchemy import Column, Index, Table, Text
 
-from mien_service.storage.tables.audit_log import audit as audit
 from mien_service.storage.tables.columns import (
+    Encrypted,
     Instant,
     created_at_column,
     id_column,
     metadata,
     required,
 )
-from mien_service.storage.tables.people import collections
-
-collections.append_column(required("time_zone", Text), replace_existing=True)
 
 doors = Table(
     "doors",
@@ -23,7 +20,7 @@ doors = Table(
     required("collection", Text),
     created_at_column(),
     Column("direction", Text),
-    Column("allow", sa.JSON(none_as_null=True)),
+    Column("allow", Encrypted(sa.JSON)),
     Index("doors_by_name", "collection", "name", unique=True),
 )
 
