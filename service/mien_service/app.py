@@ -20,6 +20,7 @@ from mien_service.api.openapi import complete_document
 from mien_service.api.problems import handle_errors
 from mien_service.api.routes import (
     arrivals,
+    audit,
     collections,
     events,
     health,
@@ -49,6 +50,7 @@ ROUTES = (
     events,
     models,
     keys,
+    audit,
     health,
 )
 

@@ -11,6 +11,7 @@ from mien_service.domain.tries import Tries
 from mien_service.errors import Unavailable
 from mien_service.settings import Settings
 from mien_service.storage.arrival_queue import ArrivalQueue
+from mien_service.storage.cameras import CameraNews
 from mien_service.storage.database import Database
 from mien_service.storage.directory import Directory
 from mien_service.storage.last_seen import LastSeen
@@ -27,7 +28,7 @@ class Service:
     def __init__(self, settings: Settings) -> None:
         self.id = new_id()
         self.settings = settings
-        self.database = Database(settings.database)
+        self.database = Database(settings.database, settings.encryption_key)
         self.cache = SettingsCache(self.database)
         self.results = ResultQueue(self.database)
         self.directory = Directory(self.database)
@@ -37,8 +38,7 @@ class Service:
         self.arrivals = ArrivalQueue(self.database, self.events_waiting)
         self.tries = Tries()
         self.workers = Pool(settings)
-        self.hybrid_failure: str | None = None
-        """Why a first start had to do with the flexible model."""
+        self.cameras = CameraNews()
         migrate(self.database)
 
     def __enter__(self) -> Self:

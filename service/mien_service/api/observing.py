@@ -5,6 +5,7 @@ import re
 import secrets
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 
 from prometheus_client import CollectorRegistry, Histogram, ProcessCollector
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
@@ -14,7 +15,9 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from mien_service.api.access import Access
 from mien_service.api.problems import problem
+from mien_service.errors import Unavailable
 from mien_service.runtime.logs import facts, log
+from mien_service.storage import cameras, doors
 
 _GIVEN_ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
 _BUCKETS = (0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.25, 1, 5, 30)
@@ -46,8 +49,18 @@ class Metrics(Collector):
         for scope, limits in self._access.limits.items():
             requests.add_metric([scope], limits.requests.used)
             uploads.add_metric([scope], limits.bytes.used)
-        cameras = GaugeMetricFamily("mien_cameras", "On /watch.", self._access.watchers.used)
-        yield from (ready, restarts, requests, uploads, cameras)
+        watchers = GaugeMetricFamily("mien_cameras", "On /watch.", self._access.watchers.used)
+        yield from (ready, restarts, requests, uploads, watchers, self._cameras_online())
+
+    def _cameras_online(self) -> Metric:
+        meaning = "1 while pictures come from a door's camera. The same on every replica."
+        online = GaugeMetricFamily("mien_camera_online", meaning, labels=["collection", "door"])
+        with suppress(Unavailable), self._access.service.database.read() as connection:
+            known = cameras.every(connection)
+            for door in doors.every(connection).values():
+                if camera := known.get(door.id):
+                    online.add_metric([door.collection, door.name], camera.state == "online")
+        return online
 
 
 class Observer:

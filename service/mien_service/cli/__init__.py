@@ -36,6 +36,7 @@ main.add_command(models.models)
 main.add_command(keys.keys)
 main.add_command(backup.backup)
 main.add_command(backup.restore)
+main.add_command(backup.encrypt)
 
 main.add_command(train.train)
 main.add_command(evaluate.evaluate)

@@ -39,6 +39,7 @@ class Worker:
             settings.cache_mb * 2**20,
             settings.worker_timeout / 2,
             settings.provider,
+            settings.encryption_key,
         )
         self._settings = settings
         self._changed = threading.Condition()

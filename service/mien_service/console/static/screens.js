@@ -24,6 +24,7 @@ import { reconstructView } from "./views/reconstruct.js";
 
 const scope = (name) => () => session.may(name);
 const managesServer = () => session.managesServer;
+const readsAudit = () => session.may("audit") && session.key.collection === null;
 const peopleOrPerson = (context) => (context.id ? personView : peopleView)(context);
 
 const SECTIONS = {
@@ -62,7 +63,7 @@ const SECTIONS = {
     { name: "collections", title: "Collections", allowed: scope("admin"), draw: collectionsView },
     { name: "events", title: "Events", allowed: managesServer, draw: eventsView },
     { name: "models", title: "Models", allowed: managesServer, draw: modelsView },
-    { name: "audit", title: "Audit log", allowed: managesServer, draw: auditView },
+    { name: "audit", title: "Audit log", allowed: readsAudit, draw: auditView },
   ],
 };
 

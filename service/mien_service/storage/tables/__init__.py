@@ -1,5 +1,6 @@
 """The schema as it is now. `mien_migrations` builds it."""
 
+from mien_service.storage.tables import cameras as cameras
 from mien_service.storage.tables import events as events
 from mien_service.storage.tables.access import doors as doors
 from mien_service.storage.tables.access import keys as keys
