@@ -54,4 +54,6 @@ def _as_csv(kind: type[Kind], pages: Iterable[Page[Kind]]) -> Iterator[str]:
 
 def _inert(cell: object) -> object:
     """A spreadsheet would run a text that starts like a formula."""
+    if isinstance(cell, list):  # Of stays, as ISO 8601 intervals.
+        return " ".join("/".join(end or ".." for end in stay.values()) for stay in cell)
     return f"'{cell}" if isinstance(cell, str) and cell.startswith((*"=+-@\t\r",)) else cell

@@ -1,7 +1,14 @@
 """Matches at doors. Like results, they are stored without names."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
+
+from mien_service.domain.doors import Direction
+from mien_service.domain.periods import Period
+from mien_service.domain.stays import Day
+
+NO_DOOR = ""
+"""The door of an arrival that an administrator added."""
 
 
 @dataclass(frozen=True)
@@ -12,6 +19,10 @@ class NewArrival:
     subject_id: str
     door: str
     key_id: str
+    direction: Direction | None = None
+
+    def reverses(self, other: "NewArrival") -> bool:
+        return {self.direction, other.direction} == {"in", "out"}
 
 
 @dataclass(frozen=True)
@@ -26,12 +37,14 @@ class FirstArrival:
         return abs(arrival.created_at - self.created_at) < cooldown
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ArrivalRecord(NewArrival):
     number: int
     """It rises in the order in which arrivals are stored."""
     subject: str
     label: str | None
+    added_reason: str | None
+    struck_reason: str | None
 
 
 @dataclass(frozen=True)
@@ -42,16 +55,15 @@ class AttendanceRecord:
     subject_id: str
     label: str | None
     first: datetime
-    last: datetime
-    arrivals: int
+    record: Day
 
 
 @dataclass(frozen=True)
 class ArrivalFilter:
     collection: str | None = None
-    since: datetime | None = None
-    until: datetime | None = None
+    period: Period = field(default_factory=Period)
     door: str | None = None
     key_id: str | None = None
     subject: str | None = None
     subject_id: str | None = None
+    include_struck: bool = False

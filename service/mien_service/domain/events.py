@@ -4,10 +4,16 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Literal
 
-DoorEventType = Literal["arrival", "unknown", "spoof"]
+from mien_service.domain.reasons import DENIALS, Reason
+
+DoorEventType = Literal["arrival", "denied", "unknown", "spoof", "camera.online", "camera.offline"]
 EventType = Literal[DoorEventType, "test"]
 TargetKind = Literal["webhook", "mqtt"]
 DeliveryState = Literal["pending", "delivered", "failed"]
+
+
+def refusal_type(reason: Reason | None) -> DoorEventType:
+    return "denied" if reason in DENIALS else "spoof" if reason == "spoof" else "unknown"
 
 
 @dataclass(frozen=True)
@@ -58,7 +64,8 @@ class PendingEvent(Event):
 
     subject: str | None = None
     label: str | None = None
-    nameable: bool = True
+    withdrawn: bool = False
+    """It is an arrival whose subject or key may no longer open the door."""
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,15 @@
 """Stored results. Names and labels are never stored: they are looked up when a result is read."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from mien_models.matching.decision import Decision
+from mien_service.domain.periods import Period
 from mien_service.domain.reasons import Reason
 
 NO_FACE = "null"
+LEAST_FILED_SCORE = 2.0
+"""An attempt that scores less is filed under nobody. One stranger in a hundred scores this."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,12 @@ class DecisionRecord:
     reason: Reason | None = None
     subject: str | None = None
     label: str | None = None
+
+    def nearest_id(self, threshold: float) -> str | None:
+        """Whose attempt it probably was."""
+        if self.matches and self.matches[0].score >= min(threshold, LEAST_FILED_SCORE):
+            return self.matches[0].subject_id
+        return None
 
 
 @dataclass(frozen=True)
@@ -72,8 +81,7 @@ class ResultSummary:
 @dataclass(frozen=True)
 class ResultFilter:
     collection: str | None = None
-    since: datetime | None = None
-    until: datetime | None = None
+    period: Period = field(default_factory=Period)
     key_id: str | None = None
     subject: str | None = None
     subject_id: str | None = None

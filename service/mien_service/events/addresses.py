@@ -5,8 +5,12 @@ a moment later.
 """
 
 import socket
+import threading
+import time
 from collections.abc import Iterable
+from contextlib import suppress
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
+from queue import Empty, SimpleQueue
 
 from mien_service.events.transport import Undelivered
 
@@ -19,12 +23,22 @@ class RefusedAddress(Undelivered):
     pass
 
 
-def resolve(host: str) -> list[str]:
-    try:
-        found = socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)
-    except (OSError, UnicodeError):
-        raise Undelivered("The receiver's host name cannot be resolved.") from None
-    return permitted(str(address[0]) for *_, address in found)
+def resolve(host: str, deadline: float) -> list[str]:
+    """The system's lookup has no timeout, so it runs in a thread that can be left behind."""
+    answers = SimpleQueue[list[str]]()
+
+    def look_up() -> None:
+        try:
+            found = socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)
+        except (OSError, UnicodeError):
+            found = []
+        answers.put([str(address[0]) for *_, address in found])
+
+    threading.Thread(target=look_up, name="lookup", daemon=True).start()
+    with suppress(Empty):
+        if addresses := answers.get(timeout=max(deadline - time.monotonic(), 0)):
+            return permitted(addresses)
+    raise Undelivered("The receiver's host name cannot be resolved.")
 
 
 def permitted(addresses: Iterable[str]) -> list[str]:

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import assert_never
 
 from mien_service.domain.events import Target
 from mien_service.events.sender import Sender
@@ -23,8 +24,9 @@ def dispatching(service: Service) -> Iterator[None]:
                 sender.wake()
         with service.database.read() as connection:
             current = {target.id: target for target in targets.every(connection)}
-        for removed in senders.keys() - current.keys():
-            _close(senders.pop(removed), removed=True)
+        for target_id, sender in list(senders.items()):
+            if sender.target != current.get(target_id):
+                _close(senders.pop(target_id), removed=target_id not in current)
         for added in current.keys() - senders.keys():
             target = current[added]
             senders[added] = Sender(service.database, target, _transport(service, target))
@@ -48,10 +50,14 @@ def _close(sender: Sender, *, removed: bool) -> threading.Thread:
 
 def _transport(service: Service, target: Target) -> Transport:
     """A service with no target of a kind does not load its library."""
-    if target.kind == "webhook":
-        from mien_service.events.webhook import Webhook
+    match target.kind:
+        case "webhook":
+            from mien_service.events.webhook import Webhook
 
-        return Webhook(target)
-    from mien_service.events.mqtt.publisher import Publisher
+            return Webhook(target)
+        case "mqtt":
+            from mien_service.events.mqtt.publisher import Publisher
 
-    return Publisher(target, lambda: service.cache.current().keys.values())
+            return Publisher(target, lambda: service.cache.current().keys.values())
+        case _:
+            assert_never(target.kind)

@@ -16,15 +16,18 @@ class Message:
 
     @classmethod
     def of(cls, event: PendingEvent, target: Target, moment: datetime) -> Self:
-        """The arrival of somebody who has since been disabled or suspended must open no door."""
         fresh_until = event.created_at + target.freshness
-        late = event.type != "test" and (moment >= fresh_until or not event.nameable)
+        late = event.type != "test" and (moment >= fresh_until or event.withdrawn)
         return cls(event, min(fresh_until, moment) if late else fresh_until, late)
 
     @property
     def type(self) -> str:
         """A late event has a type of its own, so that no check for `arrival` passes it."""
         return f"{self.event.type}.late" if self.late else self.event.type
+
+    def is_stale(self, moment: datetime) -> bool:
+        """Whether it has become late since it was made, so that it must not leave as it is."""
+        return self.type == "arrival" and moment >= self.fresh_until
 
     @property
     def body(self) -> bytes:
@@ -35,7 +38,7 @@ class Message:
             "subject_id": event.subject_id,
             "label": event.label,
             "door": event.door,
-            "key_id": event.key_id,
+            "key_id": event.key_id or None,
             "collection": event.collection,
             "reason": event.reason,
             "fresh_until": _written(self.fresh_until),

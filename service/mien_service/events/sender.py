@@ -34,7 +34,7 @@ def back_off(since: datetime, moment: datetime) -> datetime:
 
 class Sender:
     def __init__(self, database: Database, target: Target, transport: Transport) -> None:
-        self._database, self._target, self._transport = database, target, transport
+        self._database, self.target, self._transport = database, target, transport
         self._patience = GIVE_UP_AFTER if target.send_late else target.freshness
         self._woken = threading.Event()
         self._stopping = False
@@ -73,18 +73,18 @@ class Sender:
 
     def _claim(self) -> Message | None:
         """Fresh events go first."""
-        ages = [self._target.freshness]
-        if self._target.send_late and now() >= self._backlog_waits_until:
+        ages = [self.target.freshness]
+        if self.target.send_late and now() >= self._backlog_waits_until:
             ages.append(GIVE_UP_AFTER)
         for age in ages:
             with self._database.read() as connection:
-                if outbox.first_due(connection, self._target.id, now() - age) is None:
+                if outbox.first_due(connection, self.target.id, now() - age) is None:
                     continue
             with self._database.write(use_reserve=True) as connection:
-                if event := outbox.first_due(connection, self._target.id, now() - age):
-                    message = Message.of(event, self._target, now())
+                if event := outbox.first_due(connection, self.target.id, now() - age):
+                    message = Message.of(event, self.target, now())
                     until = now() + CLAIM
-                    outbox.claim(connection, self._target.id, event.id, until, late=message.late)
+                    outbox.claim(connection, self.target.id, event.id, until, late=message.late)
                     return message
         return None
 
@@ -94,26 +94,26 @@ class Sender:
         # An outcome that cannot be stored leaves the claim to lapse, and the event is sent again.
         with suppress(Unavailable), self._database.write(use_reserve=True) as connection:
             if error is None or event.type == "test":
-                outbox.finish(connection, self._target.id, event.id, error)
+                outbox.finish(connection, self.target.id, event.id, error)
             else:
                 until = back_off(event.created_at, now())
-                outbox.postpone(connection, self._target.id, event.id, until, error)
+                outbox.postpone(connection, self.target.id, event.id, until, error)
 
     def _send(self, message: Message) -> str | None:
         """Returns what went wrong."""
-        if message.late and not self._target.send_late:
+        if message.late and not self.target.send_late:
             return outbox.TOO_LATE
         try:
             self._transport.send(message, time.monotonic() + TIMEOUT)
         except Undelivered as error:
             return str(error)
         except Exception:
-            log.exception("Sending an event failed.", extra=facts(target=self._target.id))
+            log.exception("Sending an event failed.", extra=facts(target=self.target.id))
             return "Mien failed to send it. Its log says where."
         return None
 
     def _note_outcome(self, error: str | None) -> None:
-        since, moment, ids = self._failing_since, now(), facts(target=self._target.id)
+        since, moment, ids = self._failing_since, now(), facts(target=self.target.id)
         if error is None:
             self._failing_since, self._backlog_waits_until = None, moment
             if since is not None:
@@ -130,7 +130,7 @@ class Sender:
 
     def _tidy(self) -> bool:
         """One batch. True if there may be more."""
-        target_id, before = self._target.id, now() - self._patience
+        target_id, before = self.target.id, now() - self._patience
         with self._database.read() as connection:
             if not (
                 outbox.overdue(connection, target_id, before)

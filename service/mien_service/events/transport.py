@@ -2,9 +2,12 @@
 
 import os
 import ssl
+import time
+from abc import abstractmethod
 from typing import Protocol
 
 from mien_service.events.message import Message
+from mien_service.storage.tables import now
 
 TIMEOUT = 10
 """Seconds for one attempt, from looking up the name to the receiver's answer."""
@@ -17,13 +20,21 @@ class Undelivered(Exception):
 
 
 class Transport(Protocol):
+    @abstractmethod
     def send(self, message: Message, deadline: float) -> None:
         """Returns once the receiver has it. Several threads may call it at once."""
 
     def maintain(self) -> None:
         """Called every few seconds."""
 
-    def close(self, *, removed: bool) -> None: ...
+    def close(self, *, removed: bool) -> None:
+        """With `removed`, the receiver will get nothing more from this target."""
+
+
+def check_in_time(message: Message, deadline: float) -> None:
+    """For the last moment before sending, because a lookup or a connection can be slow."""
+    if time.monotonic() >= deadline or message.is_stale(now()):
+        raise timed_out()
 
 
 def timed_out() -> Undelivered:

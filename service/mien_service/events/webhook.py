@@ -15,7 +15,9 @@ from mien_service.events.message import Message
 from mien_service.events.signatures import signed_headers
 from mien_service.events.transport import (
     CONNECT_TIMEOUT,
+    Transport,
     Undelivered,
+    check_in_time,
     connection_failure,
     timed_out,
 )
@@ -34,17 +36,17 @@ def _client() -> httpx.AsyncClient:
     return httpx.AsyncClient(verify=_tls(), timeout=timeout, trust_env=False)
 
 
-class Webhook:
+class Webhook(Transport):
     def __init__(self, target: Target) -> None:
         self._url, self._secret = target.url, str(target.secret)
         self._host = str(urlsplit(target.url).hostname)
         asyncio.run(_client().aclose())  # It imports what the first event would wait for.
 
     def send(self, message: Message, deadline: float) -> None:
-        candidates = addresses.resolve(self._host)
+        candidates = addresses.resolve(self._host, deadline)
         # httpx limits each read, not their sum. Only cancelling ends an answer that trickles in.
         try:
-            call = self._post_to_any(candidates, message)
+            call = self._post_to_any(candidates, message, deadline)
             status = asyncio.run(asyncio.wait_for(call, deadline - time.monotonic()))
         except (TimeoutError, httpx.TimeoutException):
             raise timed_out() from None
@@ -55,20 +57,15 @@ class Webhook:
         if not httpx.codes.is_success(status):
             raise Undelivered(f"The receiver answered {status}.")
 
-    def maintain(self) -> None:
-        """No connection is kept."""
-
-    def close(self, *, removed: bool) -> None:
-        """No connection is kept."""
-
-    async def _post_to_any(self, candidates: list[str], message: Message) -> int:
+    async def _post_to_any(self, candidates: list[str], message: Message, deadline: float) -> int:
         for address in candidates[:-1]:
             with suppress(httpx.ConnectError, httpx.ConnectTimeout):
-                return await self._post(address, message)
-        return await self._post(candidates[-1], message)
+                return await self._post(address, message, deadline)
+        return await self._post(candidates[-1], message, deadline)
 
-    async def _post(self, address: str, message: Message) -> int:
+    async def _post(self, address: str, message: Message, deadline: float) -> int:
         """The answer's body is never read."""
+        check_in_time(message, deadline)
         url = httpx.URL(self._url)
         headers = {
             "host": url.netloc.decode(),

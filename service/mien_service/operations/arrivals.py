@@ -1,12 +1,15 @@
-"""Recording arrivals, and reading them as a log or as attendance."""
+"""Recording arrivals, and reading them as a log, as attendance or as who is inside."""
 
-from dataclasses import fields
-from datetime import timedelta
-from zoneinfo import ZoneInfo
+from dataclasses import fields, replace
+from datetime import datetime, timedelta, tzinfo
 
-from mien_service.domain.arrivals import ArrivalFilter, NewArrival
-from mien_service.errors import Invalid
+import sqlalchemy as sa
+
+from mien_service.domain.arrivals import ArrivalFilter, ArrivalRecord, AttendanceRecord, NewArrival
+from mien_service.domain.doors import DoorRecord
+from mien_service.domain.stays import LONGEST_STAY
 from mien_service.operations.call import Call
+from mien_service.operations.periods import period_of
 from mien_service.operations.replies import reply
 from mien_service.schemas.arrivals import (
     Arrival,
@@ -15,20 +18,23 @@ from mien_service.schemas.arrivals import (
     Attendance,
     AttendanceQuery,
     Door,
+    PeriodQuery,
+    Presence,
+    PresenceQuery,
     Receipt,
+    Stay,
 )
-from mien_service.schemas.fields import Page, in_utc
+from mien_service.schemas.fields import Page
 from mien_service.storage import arrivals, attendance
 from mien_service.storage.tables import new_id, now
 
+_HOUR = timedelta(hours=1)
 
-def record_arrival(
-    call: Call, collection: str, subject_id: str, door: str | None = None
-) -> Receipt:
+
+def record_arrival(call: Call, collection: str, subject_id: str, door: DoorRecord | str) -> Receipt:
     """It is durable on return if the receipt says `stored`. A full disk locks nobody out."""
-    arrival = NewArrival(
-        new_id(), now(), collection, subject_id, door or call.key.name, call.key.id
-    )
+    name, direction = (door, None) if isinstance(door, str) else (door.name, door.direction)
+    arrival = NewArrival(new_id(), now(), collection, subject_id, name, call.key.id, direction)
     cooldown = call.service.cache.last().settings_of(collection).cooldown
     outcome = call.service.arrivals.record(arrival, cooldown)
     stored, first = outcome.stored, outcome.first  # In this order: the writer sets `stored` last.
@@ -36,28 +42,40 @@ def record_arrival(
 
 
 def list_arrivals(call: Call, query: ArrivalQuery) -> ArrivalPage:
-    wanted, zone = _filter(call, query), ZoneInfo(query.tz)
     with call.service.database.read() as connection:
+        wanted = _filter(call, connection, query)
         found = arrivals.page(connection, wanted, query.after, query.limit, query.newer_than)
         latest = arrivals.latest_number(connection, wanted.collection)
     numbers = [latest, query.newer_than or 0, *(one.number for one in found.items)]
-    items = [reply(Arrival, one, created_at=one.created_at.astimezone(zone)) for one in found.items]
+    items = [shown_arrival(one, wanted.period.zone_of(one.collection)) for one in found.items]
     return ArrivalPage(items=items, next=found.next, latest=str(max(numbers)))
 
 
+def shown_arrival(arrival: ArrivalRecord, zone: tzinfo) -> Arrival:
+    return reply(Arrival, arrival, created_at=arrival.created_at.astimezone(zone))
+
+
 def list_attendance(call: Call, query: AttendanceQuery) -> Page[Attendance]:
-    wanted, zone = _filter(call, query), ZoneInfo(query.tz)
     with call.service.database.read() as connection:
-        found = attendance.page(connection, wanted, zone, query.after, query.limit)
+        wanted = _filter(call, connection, query)
+        found = attendance.page(connection, wanted, query.after, query.limit)
+    items = [_shown_day(one, wanted.period.zone_of(one.collection)) for one in found.items]
+    return Page(items=items, next=found.next)
+
+
+def list_presence(call: Call, query: PresenceQuery) -> Page[Presence]:
+    collection = call.reach(query.collection)
+    with call.service.database.read() as connection:
+        period = period_of(connection, PeriodQuery(), collection)
+        found = arrivals.inside(connection, collection, query.after, query.limit)
     items = [
         reply(
-            Attendance,
-            row,
-            first=row.first.astimezone(zone),
-            last=row.last.astimezone(zone),
-            hours=round((row.last - row.first) / timedelta(hours=1), 2),
+            Presence,
+            entry,
+            since=entry.created_at.astimezone(period.zone_of(entry.collection)),
+            missing_exit=now() - entry.created_at > LONGEST_STAY,
         )
-        for row in found.items
+        for entry in found.items
     ]
     return Page(items=items, next=found.next)
 
@@ -70,12 +88,28 @@ def list_doors(call: Call, collection: str | None) -> Page[Door]:
     )
 
 
-def _filter(call: Call, query: AttendanceQuery) -> ArrivalFilter:
-    since, until = (
-        each and in_utc(each, ZoneInfo(query.tz)) for each in (query.since, query.until)
+def _filter(call: Call, connection: sa.Connection, query: AttendanceQuery) -> ArrivalFilter:
+    given = query.model_dump(include={field.name for field in fields(ArrivalFilter)})
+    collection = call.reach(query.collection)
+    period = period_of(connection, query, collection)
+    return replace(ArrivalFilter(**given), collection=collection, period=period)
+
+
+def _shown_day(row: AttendanceRecord, zone: tzinfo) -> Attendance:
+    def local(time: datetime | None) -> datetime | None:
+        return time and time.astimezone(zone)
+
+    day, inside = row.record, row.record.is_inside(now())
+    ended = day.stays[:-1] if inside else day.stays
+    return reply(
+        Attendance,
+        row,
+        first=local(row.first),
+        last=local(max(day.times)),
+        hours=None if (length := day.time_inside) is None else round(length / _HOUR, 2),
+        arrivals=len(day.times),
+        missing_entry=any(stay.entered_at is None for stay in ended),
+        missing_exit=any(stay.left_at is None for stay in ended),
+        inside=inside,
+        stays=[Stay(entered_at=local(entered), left_at=local(left)) for entered, left in day.stays],
     )
-    if since and until and until < since:
-        raise Invalid("invalid_request", "until is before since.")
-    given = {field.name: getattr(query, field.name) for field in fields(ArrivalFilter)}
-    given |= {"collection": call.reach(query.collection), "since": since, "until": until}
-    return ArrivalFilter(**given)

@@ -16,6 +16,7 @@ from mien_service.domain.results import (
 )
 from mien_service.errors import NotFound
 from mien_service.operations.call import Call
+from mien_service.operations.periods import period_of
 from mien_service.operations.replies import page_of, reply
 from mien_service.schemas.arrivals import Receipt
 from mien_service.schemas.faces import FoundFace
@@ -109,9 +110,11 @@ def read_identification(call: Call, result_id: str, collection: str | None) -> I
 
 def list_identifications(call: Call, query: IdentificationQuery) -> Page[IdentificationEntry]:
     given = query.model_dump(include={field.name for field in fields(ResultFilter)})
-    wanted = replace(ResultFilter(**given), collection=call.reach(query.collection))
+    collection = call.reach(query.collection)
     call.service.results.flush_unless_full()
     with call.service.database.read() as connection:
+        period = period_of(connection, query, collection)
+        wanted = replace(ResultFilter(**given), collection=collection, period=period)
         records = identifications.page(connection, wanted, query.after, query.limit)
     return page_of(IdentificationEntry, records)
 

@@ -1,11 +1,12 @@
 """Who came to which door, and when."""
 
 from datetime import date, datetime
-from typing import Annotated
-from zoneinfo import ZoneInfo
+from typing import Annotated, Self, TypeAlias
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, model_validator
 
+from mien_service.domain.doors import Direction
+from mien_service.schemas.collections import TimeZone
 from mien_service.schemas.fields import (
     EndOfPeriod,
     Id,
@@ -15,14 +16,10 @@ from mien_service.schemas.fields import (
     PageQuery,
     Reply,
     Slug,
+    StrictRequest,
 )
 
-
-def _known_zone(name: str) -> str:
-    try:
-        return ZoneInfo(name).key
-    except (KeyError, OSError, ValueError):
-        raise ValueError("it must name a time zone, such as Europe/London or UTC") from None
+DoorName: TypeAlias = Annotated[str | None, AfterValidator(lambda name: name or None)]
 
 
 class Receipt(Reply):
@@ -38,16 +35,17 @@ class Receipt(Reply):
     """False while the database refuses the write. The arrival then waits in memory."""
 
 
-class AttendanceQuery(PageQuery):
+class PeriodQuery(PageQuery):
     collection: Slug | None = None
     """Default: all that the key may see."""
     since: LocalMoment | None = None
     until: Annotated[LocalMoment, EndOfPeriod] | None = None
-    """Only arrivals before this time. A date alone includes that day."""
-    tz: Annotated[Id, AfterValidator(_known_zone)] = Field(
-        default="UTC", examples=["Europe/London"]
-    )
-    """The time zone of days, of the reply's times, and of `since` and `until` if they name none."""
+    """Only what came before this time. A date alone includes that day."""
+    tz: TimeZone | None = Field(default=None, examples=["Europe/London"])
+    """The time zone of days, and of times that name none. Default: each collection's own."""
+
+
+class AttendanceQuery(PeriodQuery):
     door: Name | None = None
     key_id: Id | None = None
     subject: Name | None = None
@@ -57,23 +55,63 @@ class AttendanceQuery(PageQuery):
 class ArrivalQuery(AttendanceQuery):
     newer_than: int | None = Field(default=None, ge=0, lt=2**62)
     """The `latest` of an earlier reply: only the arrivals that were stored since."""
+    include_struck: bool = False
+
+
+class PresenceQuery(PageQuery):
+    collection: Slug | None = None
+    """Default: all that the key may see."""
+    limit: int = Field(default=1000, ge=1, le=1000)
+
+
+class Correction(StrictRequest):
+    reason: Name = Field(examples=["Left by the fire exit"])
+
+
+class NewEntry(Correction):
+    subject: Name | None = None
+    subject_id: Id | None = None
+    collection: Slug | None = None
+    direction: Direction | None = None
+    """Without one, it only records that they were seen."""
+    time: LocalMoment | None = None
+    """Default: now. Without an offset, it is in the collection's time zone."""
+
+    @model_validator(mode="after")
+    def _names_one_subject(self) -> Self:
+        if (self.subject is None) == (self.subject_id is None):
+            raise ValueError("Give one of subject and subject_id")
+        return self
 
 
 class Arrival(Reply):
     created_at: datetime
     subject: str = Field(examples=["Ada"])
     label: str | None = Field(examples=["Ada Lovelace"])
-    door: str = Field(examples=["Front door"])
+    door: DoorName = Field(examples=["Front door"])
+    """Null if an administrator added it."""
     collection: str = Field(examples=["default"])
     subject_id: str
     key_id: str
     id: str
     """Its event has the same id."""
+    direction: Direction | None
+    """Its door's, at that time."""
+    added_reason: str | None = Field(examples=[None])
+    """Why an administrator added it."""
+    struck_reason: str | None = Field(examples=[None])
+    """Why an administrator struck it. It then counts for neither attendance nor presence."""
 
 
 class ArrivalPage(Page[Arrival]):
     latest: str
     """Pass the first page's as `newer_than` to get only what follows."""
+
+
+class Stay(Reply):
+    entered_at: datetime | None
+    left_at: datetime | None
+    """Either is null if it was not recorded."""
 
 
 class Attendance(Reply):
@@ -82,9 +120,26 @@ class Attendance(Reply):
     label: str | None = Field(examples=["Ada Lovelace"])
     first: datetime
     last: datetime
-    hours: float = Field(examples=[8.25])
-    """From the first arrival to the last."""
+    hours: float | None = Field(examples=[8.25])
+    """The sum of the stays that have both an entry and an exit. Null if there is none."""
     arrivals: int
+    collection: str = Field(examples=["default"])
+    subject_id: str
+    missing_entry: bool
+    missing_exit: bool
+    inside: bool
+    """The last stay has not ended yet, and `hours` leaves it out."""
+    stays: list[Stay]
+
+
+class Presence(Reply):
+    subject: str = Field(examples=["Ada"])
+    label: str | None = Field(examples=["Ada Lovelace"])
+    since: datetime
+    door: DoorName = Field(examples=["Front door"])
+    """Where they came in. Null if an administrator added the entry."""
+    missing_exit: bool
+    """They came in over 24 hours ago, and may have left unseen."""
     collection: str = Field(examples=["default"])
     subject_id: str
 

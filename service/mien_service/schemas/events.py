@@ -18,7 +18,16 @@ def _url(*schemes: str) -> UrlConstraints:
     return UrlConstraints(max_length=2000, allowed_schemes=list(schemes), host_required=True)
 
 
-class NewTarget(StrictRequest):
+WebhookUrl: TypeAlias = Annotated[AnyUrl, _url("http", "https")]
+BrokerUrl: TypeAlias = Annotated[AnyUrl, _url("mqtt", "mqtts")]
+
+
+class Login(StrictRequest):
+    username: Credential | None = None
+    password: Credential | None = None
+
+
+class TargetSettings(StrictRequest):
     name: Name | None = None
     events: Annotated[list[DoorEventType], CommaSeparated] = Field(default=["arrival"])
     """Arrivals are always sent."""
@@ -32,20 +41,27 @@ class NewTarget(StrictRequest):
     """Turn it off for a receiver that acts on every call, such as a relay."""
 
 
-class NewWebhook(NewTarget):
-    url: Annotated[AnyUrl, _url("http", "https")] = Field(examples=["https://hooks.example/mien"])
+class NewWebhook(TargetSettings):
+    url: WebhookUrl = Field(examples=["https://hooks.example/mien"])
     """A user name and password in it are sent as basic authentication."""
 
 
-class NewBroker(NewTarget):
-    url: Annotated[AnyUrl, _url("mqtt", "mqtts")] = Field(examples=["mqtt://broker.example"])
-    username: Credential | None = None
-    password: Credential | None = None
+class NewBroker(Login, TargetSettings):
+    url: BrokerUrl = Field(examples=["mqtt://broker.example"])
     topic: Topic = "mien"
     """Events go to `<topic>/<type>/<door>`."""
     home_assistant: bool = True
     """Describe the doors to Home Assistant, under `discovery_prefix`."""
     discovery_prefix: Topic = "homeassistant"
+
+
+class WebhookChange(TargetSettings):
+    url: WebhookUrl | None = None
+
+
+class BrokerChange(Login, TargetSettings):
+    url: BrokerUrl | None = None
+    """The login stays, unless another is given."""
 
 
 class Delivery(Reply):

@@ -8,17 +8,14 @@ from pydantic_core import PydanticCustomError
 
 from mien_models.matching.decision import Decision
 from mien_service.domain.reasons import Reason
-from mien_service.schemas.arrivals import Receipt
+from mien_service.schemas.arrivals import PeriodQuery, Receipt
 from mien_service.schemas.faces import FaceRequest, FoundFace, hint_of
 from mien_service.schemas.fields import (
     CommaSeparated,
-    EndOfPeriod,
     Id,
     Image,
-    Moment,
     Name,
     OneOrMore,
-    PageQuery,
     Point,
     Reply,
     Share,
@@ -144,11 +141,7 @@ class Verification(Reply):
     """For a subject's match with a door's key."""
 
 
-class IdentificationQuery(PageQuery):
-    collection: Slug | None = None
-    since: Moment | None = None
-    until: Annotated[Moment, EndOfPeriod] | None = None
-    """Only results before this time. A date alone includes that day, in UTC."""
+class IdentificationQuery(PeriodQuery):
     key_id: Id | None = None
     subject: Name | None = None
     subject_id: Id | None = None
@@ -160,7 +153,7 @@ class IdentificationQuery(PageQuery):
     at_door: bool | None = None
     """Only attempts at a door, or only the others."""
     nearest_id: Id | None = None
-    """Only attempts in which this subject scored best, whatever the decision."""
+    """Only the attempts that are filed under this subject, whatever the decision."""
 
 
 class IdentificationEntry(Reply):
@@ -179,8 +172,9 @@ class IdentificationEntry(Reply):
     reason: Reason | None = None
     door: str | None = None
     nearest: str | None = None
-    """The subject who scored best, whatever the decision."""
+    """Whom the attempt is filed under: the subject who scored best, unless that was under 2."""
     nearest_id: str | None = None
     nearest_label: str | None = None
     score: float | None = None
     threshold: float | None = None
+    """The score that this attempt needed."""

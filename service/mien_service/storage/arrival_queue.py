@@ -8,7 +8,7 @@ from datetime import timedelta
 
 from mien_service.domain.arrivals import FirstArrival, NewArrival
 from mien_service.errors import Unavailable
-from mien_service.storage import arrivals
+from mien_service.storage import arrivals, cooldowns
 from mien_service.storage.database import Database
 
 PATIENCE = 2
@@ -39,9 +39,10 @@ class ArrivalQueue:
 
     def record(self, arrival: NewArrival, cooldown: timedelta) -> Outcome:
         """A repeat costs a read, and no write."""
+        turned_back = any(arrival.reverses(other) for other, _ in self._waiting_for(arrival))
         with suppress(Unavailable), self._database.read() as connection:
-            last = arrivals.last_at_door(connection, arrival)
-            if last and last.covers(arrival, cooldown):
+            last = cooldowns.cause(connection, arrival)
+            if last and last.covers(arrival, cooldown) and not turned_back:
                 return Outcome(last, stored=True)
         outcome = self._add(arrival, cooldown)
         for attempt in wait([self._writer.submit(self.flush)], PATIENCE).done:
@@ -65,11 +66,17 @@ class ArrivalQueue:
     def close(self) -> None:
         self._writer.shutdown(cancel_futures=True)
 
+    def _waiting_for(self, arrival: NewArrival) -> list[tuple[NewArrival, Outcome]]:
+        """The same person's, newest first."""
+        newest_first = reversed(self._waiting.copy().items())
+        return [each for each in newest_first if each[0].subject_id == arrival.subject_id]
+
     def _add(self, arrival: NewArrival, cooldown: timedelta) -> Outcome:
         with self._adding:
-            for other, outcome in self._waiting.copy().items():
-                same = (other.subject_id, other.door) == (arrival.subject_id, arrival.door)
-                if same and outcome.first.covers(arrival, cooldown):
+            for other, outcome in self._waiting_for(arrival):
+                if arrival.reverses(other):
+                    break
+                if other.door == arrival.door and outcome.first.covers(arrival, cooldown):
                     return outcome
             outcome = Outcome(FirstArrival(arrival.id, arrival.created_at))
             if len(self._waiting) < BACKLOG:

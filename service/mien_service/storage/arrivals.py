@@ -1,23 +1,37 @@
-"""Stored arrivals, and the cooldown that makes repeats one."""
+"""Stored arrivals, their corrections, and who they say is inside."""
 
 from collections.abc import Iterator
 from dataclasses import asdict
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any
 
 import sqlalchemy as sa
 
-from mien_service.domain.arrivals import ArrivalFilter, ArrivalRecord, FirstArrival, NewArrival
+from mien_service.domain.arrivals import (
+    NO_DOOR,
+    ArrivalFilter,
+    ArrivalRecord,
+    FirstArrival,
+    NewArrival,
+)
 from mien_service.domain.events import Event
 from mien_service.domain.paging import RecordPage
-from mien_service.storage import collections, outbox, retention
+from mien_service.domain.periods import EARLIEST
+from mien_service.storage import collections, cooldowns, outbox, retention
 from mien_service.storage import subjects as people
-from mien_service.storage.paging import between, distinct_values, matching, read_page, unindexed
-from mien_service.storage.tables import arrivals, cooldowns, microseconds, now, subjects
+from mien_service.storage.paging import distinct_values, matching, read_page, unindexed
+from mien_service.storage.periods import within
+from mien_service.storage.tables import arrivals, microseconds, now, subjects
+from mien_service.storage.tables.results import corrections, presence
 
-_ORDER = list(arrivals.c["created_at", "number"])
-_NEWEST_FIRST = [part.desc() for part in _ORDER]
+ORDER = list(arrivals.c["created_at", "number"])
+_NEWEST_FIRST = [part.desc() for part in ORDER]
 _HIGHEST = sa.select(sa.func.coalesce(sa.func.max(arrivals.c.number), 0))
+_CORRECTION = corrections.alias("correction")
+_NOT_STRUCK = ~sa.exists().where(
+    _CORRECTION.c.number == arrivals.c.number, _CORRECTION.c.struck_reason.is_not(None)
+)
+remove_past_cooldowns = cooldowns.remove_past
 
 
 def add(connection: sa.Connection, arrival: NewArrival) -> FirstArrival | None:
@@ -28,43 +42,64 @@ def add(connection: sa.Connection, arrival: NewArrival) -> FirstArrival | None:
     if not people.present(connection, [arrival.subject_id]):
         return None
     settings = collections.settings_of(connection, arrival.collection)
-    own, last = FirstArrival(arrival.id, arrival.created_at), last_at_door(connection, arrival)
+    own, last = FirstArrival(arrival.id, arrival.created_at), cooldowns.cause(connection, arrival)
     same = sa.exists().where(*matching(arrivals, **asdict(arrival)))
     if last == own or connection.scalar(sa.select(same)):
         return own
     if last and last.covers(arrival, settings.cooldown):
         return last
     if last is None or last.created_at <= arrival.created_at:
-        _begin_cooldown(connection, arrival, settings.cooldown)
+        cooldowns.begin(connection, arrival, settings.cooldown)
     if settings.arrival_retention:
-        # From the clock, so that erasing the newest arrival does not free its number.
-        number = max(connection.execute(_HIGHEST).scalar_one() + 1, microseconds(now()))
-        connection.execute(arrivals.insert(), asdict(arrival) | {"number": number})
-    outbox.enqueue(connection, Event(type="arrival", **asdict(arrival)))
+        _insert(connection, arrival)
+    event = Event(
+        arrival.id,
+        "arrival",
+        arrival.created_at,
+        arrival.key_id,
+        arrival.collection,
+        arrival.door,
+        arrival.subject_id,
+    )
+    outbox.enqueue(connection, event)
     return own
 
 
-def last_at_door(connection: sa.Connection, arrival: NewArrival) -> FirstArrival | None:
-    own = sa.select(*cooldowns.c["arrival_id", "arrived_at"]).where(*_same_door(arrival))
-    row = connection.execute(own).first()
-    return None if row is None else FirstArrival(*row)
+def add_by_hand(connection: sa.Connection, arrival: NewArrival, reason: str) -> int:
+    """It sends no event, which could open a door. Returns its number."""
+    number = _insert(connection, arrival)
+    connection.execute(corrections.insert(), {"number": number, "added_reason": reason})
+    cooldowns.end(connection, arrival.subject_id)
+    return number
 
 
-def remove_past_cooldowns(connection: sa.Connection) -> bool:
-    """One batch. True if there may be more."""
-    key = sa.tuple_(*cooldowns.primary_key)
-    past = sa.select(*cooldowns.primary_key).where(cooldowns.c.until < now()).limit(retention.BATCH)
-    return connection.execute(cooldowns.delete().where(key.in_(past))).rowcount == retention.BATCH
+def strike(connection: sa.Connection, arrival: ArrivalRecord, reason: str) -> None:
+    row = {"number": arrival.number, "struck_reason": reason}
+    own = corrections.update().where(corrections.c.number == arrival.number)
+    connection.execute(corrections.insert() if arrival.added_reason is None else own, row)
+    cooldowns.end(connection, arrival.subject_id)
+    _update_presence(connection, arrival.subject_id)
 
 
 def move(connection: sa.Connection, source: str, target: str) -> None:
-    """Give one subject's arrivals to another, and their cooldowns at doors where it has none."""
-    taken = sa.select(cooldowns.c.door).where(cooldowns.c.subject_id == target)
-    for change in (
-        arrivals.update().where(arrivals.c.subject_id == source),
-        cooldowns.update().where(cooldowns.c.subject_id == source, cooldowns.c.door.not_in(taken)),
-    ):
-        connection.execute(change.values(subject_id=target))
+    """Give one subject's arrivals to another."""
+    own = arrivals.update().where(arrivals.c.subject_id == source)
+    connection.execute(own.values(subject_id=target))
+    cooldowns.move(connection, source, target)
+    for subject_id in (source, target):
+        _update_presence(connection, subject_id)
+
+
+def number_of(connection: sa.Connection, arrival_id: str) -> int | None:
+    """No index holds the ids, so this is not for a write's transaction."""
+    return connection.scalar(sa.select(arrivals.c.number).where(arrivals.c.id == arrival_id))
+
+
+def read(connection: sa.Connection, number: int, collection: str | None) -> ArrivalRecord | None:
+    own = matching(arrivals, number=number, collection=collection)
+    kept = retention.kept_arrivals(connection, collection)
+    row = connection.execute(_with_names().where(*own, kept)).first()
+    return None if row is None else ArrivalRecord(**row._asdict())
 
 
 def any_of(connection: sa.Connection, subject_id: str) -> bool:
@@ -72,18 +107,26 @@ def any_of(connection: sa.Connection, subject_id: str) -> bool:
     return bool(connection.scalar(sa.select(own)))
 
 
-def chosen(connection: sa.Connection, wanted: ArrivalFilter) -> list[sa.ColumnElement[bool]]:
-    """The arrivals that pass the filter and are still kept."""
+def chosen(
+    connection: sa.Connection, wanted: ArrivalFilter, start: datetime = EARLIEST
+) -> list[sa.ColumnElement[bool]]:
+    """The arrivals that pass the filter and are still kept, from `start` on."""
     conditions = [
         retention.kept_arrivals(connection, wanted.collection),
-        *between(arrivals.c.created_at, wanted.since, wanted.until),
-        *matching(arrivals, key_id=wanted.key_id),
+        *within(arrivals, wanted.period, start),
+        *([] if wanted.include_struck else [_NOT_STRUCK]),
     ]
     ids = people.ids_of(connection, wanted.collection, wanted.subject, wanted.subject_id)
-    if ids is None:
-        return [*conditions, *matching(arrivals, collection=wanted.collection, door=wanted.door)]
-    at_door = [] if wanted.door is None else [unindexed(arrivals.c.door) == wanted.door]
-    return [*conditions, arrivals.c.subject_id.in_(ids), *at_door]
+    if ids is not None:
+        return [*conditions, arrivals.c.subject_id.in_(ids), *at_door(wanted)]
+    own = matching(arrivals, collection=wanted.collection, door=wanted.door, key_id=wanted.key_id)
+    return [*conditions, *own]
+
+
+def at_door(wanted: ArrivalFilter) -> list[sa.ColumnElement[bool]]:
+    """The filter's door and key, for a query that reads the index by subject."""
+    door = [] if wanted.door is None else [unindexed(arrivals.c.door) == wanted.door]
+    return [*door, *matching(arrivals, key_id=wanted.key_id)]
 
 
 def page(
@@ -106,7 +149,7 @@ def page(
             arrivals.c.number + 0 > newer_than,
             arrivals.c.created_at >= sa.literal(start, sa.BigInteger),
         )
-    return read_page(connection, ArrivalRecord, rows, _ORDER, after, limit, newest_first=True)
+    return read_page(connection, ArrivalRecord, rows, ORDER, after, limit, newest_first=True)
 
 
 def stream(connection: sa.Connection, wanted: ArrivalFilter) -> Iterator[ArrivalRecord]:
@@ -130,28 +173,42 @@ def doors(connection: sa.Connection, collection: str | None) -> dict[str, dateti
     return {
         door: time
         for door in distinct_values(connection, arrivals.c.door)
-        if (time := connection.scalar(last, {"door": door}))
+        if door != NO_DOOR and (time := connection.scalar(last, {"door": door}))
     }
+
+
+def inside(
+    connection: sa.Connection, collection: str | None, after: str | None, limit: int
+) -> RecordPage[ArrivalRecord]:
+    """The entry of each person who has not left since. New ones join the last page."""
+    own = [] if collection is None else [unindexed(arrivals.c.collection) == collection]
+    rows = _with_names().join(presence, presence.c.number == arrivals.c.number)
+    rows = rows.where(retention.kept_arrivals(connection, collection), *own)
+    return read_page(connection, ArrivalRecord, rows, [presence.c.number], after, limit)
 
 
 def _with_names() -> sa.Select[Any]:
     own = (subjects.c.id == arrivals.c.subject_id) & people.unexpired()
-    rows = sa.select(arrivals, subjects.c.name.label("subject"), subjects.c.label)
-    return rows.join_from(arrivals, subjects, own)
+    reasons = corrections.c["added_reason", "struck_reason"]
+    rows = sa.select(arrivals, subjects.c.name.label("subject"), subjects.c.label, *reasons)
+    corrected = corrections.c.number == arrivals.c.number
+    return rows.join_from(arrivals, subjects, own).outerjoin(corrections, corrected)
 
 
-def _same_door(arrival: NewArrival) -> list[sa.ColumnElement[bool]]:
-    return matching(cooldowns, subject_id=arrival.subject_id, door=arrival.door)
+def _insert(connection: sa.Connection, arrival: NewArrival) -> int:
+    # From the clock, so that erasing the newest arrival does not free its number.
+    number: int = max(connection.execute(_HIGHEST).scalar_one() + 1, microseconds(now()))
+    connection.execute(arrivals.insert(), asdict(arrival) | {"number": number})
+    if arrival.direction:
+        _update_presence(connection, arrival.subject_id)
+    return number
 
 
-def _begin_cooldown(connection: sa.Connection, arrival: NewArrival, length: timedelta) -> None:
-    connection.execute(cooldowns.delete().where(*_same_door(arrival)))
-    connection.execute(
-        cooldowns.insert().values(
-            subject_id=arrival.subject_id,
-            door=arrival.door,
-            arrival_id=arrival.id,
-            arrived_at=arrival.created_at,
-            until=arrival.created_at + length,
-        )
+def _update_presence(connection: sa.Connection, subject_id: str) -> None:
+    directed = sa.select(*arrivals.c["number", "direction"]).where(
+        arrivals.c.subject_id == subject_id, arrivals.c.direction.is_not(None), _NOT_STRUCK
     )
+    last = connection.execute(directed.order_by(*_NEWEST_FIRST).limit(1)).first()
+    connection.execute(presence.delete().where(presence.c.subject_id == subject_id))
+    if last and last.direction == "in":
+        connection.execute(presence.insert(), {"number": last.number, "subject_id": subject_id})

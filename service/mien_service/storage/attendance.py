@@ -1,102 +1,82 @@
-"""Each person's first and last arrival of each local day."""
+"""Each person's local days, in the order of their first arrivals.
 
-from dataclasses import replace
-from datetime import UTC, date, datetime, time, timedelta, tzinfo
-from typing import Any
+A page reads arrivals from its cursor onwards, and the surrounding days of only the people in them.
+So it costs the same however long the period and however large the collection.
+"""
+
+from collections.abc import Collection, Iterator
+from datetime import datetime
+from itertools import groupby
+from operator import attrgetter, itemgetter
+from typing import TypeAlias
 
 import sqlalchemy as sa
 
+from mien_service.domain import stays
 from mien_service.domain.arrivals import ArrivalFilter, AttendanceRecord
 from mien_service.domain.paging import RecordPage
-from mien_service.storage.arrivals import chosen
-from mien_service.storage.paging import bad_cursor, unindexed
+from mien_service.storage.arrivals import ORDER, at_door, chosen
+from mien_service.storage.paging import bad_cursor
 from mien_service.storage.subjects import NAMING, unexpired
-from mien_service.storage.tables import (
-    EPOCH,
-    MICROSECOND,
-    Instant,
-    arrivals,
-    microseconds,
-    subjects,
-)
+from mien_service.storage.tables import EPOCH, MICROSECOND, arrivals, microseconds, subjects
 
-_DAY = timedelta(days=1)
-_FOR_EVER = datetime.max.replace(tzinfo=UTC)
-_TIME = arrivals.c.created_at
-_PERIOD = (
-    sa.bindparam("begin", type_=Instant) <= _TIME,
-    sa.bindparam("end", type_=Instant) > _TIME,
-)
+LARGEST_BATCH = 10_000
+"""Arrivals that are read at once."""
 
-_Place = tuple[datetime, str]
-"""A row's first arrival and subject, which give the order of rows within a day and across days."""
+_Place: TypeAlias = tuple[datetime, str]
+"""A time and a subject's id."""
+_PLACE = arrivals.c["created_at", "subject_id"]
+_place_of = attrgetter("first", "subject_id")
 
 
 def page(
-    connection: sa.Connection, wanted: ArrivalFilter, zone: tzinfo, after: str | None, limit: int
+    connection: sa.Connection, wanted: ArrivalFilter, after: str | None, limit: int
 ) -> RecordPage[AttendanceRecord]:
-    """A day at a time, so that a page costs no more than the days that it shows."""
-    place = (EPOCH, "") if after is None else _parse(after)
-    since, until = wanted.since or EPOCH, wanted.until or _FOR_EVER
-    conditions = [*_PERIOD, *chosen(connection, replace(wanted, since=None, until=None))]
-    earliest = sa.select(_TIME).where(*conditions).order_by(_TIME).limit(1)
-    rows, start = _rows(conditions, place), max(since, place[0])
+    place, size = (EPOCH, "") if after is None else _parse(after), 2 * limit
+    in_order = sa.select(*_PLACE).order_by(*_PLACE)
     found: list[AttendanceRecord] = []
-    while len(found) <= limit and (
-        moment := connection.scalar(earliest, {"begin": start, "end": until})
-    ):
-        day, begin, start = _day_around(moment, zone)
-        that_day = {
-            "begin": max(begin, since),
-            "end": min(start, until),
-            "rows": limit + 1 - len(found),
-        }
-        found += [
-            AttendanceRecord(day, **row._asdict()) for row in connection.execute(rows, that_day)
-        ]
+    while len(found) <= limit:
+        size = min(2 * size, LARGEST_BATCH)
+        following = [*chosen(connection, wanted, place[0]), sa.tuple_(*_PLACE) > place]
+        if not (batch := connection.execute(in_order.where(*following).limit(size)).all()):
+            break
+        last: _Place = (batch[-1].created_at, batch[-1].subject_id)
+        people = {subject_id for _, subject_id in batch}
+        days = _days_around(connection, wanted, people, batch[0].created_at, last[0])
+        found += sorted((day for day in days if place < _place_of(day) <= last), key=_place_of)
+        place = last
     shown = found[:limit]
     cursor = f"{microseconds(shown[-1].first)}_{shown[-1].subject_id}" if found[limit:] else None
     return RecordPage(shown, cursor)
 
 
-def _day_around(moment: datetime, zone: tzinfo) -> tuple[date, datetime, datetime]:
-    """The local day, its first instant, and the first instant of the next."""
-
-    def midnight(day: date) -> datetime:
-        return datetime.combine(day, time(), zone).astimezone(UTC)
-
-    day = moment.astimezone(zone).date()
-    if midnight(day + _DAY) <= moment:  # The clocks were put back across midnight.
-        day += _DAY
-    return day, midnight(day), midnight(day + _DAY)
-
-
-def _rows(conditions: list[sa.ColumnElement[bool]], after: _Place) -> sa.Select[Any]:
-    """Names are read last, and only for the rows that are shown."""
-    people = (
-        sa.select(
-            unindexed(arrivals.c.subject_id).label("person"),
-            sa.func.min(_TIME).label("first"),
-            sa.func.max(_TIME).label("last"),
-            sa.func.count().label("arrivals"),
-        )
-        .where(*conditions)
-        .group_by("person")
-        .subquery()
+def _days_around(
+    connection: sa.Connection,
+    wanted: ArrivalFilter,
+    people: Collection[str],
+    begin: datetime,
+    end: datetime,
+) -> Iterator[AttendanceRecord]:
+    """Those whose first arrival is from `begin` to `end` are complete."""
+    named = sa.select(*NAMING, subjects.c.collection).where(subjects.c.id.in_(people), unexpired())
+    names = {row.subject_id: row for row in connection.execute(named)}
+    # One door's arrivals would pair with nothing, so they count as having no direction.
+    direction = sa.null() if wanted.door or wanted.key_id else arrivals.c.direction
+    rows = sa.select(arrivals.c.subject_id, arrivals.c.created_at, direction).where(
+        arrivals.c.subject_id.in_(names),
+        arrivals.c.created_at.between(begin - stays.CONTEXT, end + stays.CONTEXT),
+        *at_door(wanted),
+        *chosen(connection, ArrivalFilter()),
     )
-    order = people.c["first", "person"]
-    enrolled = sa.exists().where(subjects.c.id == people.c.person, unexpired())
-    shown = (
-        people.select()
-        .where(sa.tuple_(*order) > after, enrolled)
-        .order_by(*order)
-        .limit(sa.bindparam("rows"))
-        .subquery()
-    )
-    rows = sa.select(*NAMING, subjects.c.collection, *shown.c["first", "last", "arrivals"])
-    return rows.join_from(shown, subjects, subjects.c.id == shown.c.person).order_by(
-        *shown.c["first", "person"]
-    )
+    by_person = connection.execute(rows.order_by(arrivals.c.subject_id, *ORDER)).all()
+    for subject_id, own in groupby(by_person, itemgetter(0)):
+        subject, _, label, collection = names[subject_id]
+        zone = wanted.period.zone_of(collection)
+        passages = [stays.Passage(time, direction) for _, time, direction in own]
+        for date, day in stays.days(passages, zone, *wanted.period.bounds(zone)).items():
+            yield AttendanceRecord(
+                date, collection, subject, subject_id, label, min(day.times), day
+            )
 
 
 def _parse(cursor: str) -> _Place:

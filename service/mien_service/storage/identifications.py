@@ -13,7 +13,8 @@ from mien_service.domain.results import (
     ResultRecord,
     ResultSummary,
 )
-from mien_service.storage.paging import between, matching, read_page
+from mien_service.storage.paging import matching, read_page
+from mien_service.storage.periods import within
 from mien_service.storage.retention import retained
 from mien_service.storage.subjects import NAMING, ids_of, present, unexpired
 from mien_service.storage.tables import candidates, identifications, keys, subjects
@@ -33,7 +34,7 @@ def add(connection: sa.Connection, results: Sequence[ResultRecord]) -> None:
     for result in (result for result in results if result.id not in stored):
         for position, face in enumerate(result.faces):
             own = _values(face, ("decision", "subject_id", "face", "reason"))
-            own["nearest_id"] = face.matches[0].subject_id if face.matches else None
+            own["nearest_id"] = face.nearest_id(result.threshold)
             rows.append(_values(result, _SHARED) | own | {"position": position})
             place = {"identification_id": result.id, "position": position}
             mentions += [_values(match, _RANKED) | place for match in face.matches]
@@ -111,7 +112,7 @@ def _chosen(connection: sa.Connection, wanted: ResultFilter) -> list[sa.ColumnEl
     own = identifications.c
     conditions = [
         *matching(identifications, **_values(wanted, ("key_id", "decision", "reason", "door"))),
-        *between(own.created_at, wanted.since, wanted.until),
+        *within(identifications, wanted.period),
     ]
     if wanted.failed is not None:
         conditions.append((own.decision != "match") == wanted.failed)

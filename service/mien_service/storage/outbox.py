@@ -7,7 +7,8 @@ import sqlalchemy as sa
 
 from mien_service.domain.events import DeliveryRecord, DeliveryState, Event, PendingEvent
 from mien_service.domain.paging import RecordPage
-from mien_service.storage import subjects, tables, targets
+from mien_service.domain.subjects import SubjectRecord
+from mien_service.storage import keys, subjects, tables, targets
 from mien_service.storage.paging import matching, read_page
 from mien_service.storage.tables import now
 from mien_service.storage.tables.events import deliveries
@@ -49,12 +50,18 @@ def first_due(connection: sa.Connection, target_id: str, since: datetime) -> Pen
     row = connection.execute(rows.order_by(deliveries.c.created_at).limit(1)).first()
     if row is None:
         return None
-    if subject := row.subject_id and subjects.by_id(connection, row.subject_id, None):
-        event = PendingEvent(*row)
-        return replace(
-            event, subject=subject.subject, label=subject.label, nameable=subject.nameable
-        )
-    return None if row.subject_id else PendingEvent(*row)
+    event = PendingEvent(*row)
+    if event.subject_id is None:
+        return event
+    if (subject := subjects.by_id(connection, event.subject_id, None)) is None:
+        return None
+    withdrawn = event.type == "arrival" and not _still_admitted(connection, event, subject)
+    return replace(event, subject=subject.subject, label=subject.label, withdrawn=withdrawn)
+
+
+def _still_admitted(connection: sa.Connection, event: Event, subject: SubjectRecord) -> bool:
+    ended = any(key.ended for key in keys.every(connection).values() if key.id == event.key_id)
+    return subject.nameable and not ended
 
 
 def claim(

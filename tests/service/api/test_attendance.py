@@ -30,7 +30,7 @@ def arrive(any_server, api, collection):
 
     with closing(Database(any_server.database)) as database:
         with database.write() as connection:  # The API would erase what is over 90 days old.
-            collections.change(connection, collection, keep_arrivals_days=3660)
+            collections.change(connection, collection, keep_arrivals_days=3660, time_zone="UTC")
         yield store
 
 
@@ -96,8 +96,7 @@ def test_attendance_agrees_with_the_local_date_of_each_arrival(api, arrive, tz):
             min(times),
             max(times),
         ]
-        assert row["hours"] == round((max(times) - min(times)) / timedelta(hours=1), 2)
-        assert row["arrivals"] == len(times)
+        assert (row["hours"], row["stays"], row["arrivals"]) == (None, [], len(times))
     day = found[len(found) // 2]["day"]
     that_day = [row for row in found if row["day"] == day]
     assert every_page(api, "/attendance", tz=tz, since=day, until=day) == that_day
@@ -123,9 +122,8 @@ def test_filters_and_spreadsheets(api, arrive):
     assert hours(until=f"{YEAR}-07-01T09:00Z", tz="Europe/London") == ["09"]
     assert [row["subject"] for row in sheet(api, "/arrivals")] == ["'=Ada", "Ольга", "'=Ada"]
     ada, _ = sheet(api, "/attendance", tz="Europe/London")
-    assert (ada["first"], ada["hours"]) == (f"{YEAR}-07-01T09:00:00+01:00", "9.0")
-    assert [row["hours"] for row in sheet(api, "/attendance", door="Back")] == ["0.0"]
-    assert [one["door"] for one in ok(api.get("/doors"))["items"]] == ["Back", "Front"]
+    assert (ada["first"], ada["hours"]) == (f"{YEAR}-07-01T09:00:00+01:00", "")
+    assert [row["arrivals"] for row in sheet(api, "/attendance", door="Back")] == ["1"]
 
 
 def test_polling_gives_each_arrival_once_even_if_it_was_written_late(api, arrive):
@@ -170,7 +168,7 @@ def test_a_key_may_read_its_arrivals_and_nothing_else(any_server, api, arrive, c
         client(scopes="arrivals", collection=name) for name in (collection, "none")
     )
     door = client(scopes="identify,enrol")
-    for path in ("/arrivals", "/attendance", "/doors"):
+    for path in ("/arrivals", "/attendance"):
         assert len(ok(payroll.get(path))["items"]) == 1
         assert ok(stranger.get(path))["items"] == []
         assert refusal(stranger.get(path, params={"collection": collection}))[0] == 403

@@ -1,6 +1,7 @@
 """The rule alone. Nothing here connects to the addresses that it names."""
 
 import socket
+import threading
 import time
 
 import pytest
@@ -12,6 +13,7 @@ from mien_service.events.addresses import RefusedAddress, permitted, resolve
 from mien_service.events.message import Message
 from mien_service.events.mqtt.publisher import Publisher
 from mien_service.events.signatures import new_secret
+from mien_service.events.transport import Undelivered
 from mien_service.events.webhook import Webhook
 from mien_service.operations.call import Call
 from mien_service.operations.targets import add_webhook
@@ -43,9 +45,17 @@ def test_a_name_is_judged_by_what_it_resolves_to(monkeypatch):
     monkeypatch.setattr(
         socket, "getaddrinfo", lambda host, *_, **__: [(0, (each, 0)) for each in names[host]]
     )
-    assert resolve("both.test") == ["192.168.1.20"]
+    assert resolve("both.test", time.monotonic() + 60) == ["192.168.1.20"]
     with pytest.raises(RefusedAddress):
-        resolve("one.test")
+        resolve("one.test", time.monotonic() + 60)
+
+
+def test_a_lookup_that_hangs_ends_at_the_deadline(monkeypatch):
+    release = threading.Event()
+    monkeypatch.setattr(socket, "getaddrinfo", lambda *_, **__: release.wait() and [])
+    with pytest.raises(Undelivered, match="cannot be resolved"):
+        resolve("slow.test", time.monotonic() + 0.05)
+    release.set()
 
 
 def test_adding_and_sending_both_obey_the_rule(monkeypatch, receiver, tmp_path):

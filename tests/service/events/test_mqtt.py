@@ -130,6 +130,9 @@ def test_a_refused_password_or_topic_is_reported(site, tmp_path):
         assert error() is None
         assert error(password="wrong") == "The broker refused the connection: Not authorized."
         assert error(topic="other") == "The broker refused the message: Not authorized."
+        moved = site.add(f"mqtts://127.0.0.1:{broker.port}", username="mien", password=password)
+        ok(site.api.patch(moved["path"], json={"url": broker.url}))
+        eventually(lambda: site.test(moved)["state"] == "delivered")
 
 
 def test_tls_is_checked_against_the_name(tmp_path, monkeypatch):

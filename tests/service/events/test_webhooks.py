@@ -126,6 +126,31 @@ def test_pending_events_follow_erasure_and_disabling(any_site, receiver, bar):
     assert (last["type"], last["data"]["subject"]) == ("arrival.late", "Grace")
 
 
+def test_a_pending_arrival_of_a_revoked_key_opens_nothing(any_site, receiver):
+    site = any_site
+    receiver.stop()
+    sheet, relay = site.add(receiver.url), site.add(receiver.url, send_late=False)
+    site.arrive()
+    ok(site.api.delete(f"/keys/{site.key['id']}"))
+    eventually(lambda: all(site.deliveries(each)[0]["late"] for each in (sheet, relay)))
+    receiver.start()
+    assert site.settled(sheet)[0]["state"] == "delivered"
+    assert [call.event["type"] for call in receiver.calls] == ["arrival.late"]
+
+
+def test_a_mistyped_address_is_mended_without_losing_the_secret_or_what_waits(any_site, receiver):
+    site, receiver.answer = any_site, lambda call, _: 200 if call.path == "/hook" else 404
+    target = site.add(f"{receiver.url}o?token=1", name="Relay", events="spoof")
+    arrival_id = site.arrive()
+    site.failures(target)
+    assert refusal(site.api.patch(target["path"], json={"url": target["url"]}))[0] == 422
+    changed = ok(site.api.patch(target["path"], json={"url": receiver.url}))
+    assert (changed["name"], changed["events"]) == ("Relay", ["arrival", "spoof"])
+    assert site.settled(target)[0]["state"] == "delivered"
+    call = receiver.calls[-1]
+    assert Webhook(target["secret"]).verify(call.body, call.headers)["data"]["id"] == arrival_id
+
+
 def test_a_merge_keeps_pending_events(site, receiver):
     receiver.stop()
     target = site.add(receiver.url)
@@ -227,10 +252,16 @@ def test_a_bad_target_is_refused(server, receiver, route, fields):
     assert refusal(reply) == (422, "invalid_request")
 
 
-def send(url, seconds=60):
+def send(url, seconds=60, kind="test"):
     target = Target("id", "webhook", now(), [], None, None, 60, True, None, url, new_secret())
-    message = Message(PendingEvent("id", "test", now(), "key"), now(), late=False)
+    message = Message(PendingEvent("id", kind, now(), "key"), now(), late=False)
     webhook.Webhook(target).send(message, time.monotonic() + seconds)
+
+
+def test_an_arrival_that_goes_stale_during_the_lookup_is_not_sent(receiver):
+    with pytest.raises(Undelivered, match="in time"):
+        send(receiver.url, kind="arrival")
+    assert receiver.calls == []
 
 
 def test_an_answer_that_trickles_in_is_cut_off(receiver):

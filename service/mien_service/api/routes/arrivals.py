@@ -1,15 +1,16 @@
-"""Arrivals and attendance."""
+"""Arrivals, attendance and presence."""
 
 from functools import partial
 from typing import Annotated
 
 from fastapi import Depends, Query, Request, Response
 
-from mien_service.api.access import Needs
+from mien_service.api.access import Admin, Needs
+from mien_service.api.bodies import parsed
 from mien_service.api.filters import NoFilters
 from mien_service.api.openapi import also_as, documented_router
 from mien_service.api.spreadsheet import CSV, Formatted, page_or_csv
-from mien_service.operations import arrivals
+from mien_service.operations import arrivals, corrections
 from mien_service.operations.call import Call
 from mien_service.schemas.arrivals import (
     Arrival,
@@ -17,9 +18,13 @@ from mien_service.schemas.arrivals import (
     ArrivalQuery,
     Attendance,
     AttendanceQuery,
+    Correction,
     Door,
+    NewEntry,
+    Presence,
+    PresenceQuery,
 )
-from mien_service.schemas.fields import Page, Slug
+from mien_service.schemas.fields import Id, Page, Slug
 
 router = documented_router("Arrivals")
 
@@ -34,6 +39,10 @@ class FormattedAttendance(Formatted, AttendanceQuery):
     pass
 
 
+class FormattedPresence(PresenceQuery, Formatted):
+    pass
+
+
 @router.get("/arrivals", response_model=ArrivalPage, responses=also_as(CSV))
 def list_arrivals(
     request: Request, call: Reader, query: Annotated[FormattedArrivals, Query()]
@@ -42,11 +51,33 @@ def list_arrivals(
     return page_or_csv(request, Arrival, partial(arrivals.list_arrivals, call), query)
 
 
+@router.post("/arrivals", status_code=201)
+def add_entry(call: Admin, body: Annotated[NewEntry, parsed(NewEntry)]) -> Arrival:
+    """Record an entry or an exit that no door saw. It opens nothing, and is audited."""
+    return corrections.add_entry(call, body)
+
+
+@router.post("/arrivals/{arrival_id}/strike")
+def strike_entry(
+    call: Admin, arrival_id: Id, body: Annotated[Correction, parsed(Correction)]
+) -> Arrival:
+    """It stays on record with the reason, and no longer counts. This is audited."""
+    return corrections.strike_entry(call, arrival_id, body)
+
+
+@router.get("/presence", response_model=Page[Presence], responses=also_as(CSV))
+def list_presence(
+    request: Request, call: Reader, query: Annotated[FormattedPresence, Query()]
+) -> Page[Presence] | Response:
+    """Everybody who has come in and has not gone out since."""
+    return page_or_csv(request, Presence, partial(arrivals.list_presence, call), query)
+
+
 @router.get("/attendance", response_model=Page[Attendance], responses=also_as(CSV))
 def list_attendance(
     request: Request, call: Reader, query: Annotated[FormattedAttendance, Query()]
 ) -> Page[Attendance] | Response:
-    """One row for each person and local day, by day and then by first arrival."""
+    """One row for each person and local day, in the order of their first arrivals."""
     return page_or_csv(request, Attendance, partial(arrivals.list_attendance, call), query)
 
 

@@ -12,10 +12,12 @@ from mien_service.operations import targets
 from mien_service.schemas.events import (
     AddedWebhook,
     Broker,
+    BrokerChange,
     Delivery,
     EventTarget,
     NewBroker,
     NewWebhook,
+    WebhookChange,
 )
 from mien_service.schemas.fields import Id, Page, PageQuery
 
@@ -31,6 +33,14 @@ def list_webhooks(call: ServerAdmin, _: NoFilters) -> Page[EventTarget]:
 def add_webhook(call: ServerAdmin, body: Annotated[NewWebhook, parsed(NewWebhook)]) -> AddedWebhook:
     """Calls follow Standard Webhooks. The secret that signs them is shown once."""
     return targets.add_webhook(call, body)
+
+
+@router.patch("/webhooks/{target_id}")
+def change_webhook(
+    call: ServerAdmin, target_id: Id, body: Annotated[WebhookChange, parsed(WebhookChange)]
+) -> EventTarget:
+    """It keeps its secret, its pending events and the fields that are not given."""
+    return targets.change_webhook(call, target_id, body)
 
 
 @router.delete("/webhooks/{target_id}", status_code=204)
@@ -62,6 +72,14 @@ def list_brokers(call: ServerAdmin, _: NoFilters) -> Page[Broker]:
 def add_broker(call: ServerAdmin, body: Annotated[NewBroker, parsed(NewBroker)]) -> Broker:
     """The broker must speak MQTT 5."""
     return targets.add_broker(call, body)
+
+
+@router.patch("/mqtt/{target_id}")
+def change_broker(
+    call: ServerAdmin, target_id: Id, body: Annotated[BrokerChange, parsed(BrokerChange)]
+) -> Broker:
+    """It keeps its pending events and the fields that are not given."""
+    return targets.change_broker(call, target_id, body)
 
 
 @router.delete("/mqtt/{target_id}", status_code=204)

@@ -46,7 +46,7 @@ class Connection:
         client.on_connect = lambda _, __, ___, answer, ____: self._note(None, answer)
         client.on_publish = lambda _, __, number, answer, ___: self._note(number, answer)
         client.on_disconnect = self._note_loss
-        _connect(client, str(parts.hostname), parts.port or PORTS[parts.scheme])
+        _connect(client, str(parts.hostname), parts.port or PORTS[parts.scheme], deadline)
         client.loop_start()
         self._await(None, deadline, "the connection")
 
@@ -127,8 +127,8 @@ def _tls_for(host: str) -> ssl.SSLContext:
     return context
 
 
-def _connect(client: Client, host: str, port: int) -> None:
-    *others, last = addresses.resolve(host)
+def _connect(client: Client, host: str, port: int, deadline: float) -> None:
+    *others, last = addresses.resolve(host, deadline)
     for address in others:
         with suppress(OSError):
             client.connect(address, port, KEEPALIVE)

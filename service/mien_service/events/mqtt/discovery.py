@@ -9,11 +9,18 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from mien_service.domain.events import Target
+from mien_service.domain.events import DoorEventType, Target
 from mien_service.domain.keys import KeyRecord
 from mien_service.events.mqtt import topics
 
-NAMES = {"arrival": "Arrival", "unknown": "Unknown visitor", "spoof": "Spoof"}
+NAMES: dict[DoorEventType, str] = {
+    "arrival": "Arrival",
+    "denied": "Denied",
+    "unknown": "Unknown visitor",
+    "spoof": "Spoof",
+    "camera.online": "Camera online",
+    "camera.offline": "Camera offline",
+}
 VALUE_TEMPLATE = (
     "{% if as_datetime(value_json.data.fresh_until) > now()"
     " and value_json.data.id != this.attributes.get('id') %}"
@@ -31,7 +38,7 @@ def configs(target: Target, keys: Iterable[KeyRecord]) -> dict[str, str]:
         return {}
     node = f"mien_{target.id[:8]}"
     return {
-        f"{target.discovery_prefix}/{platform}/{node}/{name}/config": json.dumps(
+        f"{target.discovery_prefix}/{platform}/{node}/{name.replace('.', '_')}/config": json.dumps(
             {"unique_id": f"{node}_{name}", "origin": {"name": "Mien"}, **config}
         )
         for platform, name, config in _entities(target, node, _doors(target, keys))
@@ -78,7 +85,7 @@ def _status(target: Target) -> _Config:
     }
 
 
-def _event(kind: str, topic: str, device: _Config) -> _Config:
+def _event(kind: DoorEventType, topic: str, device: _Config) -> _Config:
     return {
         "name": NAMES[kind],
         "state_topic": topic,

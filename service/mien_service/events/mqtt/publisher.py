@@ -1,6 +1,5 @@
 """An MQTT target: its events, its status and its discovery. Every replica has a connection."""
 
-import math
 import threading
 import time
 from collections.abc import Callable, Iterable
@@ -10,11 +9,11 @@ from mien_service.domain.keys import KeyRecord
 from mien_service.events.message import Message
 from mien_service.events.mqtt import discovery, topics
 from mien_service.events.mqtt.connection import Connection
-from mien_service.events.transport import TIMEOUT, timed_out
+from mien_service.events.transport import TIMEOUT, Transport, check_in_time, timed_out
 from mien_service.storage.tables import now
 
 
-class Publisher:
+class Publisher(Transport):
     def __init__(self, target: Target, keys: Callable[[], Iterable[KeyRecord]]) -> None:
         self._target, self._keys = target, keys
         self._status = topics.status_topic(target)
@@ -27,9 +26,8 @@ class Publisher:
 
     def send(self, message: Message, deadline: float) -> None:
         connection = self._connected(deadline)
-        remaining = math.ceil((message.fresh_until - now()).total_seconds())
-        if time.monotonic() >= deadline:
-            raise timed_out()
+        check_in_time(message, deadline)
+        remaining = int((message.fresh_until - now()).total_seconds())
         topic = topics.event_topic(self._target, message.type, message.event.door)
         expiry = None if message.late else max(remaining, 1)
         connection.publish(topic, message.body, expiry, deadline)

@@ -8,6 +8,7 @@ from mien_service.storage.tables.columns import (
     created_at_column,
     metadata,
     owner,
+    padding,
     required,
 )
 
@@ -54,27 +55,48 @@ candidates = Table(
 )
 
 
-# `number` rises in the order of commits. On SQLite an INTEGER key is the row's own, of 64 bits.
+def _number(*references: sa.ForeignKey) -> Column[int]:
+    """On SQLite an INTEGER key is the row's own, of 64 bits."""
+    kind = sa.BigInteger().with_variant(sa.Integer, "sqlite")
+    return Column("number", kind, *references, primary_key=True, autoincrement=False)
+
+
+# `number` rises in the order of commits.
 arrivals = Table(
     "arrivals",
     metadata,
-    Column(
-        "number",
-        sa.BigInteger().with_variant(sa.Integer, "sqlite"),
-        primary_key=True,
-        autoincrement=False,
-    ),
+    _number(),
     required("id", Text),
     created_at_column(),
     required("collection", Text),
     required("subject_id", Text),
     required("door", Text),
     required("key_id", Text),
+    Column("direction", Text),
     Index("arrivals_by_age", "created_at", "number"),
     Index("arrivals_by_collection", "collection", "created_at", "number"),
     Index("arrivals_by_subject", "subject_id", "created_at", "number"),
     Index("arrivals_by_door", "door", "created_at", "number"),
     Index("arrivals_by_collection_and_door", "collection", "door", "created_at", "number"),
+)
+
+# Why an administrator added or struck an arrival.
+corrections = Table(
+    "corrections",
+    metadata,
+    _number(sa.ForeignKey("arrivals.number", ondelete="CASCADE")),
+    padding(),
+    Column("added_reason", Text),
+    Column("struck_reason", Text),
+)
+
+# The entry of each person who is inside. Finding them among the arrivals would read every one.
+presence = Table(
+    "presence",
+    metadata,
+    _number(sa.ForeignKey("arrivals.number", ondelete="CASCADE")),
+    required("subject_id", Text),
+    Index("presence_by_subject", "subject_id"),
 )
 
 # Apart from arrivals, because a collection that keeps none still has a cooldown.
@@ -86,4 +108,5 @@ cooldowns = Table(
     required("arrival_id", Text),
     required("arrived_at", Instant),
     required("until", Instant),
+    Column("direction", Text),
 )

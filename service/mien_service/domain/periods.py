@@ -1,0 +1,28 @@
+"""The time that a list covers, which differs between collections if it names no offset."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, tzinfo
+
+EARLIEST, LATEST = datetime(1969, 1, 1, tzinfo=UTC), datetime(9999, 7, 1, tzinfo=UTC)
+"""The ends of an open period. They lie beyond any time that a request may give."""
+
+
+@dataclass(frozen=True)
+class Period:
+    since: datetime | None = None
+    until: datetime | None = None
+    zones: Mapping[str, tzinfo] = field(default_factory=dict)
+    """By collection."""
+    other_zone: tzinfo = UTC
+
+    def zone_of(self, collection: str) -> tzinfo:
+        return self.zones.get(collection, self.other_zone)
+
+    def bounds(self, zone: tzinfo) -> tuple[datetime, datetime]:
+        """Its first instant, and the first after it."""
+        since, until = (
+            (moment if moment.tzinfo else moment.replace(tzinfo=zone)).astimezone(UTC)
+            for moment in (self.since or EARLIEST, self.until or LATEST)
+        )
+        return since, until
