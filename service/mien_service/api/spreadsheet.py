@@ -3,11 +3,14 @@
 import csv
 import io
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import Literal, TypeVar
 
 from fastapi import Request, Response
 from fastapi.responses import StreamingResponse
 
+from mien_service.operations.audit import record_download
+from mien_service.operations.call import Call
 from mien_service.operations.replies import Kind
 from mien_service.schemas.fields import Page, PageQuery
 
@@ -35,6 +38,23 @@ def page_or_csv(
     return StreamingResponse(_as_csv(kind, _pages_from(page, read, query)), media_type=CSV)
 
 
+def page_or_audited_csv(
+    request: Request,
+    call: Call,
+    what: str,
+    kind: type[Kind],
+    read: Callable[[Call, Query], Page[Kind]],
+    query: Query,
+) -> Page[Kind] | Response:
+    """For lists of people. The download is filed under its one subject, or else its collection."""
+    answer = page_or_csv(request, kind, partial(read, call), query)
+    if isinstance(answer, Response):
+        filters = query.model_dump()
+        subject_ids = [filters["subject_id"]] if filters.get("subject_id") else []
+        record_download(call, what, call.reach(filters["collection"]), subject_ids)
+    return answer
+
+
 def _pages_from(
     page: Page[Kind], read: Callable[[Query], Page[Kind]], query: Query
 ) -> Iterator[Page[Kind]]:
@@ -48,12 +68,17 @@ def _as_csv(kind: type[Kind], pages: Iterable[Page[Kind]]) -> Iterator[str]:
     for page in pages:
         text = io.StringIO()
         rows = (entry.model_dump(mode="json").values() for entry in page.items)
-        csv.writer(text).writerows(map(_inert, row) for row in rows)
+        csv.writer(text).writerows(map(_inert, map(_flat, row)) for row in rows)
         yield text.getvalue()
+
+
+def _flat(cell: object) -> object:
+    """A list has spaces between its items. A stay is written as an interval of ISO 8601."""
+    if isinstance(cell, list):
+        return " ".join(str(_flat(item)) for item in cell)
+    return "/".join(end or ".." for end in cell.values()) if isinstance(cell, dict) else cell
 
 
 def _inert(cell: object) -> object:
     """A spreadsheet would run a text that starts like a formula."""
-    if isinstance(cell, list):  # Of stays, as ISO 8601 intervals.
-        return " ".join("/".join(end or ".." for end in stay.values()) for stay in cell)
     return f"'{cell}" if isinstance(cell, str) and cell.startswith((*"=+-@\t\r",)) else cell

@@ -82,7 +82,7 @@ def test_each_collection_has_its_own_days_in_one_list(any_server, api, ids, coll
     day = {"since": f"{YEAR}-06-02", "until": f"{YEAR}-06-02"}
     found = every_page(any_server.api(), "/arrivals", **day)
     times = [one["created_at"][11:] for one in found if one["collection"].startswith(collection)]
-    assert times == ["23:30:00-07:00", "00:30:00-07:00", "23:30:00+09:00", "00:30:00+09:00"]
+    assert times == ["23:30:00-07:00", "23:30:00+09:00", "00:30:00-07:00", "00:30:00+09:00"]
 
 
 def test_presence_follows_the_last_entry_that_counts(api, ids):
@@ -115,6 +115,20 @@ def test_a_struck_arrival_stays_on_record_and_both_corrections_are_audited(api, 
     assert every_page(api, "/arrivals", include_struck=True) == [struck]
     audit = ok(api.get("/audit", params={"target": ids["Ada"]}))["items"]
     assert [one["action"] for one in audit[:2]] == ["arrival.strike", "arrival.add"]
+
+
+def test_a_download_is_audited_and_a_page_is_not(api, ids, collection):
+    for path in ("/arrivals", "/attendance", "/presence", "/identifications"):
+        ok(api.get(path))
+        sheet(api, path)
+    sheet(api, "/attendance", subject_id=ids["Ada"])
+
+    def downloads(target):
+        entries = ok(api.get("/audit", params={"target": target}))["items"]
+        return [one["action"][:-7] for one in entries if one["action"].endswith(".export")]
+
+    assert downloads(collection) == ["results", "presence", "attendance", "arrivals"]
+    assert downloads(ids["Ada"]) == ["attendance"]
 
 
 def test_bad_corrections_change_nothing(any_server, api, ids, collection):

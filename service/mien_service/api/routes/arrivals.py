@@ -1,6 +1,5 @@
 """Arrivals, attendance and presence."""
 
-from functools import partial
 from typing import Annotated
 
 from fastapi import Depends, Query, Request, Response
@@ -9,7 +8,7 @@ from mien_service.api.access import Admin, Needs
 from mien_service.api.bodies import parsed
 from mien_service.api.filters import NoFilters
 from mien_service.api.openapi import also_as, documented_router
-from mien_service.api.spreadsheet import CSV, Formatted, page_or_csv
+from mien_service.api.spreadsheet import CSV, Formatted, page_or_audited_csv
 from mien_service.operations import arrivals, corrections
 from mien_service.operations.call import Call
 from mien_service.schemas.arrivals import (
@@ -48,7 +47,7 @@ def list_arrivals(
     request: Request, call: Reader, query: Annotated[FormattedArrivals, Query()]
 ) -> Page[Arrival] | Response:
     """Who came, when, and to which door, newest first."""
-    return page_or_csv(request, Arrival, partial(arrivals.list_arrivals, call), query)
+    return page_or_audited_csv(request, call, "arrivals", Arrival, arrivals.list_arrivals, query)
 
 
 @router.post("/arrivals", status_code=201)
@@ -70,7 +69,7 @@ def list_presence(
     request: Request, call: Reader, query: Annotated[FormattedPresence, Query()]
 ) -> Page[Presence] | Response:
     """Everybody who has come in and has not gone out since."""
-    return page_or_csv(request, Presence, partial(arrivals.list_presence, call), query)
+    return page_or_audited_csv(request, call, "presence", Presence, arrivals.list_presence, query)
 
 
 @router.get("/attendance", response_model=Page[Attendance], responses=also_as(CSV))
@@ -78,7 +77,9 @@ def list_attendance(
     request: Request, call: Reader, query: Annotated[FormattedAttendance, Query()]
 ) -> Page[Attendance] | Response:
     """One row for each person and local day, in the order of their first arrivals."""
-    return page_or_csv(request, Attendance, partial(arrivals.list_attendance, call), query)
+    return page_or_audited_csv(
+        request, call, "attendance", Attendance, arrivals.list_attendance, query
+    )
 
 
 @router.get("/doors")

@@ -1,13 +1,12 @@
 """Stored results."""
 
-from functools import partial
 from typing import Annotated
 
 from fastapi import Query, Request, Response
 
 from mien_service.api.access import Admin, Identifier
 from mien_service.api.openapi import also_as, documented_router
-from mien_service.api.spreadsheet import CSV, Formatted, page_or_csv
+from mien_service.api.spreadsheet import CSV, Formatted, page_or_audited_csv
 from mien_service.operations import identifications
 from mien_service.schemas.fields import Id, Page, Slug
 from mien_service.schemas.identifications import (
@@ -28,8 +27,8 @@ def list_identifications(
     request: Request, call: Admin, query: Annotated[FormattedResults, Query()]
 ) -> Page[IdentificationEntry] | Response:
     """Every attempt, with its decision and the nearest subject, newest first."""
-    read = partial(identifications.list_identifications, call)
-    return page_or_csv(request, IdentificationEntry, read, query)
+    read = identifications.list_identifications
+    return page_or_audited_csv(request, call, "results", IdentificationEntry, read, query)
 
 
 @router.get("/identifications/{id}")

@@ -4,6 +4,7 @@ import sqlalchemy as sa
 from sqlalchemy import Column, ForeignKey, Index, Table, Text
 
 from mien_service.storage.tables.columns import (
+    Encrypted,
     Instant,
     created_at_column,
     id_column,
@@ -23,11 +24,11 @@ targets = Table(
     required("fresh_seconds", sa.Double),
     required("send_late", sa.Boolean),
     padding(),
-    required("url", Text),
-    Column("name", Text),
+    required("url", Encrypted(Text)),
+    Column("name", Encrypted(Text)),
     Column("collection", Text),
     Column("door", Text),
-    Column("secret", Text),
+    Column("secret", Encrypted(Text)),
     Column("topic", Text),
     Column("discovery_prefix", Text),
 )

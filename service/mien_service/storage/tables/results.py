@@ -4,6 +4,7 @@ import sqlalchemy as sa
 from sqlalchemy import Column, Index, Table, Text
 
 from mien_service.storage.tables.columns import (
+    Encrypted,
     Instant,
     created_at_column,
     metadata,
@@ -27,7 +28,7 @@ identifications = Table(
     required("decision", Text),
     Column("subject_id", Text),
     created_at_column(),
-    required("face", Text),
+    required("face", Encrypted(Text, row=("id", "position"))),
     Column("reason", Text),
     Column("door", Text),
     Column("nearest_id", Text),
@@ -86,8 +87,8 @@ corrections = Table(
     metadata,
     _number(sa.ForeignKey("arrivals.number", ondelete="CASCADE")),
     padding(),
-    Column("added_reason", Text),
-    Column("struck_reason", Text),
+    Column("added_reason", Encrypted(Text, row=("number",))),
+    Column("struck_reason", Encrypted(Text, row=("number",))),
 )
 
 # The entry of each person who is inside. Finding them among the arrivals would read every one.
