@@ -15,9 +15,10 @@ import sqlalchemy as sa
 
 from mien_models.matching.search import RankedSubject
 from mien_service.domain.arrivals import NewArrival
+from mien_service.domain.doors import DoorRecord
 from mien_service.errors import NotFound
 from mien_service.operations import backup, collections, erase, keys, subjects
-from mien_service.operations.arrivals import list_arrivals, record_arrival
+from mien_service.operations.arrivals import list_arrivals, list_presence, record_arrival
 from mien_service.operations.call import Call
 from mien_service.operations.export import export_subject
 from mien_service.operations.identifications import (
@@ -27,7 +28,7 @@ from mien_service.operations.identifications import (
 )
 from mien_service.operations.maintenance import maintenance
 from mien_service.schemas.admin import CollectionSettings, KeyChange, NewKey
-from mien_service.schemas.arrivals import ArrivalQuery
+from mien_service.schemas.arrivals import ArrivalQuery, PresenceQuery
 from mien_service.schemas.identifications import IdentificationQuery
 from mien_service.schemas.subjects import NewSubject
 from mien_service.service import Service
@@ -42,6 +43,7 @@ from tests.support.server import eventually
 DAY = timedelta(days=1)
 DOOR = """
 import sys
+from mien_service.domain.doors import DoorRecord
 from mien_service.operations.arrivals import record_arrival
 from mien_service.operations.call import Call
 from mien_service.service import Service
@@ -49,7 +51,8 @@ from mien_service.settings import Settings
 
 call = Call.local(Service(Settings(database_url=sys.argv[1])))
 for number in range(500):
-    if (receipt := record_arrival(call, "gym", sys.argv[2], f"Door {number}")).stored:
+    door = DoorRecord("id", f"Door {number}", "gym", None)
+    if (receipt := record_arrival(call, "gym", sys.argv[2], door)).stored:
         print(receipt.id, flush=True)
 """
 
@@ -75,6 +78,10 @@ def enrolled(call, name="Ada"):
     return subjects.create_subject(call, NewSubject(subject=name, collection="gym")).subject_id
 
 
+def arrive(call, subject_id, door="Front", direction=None):
+    return record_arrival(call, "gym", subject_id, DoorRecord("id", door, "gym", now(), direction))
+
+
 def configure(call, **settings):
     collections.set_collection(call, "gym", CollectionSettings(**settings))
 
@@ -91,13 +98,31 @@ def rows(call, table):
 def test_a_cooldown_is_for_one_person_at_one_door(call):
     ada, grace = enrolled(call), enrolled(call, "Grace")
     visits = [(ada, "Front"), (ada, "Front"), (ada, "Back"), (grace, "Front")]
-    first, again, *others = (record_arrival(call, "gym", *visit) for visit in visits)
+    first, again, *others = (arrive(call, *visit) for visit in visits)
     assert again == first.model_copy(update={"repeat": True})
     assert all(one.stored and not one.repeat for one in (first, *others))
     assert [one.id for one in listed(call)] == [one.id for one in (first, *others)][::-1]
     assert rows(call, tables.events.deliveries) == 3
     configure(call, cooldown_seconds=0)
-    assert not record_arrival(call, "gym", ada, "Front").repeat
+    assert not arrive(call, ada, "Front").repeat
+
+
+@pytest.mark.parametrize("writable", [True, False])
+def test_somebody_who_turns_back_within_the_cooldown_is_inside(call, monkeypatch, writable):
+    ada, front, back = enrolled(call), ("Front", "in"), ("Exit", "out")
+    arrive(call, ada, *front)
+    with ExitStack() as stack:
+        if not writable:
+            monkeypatch.setattr(arrival_queue, "PATIENCE", 0.01)
+            stack.enter_context(
+                stack.enter_context(Service(call.service.settings)).database.write()
+            )
+        doors = [("Lab", None), front, back, front, back, front, front]
+        receipts = [arrive(call, ada, *door) for door in doors]
+    assert [one.repeat for one in receipts] == [False, True, False, False, False, False, True]
+    call.service.arrivals.flush()
+    [present] = list_presence(call, PresenceQuery()).items
+    assert (present.since, present.door) == (receipts[-1].created_at, "Front")
 
 
 def test_a_cooldown_ends_and_a_write_may_be_repeated(call):
@@ -116,7 +141,7 @@ def test_replicas_that_see_somebody_at_once_store_one_arrival(call):
     people = [enrolled(call, f"Person {number}") for number in range(4)]
     with Service(call.service.settings) as other, ThreadPoolExecutor(8) as threads:
         seen = [(each, person) for person in people for each in (call, Call.local(other)) * 4]
-        receipts = list(threads.map(lambda one: record_arrival(one[0], "gym", one[1]), seen))
+        receipts = list(threads.map(lambda one: arrive(one[0], one[1]), seen))
     assert sum(not receipt.repeat for receipt in receipts) == len(people)
     assert {receipt.id for receipt in receipts} == {one.id for one in listed(call)}
 
@@ -139,7 +164,7 @@ def test_a_kill_loses_no_acknowledged_arrival_and_parts_none_from_its_event(call
 def test_a_collection_that_keeps_none_still_has_its_events_and_cooldown(call, setting):
     ada = enrolled(call)
     configure(call, **{setting: 0})
-    assert [record_arrival(call, "gym", ada).repeat for _ in "ab"] == [False, True]
+    assert [arrive(call, ada).repeat for _ in "ab"] == [False, True]
     assert (rows(call, tables.arrivals), rows(call, tables.events.deliveries)) == (0, 1)
 
 
@@ -162,12 +187,12 @@ def test_an_erasure_takes_arrivals_and_pending_events_before_it_replies(call, tm
     visits = [(ada, now(), "Only Ada's door")] * (2 * retention.BATCH + 1)
     add_arrivals(call.service.database, visits, "gym")
     for person in (ada, grace):
-        record_arrival(call, "gym", person)
+        arrive(call, person)
     assert erase.erase_subject(call, ada)
     for table in (tables.arrivals, tables.cooldowns, tables.events.deliveries):
         assert rows(call, table) == 1
     assert b"Only Ada's door" not in bytes_in(tmp_path)
-    assert not record_arrival(call, "gym", ada).stored
+    assert not arrive(call, ada).stored
     assert [one.subject for one in listed(call)] == ["Grace"]
 
 
@@ -183,7 +208,7 @@ def test_a_collection_is_erased_with_its_arrivals(call):
 
 def test_a_restore_keeps_arrivals_and_redoes_erasures_and_merges(call, tmp_path):
     ada, twin, grace = (enrolled(call, name) for name in ("Ada", "Twin", "Grace"))
-    receipts = [record_arrival(call, "gym", person) for person in (ada, twin, grace)]
+    receipts = [arrive(call, person) for person in (ada, twin, grace)]
     backup.back_up(call, tmp_path / "backup.zip")
     erase.merge_subjects(call, twin, ada)
     erase.erase_subject(call, grace)
@@ -206,7 +231,7 @@ def test_a_door_does_not_wait_for_a_long_write(call, monkeypatch):
     ada = enrolled(call)
     monkeypatch.setattr(arrival_queue, "PATIENCE", 0.05)
     with Service(call.service.settings) as other, other.database.write():
-        first, again = (record_arrival(call, "gym", ada) for _ in "ab")
+        first, again = (arrive(call, ada) for _ in "ab")
     assert (first.stored, first.repeat, again.stored, again.repeat) == (False, False, False, True)
     (stored,) = eventually(lambda: listed(call))
     assert (stored.id, stored.created_at) == (first.id, first.created_at)
@@ -219,11 +244,19 @@ def test_arrivals_on_a_full_disk_are_written_once_there_is_room(tmp_path):
         ada = enrolled(call)
         call.service.database.scrub()
         disk.fill()
-        receipt = record_arrival(call, "gym", ada)
+        receipt = arrive(call, ada)
         assert not receipt.stored
         disk.make_room()
         with maintenance(call.service):
             assert [one.id for one in eventually(lambda: listed(call))] == [receipt.id]
+
+
+def test_a_face_in_the_background_is_filed_under_nobody(call):
+    faint = [RankedSubject(enrolled(call), "Ada", None, 0.4, {})]
+    for reason in ("no_one_close", "poor_photo", "spoof"):
+        remember_attempt(call, "gym", "hybrid-1", 3, reason=reason, ranking=faint, door="Front")
+    found = list_identifications(call, IdentificationQuery()).items
+    assert [(one.nearest_id, one.nearest) for one in found] == [(None, None)] * 3
 
 
 def test_failed_attempts_are_listed_by_their_nearest_subject_and_erased_with_them(call):
@@ -253,7 +286,7 @@ def test_failed_attempts_are_listed_by_their_nearest_subject_and_erased_with_the
             call, list_identifications(call, IdentificationQuery()).items[3].id, None
         )
 
-    receipt = record_arrival(door, "gym", ada)
+    receipt = arrive(door, ada)
     archive = zipfile.ZipFile(io.BytesIO(export_subject(call, ada)))
     assert [one["id"] for one in json.loads(archive.read("arrivals.json"))["items"]] == [receipt.id]
     assert len(json.loads(archive.read("failed-attempts.json"))["items"]) == 2

@@ -130,7 +130,7 @@ def _change(
         before = _existing(connection, kind, target_id)
         target = _completed(call, replace(before, url=url_after(before.url), **settings))
         targets.change(connection, target)
-        call.record(connection, f"{kind}.change", [target.id], request.model_fields_set)
+        call.record(connection, f"{kind}.change", [target.id])
         changed = _shown(connection, shown, target)
     call.service.events_waiting.set()
     return changed
