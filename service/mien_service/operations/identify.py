@@ -1,9 +1,12 @@
 """Who is this?"""
 
+from asyncio import to_thread
 from dataclasses import replace
+from functools import partial
 
 from mien_models.matching.decision import threshold
 from mien_models.matching.search import Search
+from mien_service.domain.doors import DoorRecord
 from mien_service.inference.jobs import Identify
 from mien_service.inference.results import IdentifiedFace
 from mien_service.operations.admission import admit, hide_refused
@@ -21,26 +24,49 @@ from mien_service.schemas.identifications import (
     Sighting,
 )
 from mien_service.storage.tables import new_id, now
+from mien_service.storage.versions import StoredVersion
 
 
 def identify(call: Call, request: IdentifyRequest) -> Identification:
-    collection = call.collection(request.collection)
-    door = door_of_key(call, collection)
+    door = door_of_key(call, call.collection(request.collection))
     with call.worker(request.model) as worker:
-        snapshot = call.service.cache.current()
-        settings = snapshot.settings_of(collection)
-        max_fpir = max_fpir_of(request.max_fpir, settings)
-        cues = cues_of(request, worker.version)
-        search = Search(collection, max_fpir, cues, request.top)
-        liveness = liveness_of(call, request.require_live)
-        log = (
-            DoorLog(call, door, worker.version.name, threshold(max_fpir))
-            if door and not request.trial
-            else None
-        )
+        job, model = _job(call, request, worker.version), worker.version.name
+        logged = None if request.trial else door
+        log = logged and DoorLog(call, logged, model, threshold(job.search.max_fpir))
         with noting_no_face(log):
-            job = Identify(probe_of(request), search, snapshot.head, request.all_faces, liveness)
             found = worker.run(job)
+    return _answer(call, job, model, found, door, log)
+
+
+async def identify_in_loop(call: Call, request: IdentifyRequest) -> Identification:
+    """The same, with a thread only for steps that may wait for the database."""
+    cache = call.service.cache
+    if call.key.is_door or request.model or not cache.if_fresh():
+        return await to_thread(identify, call, request)
+    with call.worker(None) as worker:
+        job = _job(call, request, worker.version)
+        found = await worker.run_in_loop(job)
+    answer = partial(_answer, call, job, worker.version.name, found)
+    ranked = (subject.subject_id for face in found for subject in face.ranking)
+    return answer() if cache.standings.has(ranked, cache.last().head) else await to_thread(answer)
+
+
+def _job(call: Call, request: IdentifyRequest, version: StoredVersion) -> Identify:
+    snapshot, collection = call.service.cache.current(), call.collection(request.collection)
+    max_fpir = max_fpir_of(request.max_fpir, snapshot.settings_of(collection))
+    search = Search(collection, max_fpir, cues_of(request, version), request.top)
+    liveness = liveness_of(call, request.require_live)
+    return Identify(probe_of(request), search, snapshot.head, request.all_faces, liveness)
+
+
+def _answer(
+    call: Call,
+    job: Identify,
+    model: str,
+    found: list[IdentifiedFace],
+    door: DoorRecord | None = None,
+    log: DoorLog | None = None,
+) -> Identification:
     found = [replace(each, outcome=admit(call, door, each.outcome)) for each in found]
     for each in found:
         if each.tried:
@@ -49,11 +75,11 @@ def identify(call: Call, request: IdentifyRequest) -> Identification:
     answer = Identification(
         **dict(sightings[0]),
         id=new_id(),
-        model=worker.version.name,
-        collection=collection,
+        model=model,
+        collection=job.search.collection,
         created_at=now(),
-        threshold=threshold(max_fpir),
-        faces=sightings if request.all_faces else None,
+        threshold=threshold(job.search.max_fpir),
+        faces=sightings if job.all_faces else None,
     )
     remember(call, answer, log.door.name if log else None)
     return as_shown_to(call, hide_refused(call, answer))

@@ -2,7 +2,7 @@
 
 import threading
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import sqlalchemy as sa
@@ -34,6 +34,10 @@ class Standings:
         standing = self._by_id.get(subject_id)
         expiry = standing and standing.restriction.expires_at
         return None if expiry and expiry <= now() else standing
+
+    def has(self, subject_ids: Iterable[str], head: int) -> bool:
+        """Whether `of` would answer for each from memory."""
+        return head <= self._seen and all(each in self._by_id for each in subject_ids)
 
     def groups(self, collection: str) -> dict[str, int]:
         """How many subjects are in each, by each spelling of its name."""

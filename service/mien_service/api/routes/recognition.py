@@ -11,7 +11,7 @@ from mien_service.api.bodies import parsed
 from mien_service.api.openapi import also_as, documented_router
 from mien_service.operations.analyse import analyse, draw_overlay, reconstruct
 from mien_service.operations.enrol import enrol
-from mien_service.operations.identify import identify
+from mien_service.operations.identify import identify_in_loop
 from mien_service.operations.verify import verify
 from mien_service.schemas.faces import AnalyseRequest, Analysis, Reconstruction, ReconstructRequest
 from mien_service.schemas.identifications import (
@@ -33,7 +33,7 @@ async def identify_face(
     request: Request, call: Identifier, body: Annotated[IdentifyRequest, parsed(IdentifyRequest)]
 ) -> Identification:
     """Who is this, in a photo, a burst or a clip? None of them is kept."""
-    answer = await to_thread(identify, call, body)
+    answer = await identify_in_loop(call, body)
     request.state.outcome = answer.decision
     return answer
 
