@@ -5,6 +5,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from mien_service.domain.doors import DoorRecord
+from mien_service.domain.events import refusal_type
+from mien_service.domain.reasons import DENIALS
 from mien_service.errors import Invalid
 from mien_service.inference.results import IdentifiedFace
 from mien_service.operations.arrivals import record_arrival
@@ -25,7 +27,7 @@ class DoorLog:
     threshold: float
 
     def arrive(self, subject_id: str) -> Receipt:
-        return record_arrival(self.call, self.door.collection, subject_id, self.door.name)
+        return record_arrival(self.call, self.door.collection, subject_id, self.door)
 
     def remember(self, found: IdentifiedFace) -> None:
         """For a decision that is not stored as an identification."""
@@ -46,12 +48,9 @@ class DoorLog:
         if named := found.outcome.named:
             return self.arrive(named.subject_id)
         door, reason = self.door, found.outcome.reason
+        denied = found.ranking[0].subject_id if reason in DENIALS else None
         announce_refusal(
-            self.call,
-            "spoof" if reason == "spoof" else "unknown",
-            door.collection,
-            door.name,
-            reason,
+            self.call, refusal_type(reason), door.collection, door.name, reason, denied
         )
         return None
 

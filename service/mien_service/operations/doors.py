@@ -38,6 +38,22 @@ def read_door(call: Call, door_id: str) -> Door:
     return _described(call, [door])[0]
 
 
+def find_door(call: Call, name_or_id: str, collection: str | None) -> DoorRecord:
+    with call.service.database.read() as connection:
+        known = doors.every(connection)
+    places = [collection] if collection else sorted({door.collection for door in known.values()})
+    found = [door for place in places if (door := doors.called(known.values(), place, name_or_id))]
+    if name_or_id in known:
+        return known[name_or_id]
+    if not found:
+        raise NotFound("unknown_door", f"There is no door {name_or_id}. See `mien doors`.")
+    if len(found) > 1:
+        places = [door.collection for door in found]
+        detail = f"{' and '.join(places)} each have a door {name_or_id}. Give the collection."
+        raise Invalid("invalid_request", detail)
+    return found[0]
+
+
 def create_door(call: Call, request: NewDoor) -> Door:
     door = DoorRecord(new_id(), request.name, call.collection(request.collection), now())
     door = replace(door, **_fields_of(call, request))

@@ -1,5 +1,5 @@
 import { call } from "../api.js";
-import { count } from "../format.js";
+import { ZONE, count } from "../format.js";
 import { session } from "../session.js";
 import { COLLECTION_NAME, refreshCollectionPicker } from "../ui/collection-picker.js";
 import { agreed, ask } from "../ui/dialogs.js";
@@ -7,8 +7,11 @@ import { toast } from "../ui/feedback.js";
 import { field } from "../ui/forms.js";
 import { PagedTable } from "../ui/table.js";
 import { actions, addButton, card, paragraph, rowButton, strong } from "../ui/widgets.js";
+import { zoneField } from "./time-zone.js";
 
 const AMOUNT = { type: "number", min: 0, step: "any", required: true };
+/** The most that the service takes. */
+const LIMITS = { keep_arrivals_days: 3660, keep_results_hours: 87_840, cooldown_seconds: 86_400 };
 /** The settings whose lowering deletes what is older. */
 const RETENTIONS = ["keep_arrivals_days", "keep_results_hours"];
 
@@ -24,6 +27,7 @@ export function collectionsView({ signal }) {
     columns: {
       Name: ({ name }) => strong(name),
       People: ({ subjects }) => subjects.toLocaleString(),
+      "Time zone": ({ time_zone }) => time_zone,
       "Strangers named": (each) => `1 in ${oneIn(each).toLocaleString()}`,
       "Arrivals kept": (each) => count(each.keep_results_hours && each.keep_arrivals_days, "day"),
       "": (each) =>
@@ -38,40 +42,42 @@ export function collectionsView({ signal }) {
   });
   collections.reload();
   const tools = session.managesServer && addButton("Add a collection", () => change(add));
-  const purpose = "Separate groups of people, such as two sites. A door looks in one of them.";
+  const purpose = "Separate lists of people, such as two sites. A door looks in one of them.";
   return card({ title: "Collections", purpose, tools }, collections.element);
 }
 
 function add() {
-  const submit = async ({ name }) => {
+  const submit = async ({ name, ...json }) => {
     const { items } = await call("GET", "collections");
     const twin = items.find((each) => each.name.toLowerCase() === name.toLowerCase());
     if (twin) throw new Error(`There is already a collection called ${twin.name}.`);
-    return call("PUT", pathOf(name), { json: {} });
+    return call("PUT", pathOf(name), { json });
   };
   return ask(
     { title: "Add a collection", verb: "Add", submit },
     field("Name", { name: "name", required: true, ...COLLECTION_NAME }),
+    zoneField(ZONE),
   );
 }
 
 function edit(collection) {
   const amount = (label, name, help) =>
-    field(label, { ...AMOUNT, name, value: collection[name] }, help);
+    field(label, { ...AMOUNT, name, value: collection[name], max: LIMITS[name] }, help);
   const submit = async (_, { one_in, ...json }) => {
     const losesRecords = RETENTIONS.some((name) => json[name] < collection[name]);
     if (losesRecords && !(await agreedToShorten(collection))) return null;
-    return call("PUT", pathOf(collection.name), {
+    return call("PATCH", pathOf(collection.name), {
       json: { ...json, max_fpir: one_in && 1 / one_in },
     });
   };
   return ask({ title: `Settings of ${collection.name}`, verb: "Save", submit }, [
+    zoneField(collection.time_zone),
     field(
       "Name at most one stranger in",
       { ...AMOUNT, name: "one_in", value: oneIn(collection), min: 2, max: 1e12 },
       "A higher number is stricter, and also turns more enrolled people away.",
     ),
-    amount("Days to keep arrivals", "keep_arrivals_days"),
+    amount("Days to keep arrivals", "keep_arrivals_days", "At most 3,660, which is ten years."),
     amount("Hours to keep attempts", "keep_results_hours", "With 0, no arrivals are kept either."),
     amount(
       "Seconds between arrivals",
@@ -98,8 +104,10 @@ function erase({ name, subjects }) {
   return ask(
     { title: `Erase ${name}?`, verb: "Erase", tone: "solid danger", submit },
     paragraph(
-      `Its ${count(subjects, "person", "people")}, with their photos and arrivals, are erased for good.`,
+      `It holds ${count(subjects, "person", "people")}. `,
+      "Everybody in it is erased for good, with their photos and arrivals.",
     ),
+    paragraph("Its doors, its keys, and the webhooks and brokers that hear only it, end with it."),
     field("Type its name to confirm", { name: "typed", required: true }),
   );
 }

@@ -1,94 +1,146 @@
 import { call } from "../api.js";
-import { fill, h } from "../dom.js";
+import { fill } from "../dom.js";
+import { ago } from "../format.js";
 import { session } from "../session.js";
-import { collectionChoice } from "../ui/collection-picker.js";
-import { ask } from "../ui/dialogs.js";
-import { attempt } from "../ui/feedback.js";
-import { checkbox } from "../ui/forms.js";
-import { copyable, showOnce } from "../ui/secrets.js";
-import { addButton, badge, card, link, notice, stack } from "../ui/widgets.js";
-import { keyNameField, keyTable } from "./key-table.js";
+import { latest } from "../tasks.js";
+import { cameraStatus } from "../ui/camera-status.js";
+import { agreed, ask } from "../ui/dialogs.js";
+import { attempt, poll, toast } from "../ui/feedback.js";
+import { choice, field } from "../ui/forms.js";
+import { PagedTable } from "../ui/table.js";
+import { actions, addButton, badge, card, rowButton, stack, strong } from "../ui/widgets.js";
+import { doorKeys, livenessFields, makeDoorKey, showSetUp } from "./door-keys.js";
+import { admits, rulesEditor } from "./door-rules.js";
+import { zoneOffer } from "./time-zone.js";
 
-const DOOR_KEY = { scopes: ["identify"], decision_only: true };
-const NO_LIVENESS =
-  "The active model has no liveness check, so a printed photo can pass at any door.";
+const POLL_MS = 5000;
+const DIRECTIONS = { in: "Way in", out: "Way out" };
 
 export function doorsView({ signal }) {
-  const doors = keyTable({
-    includes: ({ is_door }) => is_door,
-    columns: { Liveness: livenessBadge },
-    editable: livenessFields,
+  const keys = session.managesServer && doorKeys(signal);
+  const offer = stack();
+  async function change(task, door) {
+    if (await task(door, signal)) await Promise.all([doors.reload(), keys && keys.reload()]);
+  }
+  const doors = new PagedTable({
+    columns: {
+      Name: ({ name }) => strong(name),
+      Collection: ({ collection, deserted }) => [
+        collection,
+        deserted && [" ", badge("Nobody is enrolled", "warn")],
+      ],
+      Direction: ({ direction }) => DIRECTIONS[direction] ?? "None",
+      Admits: admits,
+      Camera: cameraStatus,
+      "Last arrival": ({ arrived }) => arrived,
+      "": (door) =>
+        actions(
+          rowButton("Edit", door.name, () => change(edit, door)),
+          keys && rowButton("New key", `for ${door.name}`, () => change(keys.add, door)),
+          rowButton("Remove", door.name, () => change(remove, door), "danger"),
+        ),
+    },
+    read: readDoors,
     empty: () => "There is no door yet. Add one for each camera or tablet.",
     signal,
   });
-  async function add() {
-    const submit = (values) => call("POST", "keys", { json: { ...values, ...DOOR_KEY } });
-    const door = await ask({ title: "Add a door", verb: "Add", submit }, [
-      keyNameField({ placeholder: "Front door" }),
-      await collectionChoice(session.collection),
-      livenessFields({ require_live: true }),
-    ]);
-    if (!door) return;
-    doors.reload();
-    await showSetUp(door);
-  }
-  const tools = addButton("Add a door", add);
-  const purpose = "Each door has a key of its own, which can only ask who is there.";
-  return card({ title: "Door keys", purpose, tools }, livenessWarning(signal), doors.element);
+  doors.reload();
+  poll(signal, POLL_MS, () => doors.refresh());
+  attempt(async () => fill(offer, await zoneOffer(session.collection, signal)));
+  const tools = addButton("Add a door", () => change(add));
+  const purpose = "Who may pass where, and when.";
+  return [card({ title: "Doors", purpose, tools }, offer, doors.element), keys && keys.card];
 }
 
-/** The names of the doors' keys that are in use. */
 export async function doorNames(signal) {
-  const { items } = await call("GET", "keys", { signal });
-  return items.filter((key) => key.is_door && !key.revoked_at).map(({ name }) => name);
+  const { items } = await call("GET", "doors", { signal });
+  return [...new Set(items.map(({ name }) => name))];
 }
 
-function livenessWarning(signal) {
-  const place = stack();
-  const remedy = [" To get one, add hybrid under ", link("models", "Models"), "."];
-  attempt(async () => {
-    const { liveness } = await call("GET", "models/active", { signal });
-    if (!liveness) fill(place, notice("warn", NO_LIVENESS, remedy));
-  });
-  return place;
-}
-
-const livenessFields = ({ require_live, allow_unsure }) => [
-  checkbox(
-    "Require a live face",
-    { name: "require_live", checked: require_live },
-    "A printed photo that is held up to the camera is refused.",
-  ),
-  checkbox(
-    "Accept faces that cannot be checked",
-    { name: "allow_unsure", checked: allow_unsure },
-    "For an infra-red camera. A black-and-white print can then pass too.",
-  ),
-];
-
-/** A key has a `notice` while the active version has no liveness check. */
-function livenessBadge(key) {
-  if (key.revoked_at) return null;
-  if (key.notice || !key.watch_requires_live) return badge("Not checked", "warn");
-  if (!key.require_live) return badge("On video only", "warn");
-  return key.allow_unsure ? badge("Where possible", "warn") : badge("Required", "good");
-}
-
-function showSetUp(door) {
-  const service = new URL(".", location.href).href;
-  const kiosk = `${service}kiosk#key=${encodeURIComponent(door.key)}`;
-  const kioskHelp = [
-    h("a", { href: kiosk, target: "_blank" }, "Open it"),
-    " on the tablet at the door.",
-    location.protocol !== "https:" && " On another device, the camera needs an https:// address.",
-  ];
-  const command = `MIEN_API_KEY=${door.key} mien watch rtsp://CAMERA --url ${service}`;
-  const commandHelp = "Put in the camera's address, and run it on a computer that stays on.";
-  return showOnce(
-    `Set up ${door.name}`,
-    door.notice && notice("warn", NO_LIVENESS),
-    copyable("Link for a tablet", kiosk, kioskHelp),
-    copyable("Command for a camera", command, commandHelp),
-    copyable("Key", door.key),
+async function readDoors(_, signal) {
+  const [doors, collections] = await Promise.all(
+    ["doors", "collections"].map((path) => call("GET", path, { signal })),
   );
+  const peopled = collections.items.filter(({ subjects }) => subjects).map(({ name }) => name);
+  const items = doors.items.map((door) => ({
+    ...door,
+    deserted: !peopled.includes(door.collection),
+    arrived: door.last_arrival_at ? ago(door.last_arrival_at) : "Never",
+  }));
+  return { items };
+}
+
+async function add(_, signal) {
+  const { fields, read } = await doorFields({ collection: session.collection }, signal);
+  let door;
+  const submit = async ({ name, collection, direction, ...liveness }) => {
+    const json = { name, collection, direction, allow: read() };
+    door = await call(door ? "PATCH" : "POST", door ? `doors/${door.id}` : "doors", { json });
+    return session.managesServer ? makeDoorKey(door, { name, ...liveness }) : door;
+  };
+  const made = await ask(
+    { title: "Add a door", verb: "Add", submit },
+    fields,
+    session.managesServer && livenessFields({ require_live: true }),
+  );
+  if (made?.key) showSetUp(made);
+  return door;
+}
+
+async function edit(door, signal) {
+  const { fields, read } = await doorFields(door, signal);
+  const opened = JSON.stringify(read());
+  const submit = (_, json) => {
+    // Unchanged rules are not sent, lest they undo what somebody else has saved meanwhile.
+    if (JSON.stringify(read()) !== opened) json.allow = read();
+    return call("PATCH", `doors/${door.id}`, { json });
+  };
+  return ask({ title: `Edit ${door.name}`, verb: "Save", submit }, fields);
+}
+
+async function remove({ id, name }) {
+  const loss = "It stops working at once, and keys with no other door are revoked. Arrivals stay.";
+  if (!(await agreed(`Remove ${name}?`, loss, "Remove"))) return false;
+  await call("DELETE", `doors/${id}`);
+  toast(`${name} was removed.`);
+  return true;
+}
+
+async function doorFields(door, signal) {
+  const { items: collections } = await call("GET", "collections", { signal });
+  const names = new Set([...collections.map(({ name }) => name), door.collection]);
+  const rules = rulesEditor(door.allow);
+  const offerGroups = latest(signal, async (signal, collection) => {
+    const { items } = await call("GET", "groups", { query: { collection }, signal });
+    const zone = collections.find(({ name }) => name === collection)?.time_zone;
+    rules.offer({ groups: items.map(({ name }) => name), zone: zone ?? "the server's time zone" });
+  });
+  await offerGroups(door.collection);
+  const fields = [
+    field("Name", {
+      name: "name",
+      value: door.name,
+      required: true,
+      maxlength: 200,
+      placeholder: "Front door",
+    }),
+    choice(
+      "Collection",
+      {
+        name: "collection",
+        value: door.collection,
+        onchange: ({ target }) => attempt(() => offerGroups(target.value)),
+      },
+      [...names].map((name) => [name, name]),
+      "The door knows only the people in this one.",
+    ),
+    choice(
+      "Direction",
+      { name: "direction", value: door.direction ?? "" },
+      [["", "None"], ...Object.entries(DIRECTIONS)],
+      "For hours and the roll call. Give one only to doors that enter or leave the site.",
+    ),
+    rules.element,
+  ];
+  return { fields, read: rules.read };
 }

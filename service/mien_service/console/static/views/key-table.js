@@ -1,11 +1,11 @@
 // A list of keys, in which each can be edited and revoked.
 
 import { call } from "../api.js";
-import { ago } from "../format.js";
+import { ago, day, endOf, isoDate, justBefore } from "../format.js";
 import { session } from "../session.js";
 import { agreed, ask } from "../ui/dialogs.js";
 import { poll, toast } from "../ui/feedback.js";
-import { field } from "../ui/forms.js";
+import { DATE, field } from "../ui/forms.js";
 import { PagedTable } from "../ui/table.js";
 import { actions, badge, rowButton, strong } from "../ui/widgets.js";
 
@@ -14,11 +14,29 @@ const POLL_MS = 15_000;
 export const keyNameField = (attributes) =>
   field("Name", { name: "name", required: true, maxlength: 200, ...attributes });
 
-/** `includes` chooses the keys. `columns` and `editable(key)` add to what every key has. */
-export function keyTable({ includes, columns, editable = () => [], empty, signal }) {
+export const lastDayField = (expiry) =>
+  field(
+    "Last day",
+    { ...DATE, name: "expires_at", value: expiry && isoDate(justBefore(expiry)) },
+    "The key stops working after it. Leave it blank for never.",
+  );
+
+/** A last day is this browser's, since a key may be for every collection. */
+export const withExpiry = (fields) =>
+  "expires_at" in fields ? { ...fields, expires_at: endOf(fields.expires_at) } : fields;
+
+/**
+ * `includes` chooses the keys. `columns` and `editable(key)` add to what every key has, and
+ * `target(key)` is what its buttons call it.
+ */
+export function keyTable({ includes, columns, editable, target = nameOf, empty, signal }) {
   async function edit(key) {
-    const submit = (_, changes) => call("PATCH", `keys/${key.id}`, { json: changes });
-    const fields = [keyNameField({ value: key.name }), editable(key)];
+    const submit = (_, changes) => call("PATCH", `keys/${key.id}`, { json: withExpiry(changes) });
+    const fields = [
+      keyNameField({ value: key.name }),
+      await editable?.(key),
+      lastDayField(key.expires_at),
+    ];
     if (await ask({ title: `Edit ${key.name}`, verb: "Save", submit }, fields)) await keys.reload();
   }
   async function revoke(key) {
@@ -29,8 +47,8 @@ export function keyTable({ includes, columns, editable = () => [], empty, signal
   }
   const controls = (key) =>
     actions(
-      rowButton("Edit", key.name, () => edit(key)),
-      rowButton("Revoke", key.name, () => revoke(key), "danger"),
+      rowButton("Edit", target(key), () => edit(key)),
+      rowButton("Revoke", target(key), () => revoke(key), "danger"),
     );
 
   const keys = new PagedTable({
@@ -39,6 +57,7 @@ export function keyTable({ includes, columns, editable = () => [], empty, signal
       Collection: ({ collection }) => collection ?? "All",
       ...columns,
       "Last seen": ({ seen }) => seen,
+      "Last day": lastDay,
       "": (key) => (key.revoked_at ? badge("Revoked") : controls(key)),
     },
     read: async (_, signal) => {
@@ -53,13 +72,20 @@ export function keyTable({ includes, columns, editable = () => [], empty, signal
   return keys;
 }
 
+const nameOf = ({ name }) => name;
+
+function lastDay({ expires_at: expiry }) {
+  if (!expiry) return "None";
+  return new Date(expiry) > Date.now() ? day(justBefore(expiry)) : badge("Expired", "bad");
+}
+
 const revokedLast = (a, b) => Boolean(a.revoked_at) - Boolean(b.revoked_at);
 
 /** The table draws a row again only when its item changes, so the words belong in the item. */
 const withSeen = (key) => ({ ...key, seen: key.last_seen_at ? ago(key.last_seen_at) : "Never" });
 
 const lossOf = ({ id, is_door }) => [
-  is_door ? "This door stops working at once." : "Whoever uses this key is locked out at once.",
+  is_door ? "Its tablet or camera stops at once." : "Whoever uses this key is locked out at once.",
   id === session.key.id && " You are signed in with it.",
   " This cannot be undone.",
 ];

@@ -8,19 +8,21 @@ import { ask } from "../ui/dialogs.js";
 import { choice } from "../ui/forms.js";
 import { copyable, showOnce } from "../ui/secrets.js";
 import { addButton, card } from "../ui/widgets.js";
-import { keyNameField, keyTable } from "./key-table.js";
+import { keyNameField, keyTable, lastDayField, withExpiry } from "./key-table.js";
 
 const SCOPES = {
   admin: "everything",
   enrol: "enrol",
   identify: "identify",
   arrivals: "see arrivals",
+  audit: "read the audit log",
   metrics: "read metrics",
 };
 const ROLES = [
   ["enrol,identify,arrivals", "Front desk: enrol, try photos and see arrivals"],
   ["arrivals", "Attendance: see arrivals only"],
   ["enrol", "Enrolment only"],
+  ["audit", "Auditor: read the audit log only"],
   ["metrics", "Monitoring: read metrics"],
   ["admin", "Administrator: everything"],
 ];
@@ -33,12 +35,13 @@ export function keysView({ signal }) {
     signal,
   });
   async function add() {
-    const submit = (json) => call("POST", "keys", { json });
-    const reach = "Doors, events, models and metrics need a key for all collections.";
+    const submit = (values) => call("POST", "keys", { json: withExpiry(values) });
+    const reach = "Keys, events, models, metrics and the audit log need a key for all collections.";
     const key = await ask({ title: "Add a key", verb: "Add", submit }, [
       keyNameField({ placeholder: "Reception" }),
       choice("Role", { name: "scopes" }, ROLES),
       await collectionChoice(session.collection, reach),
+      lastDayField(),
     ]);
     if (!key) return;
     keys.reload();
