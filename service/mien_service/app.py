@@ -41,7 +41,6 @@ from mien_service.service import Service
 DRAIN_SECONDS = 30
 REUSED_BYTES = 4 * 2**20
 ROUTES = (
-    recognition,
     watch,
     identifications,
     doors,
@@ -81,6 +80,7 @@ def create_app(service: Service) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.state.access, app.state.metrics = access, Metrics(access)
+    app.routes.extend(recognition.router.routes)  # First, and with no router in between.
     for routes in ROUTES:
         app.include_router(routes.router)
     compreface.install(app)

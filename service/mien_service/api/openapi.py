@@ -33,7 +33,7 @@ _BARE_PHOTO = (
 )
 
 
-class _Route(APIRoute):
+class DocumentedRoute(APIRoute):
     def __init__(self, path: str, endpoint: Callable[..., Any], **options: Any) -> None:
         options["operation_id"] = endpoint.__name__
         super().__init__(path, endpoint, **options)
@@ -50,7 +50,7 @@ class _Route(APIRoute):
 
 
 def documented_router(tag: str) -> APIRouter:
-    return APIRouter(tags=[tag], route_class=_Route)
+    return APIRouter(tags=[tag], route_class=DocumentedRoute)
 
 
 def also_as(media_type: str) -> dict[int | str, dict[str, Any]]:

@@ -4,11 +4,12 @@ import base64
 from asyncio import to_thread
 from typing import Annotated
 
-from fastapi import Request, Response
+from fastapi import APIRouter, Request, Response
 
 from mien_service.api.access import Analyser, Enroller, Identifier
 from mien_service.api.bodies import parsed
-from mien_service.api.openapi import also_as, documented_router
+from mien_service.api.direct import DirectRoute
+from mien_service.api.openapi import also_as
 from mien_service.operations.analyse import analyse, draw_overlay, reconstruct
 from mien_service.operations.enrol import enrol
 from mien_service.operations.identify import identify_in_loop
@@ -24,8 +25,7 @@ from mien_service.schemas.subjects import Enrolment, EnrolRequest
 
 PNG = "image/png"
 
-# These routes are async because FastAPI would go to a thread twice for a plain function.
-router = documented_router("Recognition")
+router = APIRouter(tags=["Recognition"], route_class=DirectRoute)
 
 
 @router.post("/identify")
@@ -40,7 +40,7 @@ async def identify_face(
 
 @router.post("/enrol", status_code=201)
 async def enrol_photos(
-    call: Enroller, body: Annotated[EnrolRequest, parsed(EnrolRequest)]
+    request: Request, call: Enroller, body: Annotated[EnrolRequest, parsed(EnrolRequest)]
 ) -> Enrolment:
     """Add photos to a subject, who is made if need be. With no usable photo, nothing is stored."""
     return await to_thread(enrol, call, body)
