@@ -17,7 +17,7 @@ import cv2
 
 from benchmarks.speed import interfaces, processes
 from benchmarks.speed.beside_peers import Comparison
-from benchmarks.speed.clocks import post_of, running_peer
+from benchmarks.speed.clocks import Peer, post_of, running_peer
 from benchmarks.speed.figures import Figure, report
 from benchmarks.speed.photos import Composer
 from benchmarks.targets import Targets, embedder_option
@@ -53,6 +53,9 @@ def opencv(data: Path, weights: Path, embedder: Path | None, seed: int) -> None:
     adding = ["hybrid", "--embedder", embedder.resolve()] if embedder else []
     threads = {"the recipe on one thread": 1, "the recipe on every core": os.cpu_count()}
 
+    def recipe(threads: int | None) -> Peer:
+        return stack.enter_context(running_peer(sys.executable, "opencv_peer.py", *files, threads))
+
     def measure(comparison: Comparison) -> Iterator[Figure]:
         server = comparison.server
         composer = Composer(server.temp_dir, seed)
@@ -60,20 +63,18 @@ def opencv(data: Path, weights: Path, embedder: Path | None, seed: int) -> None:
         yield from comparison.enrolment(photos, 1.5)
         yield from processes.restart(server)
         liveness = _describe(server)["liveness"]
-        yield from comparison.one_face("480x640", probes, (2, 2.5), liveness)
+        yield from comparison.one_face("480x640", probes, (2, 2), liveness)
+        yield from comparison.throughput(probes, [recipe(1) for _ in range(os.cpu_count() or 1)])
         yield from comparison.frames(composer, probes, liveness)
         yield from interfaces.other_routes(server, probes[::3])
+        yield from interfaces.client_and_command(server, probes)
         posts = [post_of("/identify", trial) for trial in probes]
-        yield from interfaces.eight_clients(server, posts)
         yield from interfaces.phone_photos(server, composer, probes, posts)
         yield from processes.memory(server)
         yield from interfaces.derivation(server, posts)
 
     with Targets() as targets, _server(weights) as server, ExitStack() as stack:
-        peers = {
-            name: stack.enter_context(running_peer(sys.executable, "opencv_peer.py", *files, count))
-            for name, count in threads.items()
-        }
+        peers = {name: recipe(count) for name, count in threads.items()}
         report(targets, "hybrid", measure(Comparison(server, peers)))
 
 

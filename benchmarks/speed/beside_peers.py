@@ -1,6 +1,7 @@
 """Mien over HTTP, in turn with peers that read the same photos."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from statistics import mean, median
 
@@ -14,6 +15,7 @@ from mien_service.client import Client
 from tests.support.server import Server
 
 FRAMES, FACELESS, GROUPS = 48, 18, 6
+CLIENTS, ROUNDS = 4, 3
 
 
 def posting(server: Server, path: str = "/identify", status: int = 200, **fields: object) -> Side:
@@ -58,11 +60,31 @@ class Comparison:
             yield Figure("  with liveness, ms", live := median(times["live"]))
             yield Figure("  with liveness, times as long", live / plain, at_most=1.4)
 
+    def throughput(self, probes: Sequence[Trial], processes: Sequence[Peer]) -> Iterator[Figure]:
+        """Against one single-threaded peer on each core."""
+        posts = [post_of("/identify", trial, hinted=False) for trial in probes]
+
+        def ask(first: int) -> None:
+            latencies(self.server, posts[first::CLIENTS])
+
+        def read(first: int) -> list[float]:
+            return list(map(processes[first].time, probes[first :: len(processes)]))
+
+        own = theirs = 0.0
+        with ThreadPoolExecutor(max(CLIENTS, len(processes))) as pool:
+            for _ in range(ROUNDS):
+                own += timed(lambda: list(pool.map(ask, range(CLIENTS))))
+                theirs += mean(map(sum, pool.map(read, range(len(processes)))))
+        photos = 1000 * ROUNDS * len(probes)
+        yield Figure("/identify, four clients, photos a second", photos / own)
+        yield Figure("  the recipe in one process a core", photos / theirs)
+        yield Figure("  times as fast", theirs / own, at_least=2.5)
+
     def frames(
         self, composer: Composer, probes: Sequence[Trial], liveness: bool
     ) -> Iterator[Figure]:
         frames = list(map(composer.frame, probes[:FRAMES]))
-        yield from self.one_face("1080p with a 120-pixel face", frames, (2, 2.5), liveness)
+        yield from self.one_face("1080p with a 120-pixel face", frames, (2, 2), liveness)
 
         faceless = [composer.faceless() for _ in range(FACELESS)]
         times = in_turn(faceless, 6, {"mien": posting(self.server, status=422)} | self._peers())

@@ -1,8 +1,9 @@
-"""The other routes, many clients, a phone's photos, and a door while the server is busy."""
+"""The other routes and interfaces, a phone's photos, and a door while the server is busy."""
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from itertools import cycle, islice, takewhile
 from statistics import mean, median
 
@@ -14,10 +15,10 @@ from benchmarks.speed.clocks import Post, exchanges, in_turn, latencies, post_of
 from benchmarks.speed.figures import Figure
 from benchmarks.speed.photos import Composer, write_roster
 from mien_models.evaluation.protocol import Trial
+from mien_service.client import Client
 from tests.support.models import copy_of_active
 from tests.support.server import Server
 
-ROUNDS = 2
 PHONE_PHOTOS, IMPORTED = 4, 100
 
 
@@ -33,15 +34,15 @@ def other_routes(server: Server, probes: Sequence[Trial]) -> Iterator[Figure]:
         yield Figure("  times as long as /identify", median(each) / identify, at_most=3)
 
 
-def eight_clients(server: Server, posts: list[Post]) -> Iterator[Figure]:
-    one = eight = 0.0
-    shares = [posts[client::8] for client in range(8)]
-    with ThreadPoolExecutor(8) as pool:
-        for _ in range(ROUNDS):
-            one += timed(latencies, server, posts)
-            eight += timed(lambda: list(pool.map(latencies, [server] * 8, shares)))
-    yield Figure("Eight clients, requests a second", 1000 * ROUNDS * len(posts) / eight)
-    yield Figure("  times one client's", one / eight, at_least=1.5)
+def client_and_command(server: Server, probes: Sequence[Trial]) -> Iterator[Figure]:
+    files = [trial.image for trial in probes]
+    with Client(server.url, server.key) as client:
+        times = [timed(client.identify, file) for file in files]
+    yield Figure("`Client.identify`, 480x640, ms", median(times))
+    one = median(timed(partial(server.run, "identify", file, check=False)) for file in files[:3])
+    yield Figure("`mien identify`, one photo, its start included, ms", one)
+    many = timed(lambda: server.run("identify", *files, check=False))
+    yield Figure("  each further photo, ms", (many - one) / (len(files) - 1))
 
 
 def phone_photos(

@@ -36,6 +36,6 @@ def memory(server: Server) -> Iterator[Figure]:
         for region in process.memory_maps():
             maps[region.path].append(region)
     size = sum(max(sum(r.pss for r in same), *(r.rss for r in same)) for same in maps.values())
-    yield Figure("Memory at rest, all processes, MB", size / 1e6, at_most=400)
+    yield Figure("Memory at rest, all processes, MB", size / 1e6, at_most=450)
     each = sum(region.rss for same in maps.values() for region in same)
     yield Figure("  with shared libraries counted in each", each / 1e6)

@@ -56,7 +56,7 @@ const SECTIONS = {
     },
   ],
   Doors: [
-    { name: "doors", title: "Door keys", allowed: managesServer, draw: doorsView },
+    { name: "doors", title: "Doors and their keys", allowed: scope("admin"), draw: doorsView },
     { name: "keys", title: "Other keys", allowed: managesServer, draw: keysView },
   ],
   Settings: [
