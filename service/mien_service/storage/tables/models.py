@@ -4,6 +4,7 @@ import sqlalchemy as sa
 from sqlalchemy import Column, Index, Table, Text
 
 from mien_service.storage.tables.columns import (
+    Encrypted,
     Instant,
     created_at_column,
     metadata,
@@ -56,8 +57,8 @@ templates = Table(
     owner("face_id", "faces.id", primary_key=True),
     required("usable", sa.Boolean),
     padding(),
-    Column("vector", sa.LargeBinary),
-    Column("template", sa.LargeBinary),
+    Column("vector", Encrypted(sa.LargeBinary, row=("version", "face_id"))),
+    Column("template", Encrypted(sa.LargeBinary, row=("version", "face_id"))),
     Index("templates_by_face", "face_id", "version"),
     Index("templates_by_outcome", "version", "usable", "subject_id"),
 )
