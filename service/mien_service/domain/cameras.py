@@ -9,7 +9,7 @@ CameraFault: TypeAlias = Literal["no_picture", "frozen", "black"]
 """What a watcher reports in place of frames."""
 OfflineCause: TypeAlias = Literal[CameraFault, "no_watcher", "unsteady"]
 
-SILENCE = timedelta(seconds=9)
+SILENCE = timedelta(seconds=8)
 """A camera is offline after so long without a picture."""
 STEADY = timedelta(seconds=5)
 """It is online again once pictures have come for so long."""
@@ -29,9 +29,13 @@ class Camera:
     reported_at: datetime = NEVER
 
     @property
+    def is_online(self) -> bool:
+        return self.state == "online"
+
+    @property
     def fault(self) -> OfflineCause | None:
         recently = datetime.now(UTC) - SILENCE
-        if self.state == "online":
+        if self.is_online:
             return None
         if self.reported_at > max(recently, self.picture_at):
             return self.reported
@@ -46,7 +50,7 @@ class Camera:
 
     def judged(self, now: datetime) -> Self:
         is_silent = now - self.picture_at > SILENCE
-        if self.state == "online" and is_silent:
+        if self.is_online and is_silent:
             outages = self.outages + 1 if now - self.since < CALM else 1
             return replace(self, state="offline", since=now, outages=outages)
         needed = CALM if self.outages > MAX_OUTAGES else STEADY

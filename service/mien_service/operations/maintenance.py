@@ -10,6 +10,7 @@ from mien_service.domain.collections import Kept
 from mien_service.errors import Unavailable
 from mien_service.operations import erase
 from mien_service.operations.call import Call
+from mien_service.operations.cameras import CameraMonitor
 from mien_service.operations.installing import Installer
 from mien_service.operations.upgrade import Upgrader
 from mien_service.runtime.logs import facts, log
@@ -30,9 +31,11 @@ def maintenance(service: Service) -> Iterator[None]:
         service.workers.keep(service.cache.refresh().served)
 
     tasks.repeat("follow", follow, every=0.1)
+    tasks.repeat("standings", service.cache.standings.follow, every=0.1)
     tasks.repeat("results", service.results.flush, every=result_queue.DELAY)
     tasks.repeat("arrivals", service.arrivals.flush, every=1)
     tasks.repeat("last seen", service.last_seen.flush, every=1)
+    tasks.repeat("cameras", CameraMonitor(service).step, every=0.5)
     tasks.repeat("install", Installer(service).step, every=1)
     tasks.repeat("derive", Upgrader(service).step, every=0.25)
     tasks.repeat("expire", lambda: erase.erase_expired(call), every=0.5)
