@@ -4,9 +4,13 @@ import io
 import math
 from collections import defaultdict
 from collections.abc import Generator, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cached_property
+from typing import Self
 
 import av
+import av.filter
 import numpy as np
 from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
@@ -17,6 +21,8 @@ from mien_service.images.errors import ImageError
 MAX_FRAME_PIXELS = 4096 * 3072
 MAX_ASPECT = 4
 """Pixels that claim to be longer than this, either way, are taken as square."""
+HALF_WIDTH = 8 / 9
+"""The shape of a recorder's 1080N and its like, which halve a 16:9 picture without saying so."""
 CLIP_FORMATS = "mov,matroska,avi,mpegts,mpeg,flv,ogg,h264,hevc,mjpeg,jpeg_pipe,mpjpeg"
 """None of these can name another file or an address, as a playlist can."""
 DECODER_OPTIONS = {"max_pixels": str(MAX_FRAME_PIXELS)}
@@ -31,7 +37,10 @@ class Frame:
     time: float
     """Seconds from the first frame. It never decreases."""
     _stored: av.VideoFrame
-    _aspect: float
+    _pixel_aspect: float
+    _quarters: int
+    """Anticlockwise turns to upright."""
+    _is_mirrored: bool
     _converters: Mapping[int | None, VideoReformatter]
     """One for each size that is asked for, because setting one up costs more than using it."""
 
@@ -43,24 +52,50 @@ class Frame:
     def height(self) -> int:
         return self._size[1 - self._quarters % 2]
 
+    @property
+    def is_key(self) -> bool:
+        return self._stored.key_frame
+
+    def corrected(self, clockwise: int, aspect: float | None) -> Self:
+        """For what the video does not say: its shape as it is stored, and a turn in degrees."""
+        stored = self._stored
+        pixel_aspect = aspect * stored.height / stored.width if aspect else self._pixel_aspect
+        return replace(self, _pixel_aspect=pixel_aspect, _quarters=self._quarters - clockwise // 90)
+
     def pixels(self, longest: int | None = None, colour: bool = True) -> Pixels:
         """As a player would show them, reduced to `longest` on the longer side."""
         shrink = min(1, (longest or math.inf) / max(self._size))
         width, height = (max(1, round(side * shrink)) for side in self._size)
         layout = "rgb24" if colour else "gray"
         converted = self._converters[longest].reformat(
-            self._stored, width, height, layout, interpolation="AREA", threads=1
+            self._progressive, width, height, layout, interpolation="AREA", threads=1
         )
-        return np.ascontiguousarray(np.rot90(converted.to_ndarray(), self._quarters), np.uint8)
+        pixels = converted.to_ndarray()[:: -1 if self._is_mirrored else 1]
+        return np.ascontiguousarray(np.rot90(pixels, self._quarters), np.uint8)
+
+    def samples(self, across: int) -> Pixels:
+        """A grid of the stored values. Unlike reduced pixels, they keep the sensor's noise."""
+        plane, step = self._stored.planes[0], max(1, self._stored.width // across)
+        rows = np.frombuffer(plane, np.uint8).reshape(plane.height, -1)
+        return rows[::step, : plane.width : step]
 
     @property
     def _size(self) -> tuple[int, int]:
-        return max(1, round(self._stored.width * self._aspect)), self._stored.height
+        return max(1, round(self._stored.width * self._pixel_aspect)), self._stored.height
 
-    @property
-    def _quarters(self) -> int:
-        """Anticlockwise turns to upright."""
-        return round(self._stored.rotation / 90) % 4
+    @cached_property
+    def _progressive(self) -> av.VideoFrame:
+        """An interlaced frame shows two moments, so only one of its fields is used."""
+        stored = self._stored
+        if not stored.interlaced_frame:
+            return stored
+        graph = av.filter.Graph()
+        source = graph.add_buffer(
+            width=stored.width, height=stored.height, format=stored.format, time_base=Fraction(1)
+        )
+        graph.link_nodes(source, graph.add("field"), graph.add("buffersink")).configure()
+        graph.vpush(stored)
+        return graph.vpull()
 
 
 class Decoder:
@@ -78,9 +113,10 @@ class Decoder:
         self._converters = defaultdict[int | None, VideoReformatter](VideoReformatter)
         self._interval = 1 / float(stream.guessed_rate or USUAL_RATE)
         self._time, self._stamp = -self._interval, math.nan
+        self._colours = "", 0
 
     def decode(self, packet: "av.Packet[av.VideoStream]") -> list[Frame]:
-        """A damaged packet gives no frame. Raises `av.FFmpegError`."""
+        """A damaged packet gives no frame. Raises `av.FFmpegError` and `ImageError`."""
         try:
             return [self._frame(stored) for stored in packet.decode()]
         except av.InvalidDataError:
@@ -90,9 +126,33 @@ class Decoder:
         stamp = math.nan if stored.time is None else stored.time
         self._time += stamp - self._stamp if stamp > self._stamp else self._interval
         self._stamp = stamp
-        aspect = float(self.stream.sample_aspect_ratio or self.stream.cctx.sample_aspect_ratio or 1)
-        is_credible = 1 / MAX_ASPECT <= aspect <= MAX_ASPECT
-        return Frame(self._time, stored, aspect if is_credible else 1, self._converters)
+        turns = round(stored.rotation / 90)
+        aspect = self._pixel_aspect(stored)
+        frame = Frame(self._time, stored, aspect, turns, _is_mirrored(stored), self._converters)
+        if (stored.format.name, stored.colorspace) != self._colours:
+            _require_known_colours(frame)
+            self._colours = stored.format.name, stored.colorspace
+        return frame
+
+    def _pixel_aspect(self, stored: av.VideoFrame) -> float:
+        if stated := self.stream.sample_aspect_ratio or self.stream.cctx.sample_aspect_ratio:
+            return float(stated) if 1 / MAX_ASPECT <= stated <= MAX_ASPECT else 1
+        return 2 if math.isclose(stored.width / stored.height, HALF_WIDTH, rel_tol=0.02) else 1
+
+
+def _is_mirrored(stored: av.VideoFrame) -> bool:
+    matrix = stored.side_data.get("DISPLAYMATRIX")
+    if matrix is None:
+        return False
+    return bool(np.linalg.det(np.frombuffer(bytes(matrix), np.int32).reshape(3, 3)[:2, :2]) < 0)
+
+
+def _require_known_colours(frame: Frame) -> None:
+    try:
+        frame.pixels(16)
+    except av.FFmpegError:
+        detail = "The video's colour space, such as YCgCo, cannot be read. Record it in BT.709."
+        raise ImageError("unsupported_image", detail) from None
 
 
 def read_frames(container: InputContainer) -> Iterator[Frame]:
