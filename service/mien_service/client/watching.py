@@ -12,10 +12,12 @@ from websockets.sync.client import ClientConnection, connect
 
 from mien_service.client.batches import ImageSource, read
 from mien_service.client.connection import LOOPBACK, ServiceError, refusal
+from mien_service.domain.cameras import CameraFault
 from mien_service.schemas.watch import (
     ArrivalMessage,
     EndVisits,
     ErrorMessage,
+    FaultReport,
     FollowedFace,
     FrameMessage,
     FrameTime,
@@ -58,6 +60,10 @@ class Watch:
     def end(self) -> list[ArrivalMessage]:
         """Say that everybody has gone. Visits that were still open are decided."""
         return self._exchange(EndVisits().model_dump_json()).arrivals
+
+    def report(self, fault: CameraFault) -> None:
+        """Say why no frames come. The visits end, since nobody can be seen."""
+        self._exchange(FaultReport(fault=fault).model_dump_json(), EndVisits().model_dump_json())
 
     def _exchange(self, *messages: str | bytes) -> Answer:
         try:

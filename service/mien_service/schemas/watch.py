@@ -1,12 +1,14 @@
 """The messages of the /watch WebSocket. A binary message is a frame; these are the text ones."""
 
+from contextlib import suppress
 from datetime import datetime
 from typing import Annotated, Literal, TypeAlias
 
-from pydantic import Field, FiniteFloat
+from pydantic import Field, FiniteFloat, field_validator
 
 from mien_models.bundle.kinds import Liveness
 from mien_models.challenge.prompts import Prompt
+from mien_service.domain.cameras import CameraFault
 from mien_service.domain.reasons import Reason
 from mien_service.schemas.fields import Name, Reply, Request, Share, Slug, StrictRequest
 
@@ -22,7 +24,7 @@ class WatchQuery(Request):
     collection: Slug | None = None
     """Default: the key's collection, or `default`."""
     door: Name | None = None
-    """Default: the key's name."""
+    """Default: the key's door."""
     max_fpir: Share | None = None
     """The share of strangers' visits that may be named. It can only lower the collection's."""
     min_face: FiniteFloat | None = Field(default=None, ge=20, le=20_000)
@@ -31,6 +33,19 @@ class WatchQuery(Request):
     """Turn the liveness check on, for a key that has it off."""
     prompts: bool = False
     """The client shows each face's `prompt`, so a doubtful face is challenged, not refused."""
+    recording: bool = False
+    """The frames are a file's, so they say nothing of the door's camera."""
+    zone: tuple[float, float, float, float] | None = None
+    """Where faces are followed, as `left,top,right,bottom` in shares of the frame."""
+
+    @field_validator("zone", mode="before")
+    @classmethod
+    def _read_zone(cls, text: str) -> tuple[float, float, float, float]:
+        with suppress(ValueError):
+            left, top, right, bottom = map(float, text.split(","))
+            if 0 <= left < right <= 1 and 0 <= top < bottom <= 1:
+                return left, top, right, bottom
+        raise ValueError("give left,top,right,bottom from 0 to 1, such as 0.2,0,0.8,1")
 
 
 class FrameTime(StrictRequest):
@@ -47,7 +62,16 @@ class EndVisits(StrictRequest):
     type: Literal["end"] = "end"
 
 
-ClientMessage: TypeAlias = Annotated[FrameTime | EndVisits, Field(discriminator="type")]
+class FaultReport(StrictRequest):
+    """Sent in place of frames while the camera gives none that can be used."""
+
+    type: Literal["fault"] = "fault"
+    fault: CameraFault
+
+
+ClientMessage: TypeAlias = Annotated[
+    FrameTime | EndVisits | FaultReport, Field(discriminator="type")
+]
 
 
 class FollowedFace(Reply):
@@ -56,7 +80,7 @@ class FollowedFace(Reply):
     box: tuple[int, int, int, int]
     """Left, top, right and bottom."""
     state: State
-    """`unknown` can still become `match` while the person stays. `match` is final."""
+    """`unknown` can still become `match` while the person stays."""
     subject: str | None
     label: str | None
     liveness: Liveness | None

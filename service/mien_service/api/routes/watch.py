@@ -12,6 +12,7 @@ from starlette.status import WS_1008_POLICY_VIOLATION
 from mien_service.api.access import Access, secret_of
 from mien_service.api.openapi import documented_router
 from mien_service.api.problems import invalid_fields, problem, status_of
+from mien_service.api.watchers import Place
 from mien_service.errors import Conflict, Invalid, MienError, Unavailable
 from mien_service.operations.call import Call
 from mien_service.operations.watch import Watcher
@@ -21,6 +22,7 @@ from mien_service.schemas.watch import (
     ClientMessage,
     EndedMessage,
     ErrorMessage,
+    FaultReport,
     FrameMessage,
     FrameTime,
     Refusal,
@@ -40,42 +42,48 @@ router = documented_router("Recognition")
 @router.websocket("/watch")
 async def watch(socket: WebSocket) -> None:
     access: Access = socket.app.state.access
-    try:
-        call = Call(access.service, await access.authenticate(secret_of(socket)))
-        call.require("identify")
-        watcher = await asyncio.to_thread(Watcher, call, _query_of(socket))
-        access.watchers.acquire(1)
-    except MienError as error:
-        await socket.send_denial_response(problem(status_of(error), error.code, error.detail))
-        return
-    try:
-        with suppress(WebSocketDisconnect):
-            await _Connection(socket, call, watcher).serve()
-    finally:
-        access.watchers.release(1)
+    with suppress(WebSocketDisconnect):
+        try:
+            call = Call(access.service, await access.authenticate(secret_of(socket)))
+        except MienError as error:
+            return await _deny(socket, error)
+        try:
+            call.require("identify")
+            watcher = await asyncio.to_thread(Watcher, call, _query_of(socket))
+            place = access.places.take(call.key.id)
+        except MienError as error:
+            if SUBPROTOCOL not in socket.scope["subprotocols"]:
+                return await _deny(socket, error)
+            await _accept(socket)  # A browser is never told why a handshake failed.
+            return await _close(socket, error)
+        try:
+            await _Connection(socket, call, watcher, place).serve()
+        finally:
+            access.places.release(place)
 
 
 class _Connection:
     """One frame is in hand at a time, so a client that sends faster is held back by TCP."""
 
-    def __init__(self, socket: WebSocket, call: Call, watcher: Watcher) -> None:
+    def __init__(self, socket: WebSocket, call: Call, watcher: Watcher, place: Place) -> None:
         self._socket = socket
+        self._access: Access = socket.app.state.access
         self._secret = secret_of(socket)
         self._call = call
         self._watcher = watcher
+        self._place = place
         self._given_time: float | None = None
-        self._last_frame = time.monotonic()
 
     async def serve(self) -> None:
-        socket, about = self._socket, facts(key_id=self._call.key.id)
-        await socket.accept(SUBPROTOCOL if SUBPROTOCOL in socket.scope["subprotocols"] else None)
+        about = facts(key_id=self._call.key.id)
+        await _accept(self._socket)
         log.info("A camera has connected.", extra=about)
         try:
             while True:
+                self._access.places.check(self._place)
                 await self._step()
         except MienError as error:
-            await self._send(ErrorMessage(code=error.code, detail=error.detail))
-            await socket.close(WS_1008_POLICY_VIOLATION, error.code)
+            await _close(self._socket, error)
         finally:
             await self._end_visits()
             log.info("A camera has gone.", extra=about)
@@ -87,7 +95,7 @@ class _Connection:
         except TimeoutError:
             with suppress(Unavailable):
                 await self._check_key()
-            if time.monotonic() > self._last_frame + SILENCE_SECONDS:
+            if time.monotonic() > self._place.last_frame + SILENCE_SECONDS:
                 await self._end_visits()
             return
         if message["type"] == "websocket.disconnect":
@@ -98,8 +106,8 @@ class _Connection:
             await self._answer_text(message["text"])
 
     async def _answer_frame(self, frame: bytes) -> None:
-        self._last_frame = time.monotonic()
-        seconds = self._last_frame if self._given_time is None else self._given_time
+        self._place.last_frame = time.monotonic()
+        seconds = self._place.last_frame if self._given_time is None else self._given_time
         self._given_time = None
         try:
             await self._check_key()
@@ -120,13 +128,15 @@ class _Connection:
             raise invalid_fields(error.errors(include_input=False)) from None
         if isinstance(message, FrameTime):
             self._given_time = message.seconds
+        elif isinstance(message, FaultReport):
+            with suppress(Unavailable):
+                await asyncio.to_thread(self._watcher.note_fault, self._call, message.fault)
         else:
             await self._end_visits()
             await self._send(EndedMessage())
 
     async def _check_key(self) -> None:
-        access: Access = self._socket.app.state.access
-        self._call = replace(self._call, key=await access.authenticate(self._secret))
+        self._call = replace(self._call, key=await self._access.authenticate(self._secret))
 
     async def _end_visits(self) -> None:
         if self._watcher.has_visits:
@@ -135,6 +145,19 @@ class _Connection:
 
     async def _send(self, message: BaseModel) -> None:
         await self._socket.send_text(message.model_dump_json())
+
+
+async def _accept(socket: WebSocket) -> None:
+    await socket.accept(SUBPROTOCOL if SUBPROTOCOL in socket.scope["subprotocols"] else None)
+
+
+async def _deny(socket: WebSocket, error: MienError) -> None:
+    await socket.send_denial_response(problem(status_of(error), error.code, error.detail))
+
+
+async def _close(socket: WebSocket, error: MienError) -> None:
+    await socket.send_text(ErrorMessage(code=error.code, detail=error.detail).model_dump_json())
+    await socket.close(WS_1008_POLICY_VIOLATION, error.code)
 
 
 def _query_of(socket: WebSocket) -> WatchQuery:
