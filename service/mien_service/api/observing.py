@@ -49,7 +49,7 @@ class Metrics(Collector):
         for scope, limits in self._access.limits.items():
             requests.add_metric([scope], limits.requests.used)
             uploads.add_metric([scope], limits.bytes.used)
-        watchers = GaugeMetricFamily("mien_cameras", "On /watch.", self._access.watchers.used)
+        watchers = GaugeMetricFamily("mien_cameras", "On /watch.", self._access.places.used)
         yield from (ready, restarts, requests, uploads, watchers, self._cameras_online())
 
     def _cameras_online(self) -> Metric:
