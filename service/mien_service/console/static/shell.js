@@ -7,6 +7,7 @@ import { session } from "./session.js";
 import { collectionPicker } from "./ui/collection-picker.js";
 import { agreed } from "./ui/dialogs.js";
 import { outage, toasts } from "./ui/feedback.js";
+import { findings } from "./ui/findings.js";
 import { brand, button } from "./ui/widgets.js";
 
 const sections = h("nav", { class: "sections", "aria-label": "Sections" });
@@ -75,7 +76,8 @@ function draw() {
   });
   document.title = `${screen.title} · ${screen.section} · Mien`;
   fill(sections, sectionLinks(screens, screen));
-  fill(main, heading(screens, screen), fill(outage), content);
+  const health = screen === screens[0] && session.managesServer && findings(visit.controller.signal);
+  fill(main, heading(screens, screen), fill(outage), health, content);
 }
 
 const sectionLinks = (screens, current) =>
