@@ -14,13 +14,13 @@ import pytest
 import sqlalchemy as sa
 
 from mien_service.errors import Conflict, Invalid
-from mien_service.operations import backup, erase, subjects
+from mien_service.operations import backup, duplicates, erase, subjects
 from mien_service.operations.call import Call
 from mien_service.runtime.files import written_whole
-from mien_service.schemas.subjects import NewSubject, SubjectChange
+from mien_service.schemas.subjects import Merge, NewSubject, SubjectChange
 from mien_service.service import Service
 from mien_service.settings import Settings
-from mien_service.storage import faces, tables
+from mien_service.storage import faces, tables, traces
 from mien_service.storage.schema import migrate
 from tests.support.api import ok, refusal
 from tests.support.faces import photo
@@ -155,8 +155,8 @@ def test_a_restore_switches_nobody_back_on(call, file):
 def test_a_restore_repeats_merges_and_loses_no_photo(call, file):
     ids = [enrolled(call, name, *own) for name, own in {"A": "ax", "B": "bx", "C": "c"}.items()]
     backup.back_up(call, file)
-    erase.merge_subjects(call, ids[0], ids[1])
-    erase.merge_subjects(call, ids[1], ids[2])
+    duplicates.merge(call, ids[0], Merge(into=ids[1], force=True))
+    duplicates.merge(call, ids[1], Merge(into=ids[2], force=True))
     backup.restore(call, file, replace=True)
     assert photos(call) == {"C": "abcx"}
     erase.erase_subject(call, ids[2])
@@ -169,7 +169,7 @@ def test_a_merge_into_somebody_newer_than_the_backup_is_undone(call, file):
     backup.back_up(call, file)
     lovelace = enrolled(call, "Lovelace", "x")
     erased_later = add_photos(call, lovelace, "y")
-    erase.merge_subjects(call, ada, lovelace)
+    duplicates.merge(call, ada, Merge(into=lovelace, force=True))
     erase.erase_faces(call, erased_later)
     subjects.change_subject(call, lovelace, SubjectChange(disabled=True))
     backup.restore(call, file, replace=True)
@@ -240,3 +240,18 @@ def test_where_every_file_has_a_name_the_next_backup_removes_a_partial_one(file,
         stream.write(b"whole")
     assert [(one, one.read_bytes()) for one in file.parent.iterdir()] == [(file, b"whole")]
     assert stat.S_IMODE(file.stat().st_mode) == 0o600
+
+
+def test_a_restore_gives_back_no_group_and_forgets_no_erasure(call, file):
+    ada, twin = (enrolled(call, name, name, groups=["staff", "vault"]) for name in ("A", "T"))
+    leaver = enrolled(call, "Leaver")
+    backup.back_up(call, file)
+    subjects.change_subject(call, ada, SubjectChange(groups=["STAFF", "roof"]))
+    newcomer = enrolled(call, "N", groups=["staff"])
+    duplicates.merge(call, twin, Merge(into=newcomer, force=True))
+    erase.erase_subject(call, leaver)
+    backup.restore(call, file, replace=True)
+    assert [subjects.read_subject(call, each).groups for each in (ada, twin)] == [["staff"]] * 2
+    with call.service.database.read() as connection:
+        names = [traces.of_name(name) for name in ("Leaver", "T")]
+        assert traces.look_up(connection, "default", names) == {names[0]: None}

@@ -1,8 +1,10 @@
 """`mien subjects`: the people who are enrolled."""
 
-from datetime import datetime
+from collections.abc import Callable
+from datetime import datetime, time, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from zoneinfo import ZoneInfo
 
 import click
 
@@ -18,7 +20,7 @@ if TYPE_CHECKING:
 
 @click.group(cls=ListingGroup)
 def subjects() -> None:
-    """List, change, merge, export and erase enrolled people."""
+    """List, add, change, merge, export and erase enrolled people."""
 
 
 @subjects.command("list")
@@ -46,32 +48,49 @@ def show(client: "Client", name: str, as_json: bool) -> None:
         return
     _print_subjects([subject])
     click.echo()
-    print_table(["Face id", "Enrolled"], ((f.face_id, _day(f.created_at)) for f in subject.faces))
+    photos = ((face.face_id, _day(subject, face.created_at)) for face in subject.faces)
+    print_table(["Face id", "Enrolled"], photos)
+
+
+def _detail_options(command: Callable[..., None]) -> Callable[..., None]:
+    options = [
+        ("--label", "TEXT", "A display name"),
+        ("--consent", "TEXT", "How and when the person agreed"),
+        ("--groups", "NAMES", "All their groups, with commas"),
+        ("--expires-at", "DATE", "When to erase them"),
+        ("--valid-from", "DATE", "The first day to name them"),
+        ("--valid-until", "DATE", "The last day to name them"),
+    ]
+    for flag, metavar, meaning in reversed(options):
+        command = click.option(flag, metavar=metavar, help=f'{meaning}; "" for none.')(command)
+    return command
+
+
+@subjects.command()
+@click.argument("name")
+@_detail_options
+@json_option
+@calls_service
+def add(client: "Client", name: str, as_json: bool, **details: Any) -> None:
+    """Add somebody with no photo, whose arrivals an administrator enters."""
+    _print_one(client.create_subject(name, **details), as_json)
 
 
 @subjects.command()
 @click.argument("name")
 @click.option("--rename", "subject", metavar="NAME", help="A new unique name.")
-@click.option("--label", help='A display name; "" clears it.')
-@click.option("--consent", help='How and when the person agreed; "" clears it.')
-@click.option("--expires-at", metavar="DATE", help='When to erase them, in UTC; "" clears it.')
-@click.option("--valid-from", metavar="DATE", help='The first day to name them; "" clears it.')
-@click.option("--valid-until", metavar="DATE", help='The last day to name them; "" clears it.')
+@_detail_options
 @click.option(
     "--disable/--enable", "disabled", default=None, help="Disabled, they are never named."
 )
 @json_option
 @calls_service
 def change(client: "Client", name: str, as_json: bool, **options: Any) -> None:
-    """Rename, label, disable or enable a subject, or set their dates, in UTC."""
+    """Rename, disable or enable a subject, or set their details. Dates are the collection's."""
     changes = {field: value for field, value in options.items() if value is not None}
     if not changes:
         raise click.UsageError("Give at least one change.")
-    subject = client.change_subject(client.subject(name).subject_id, **changes)
-    if as_json:
-        print_json(subject)
-    else:
-        _print_subjects([subject])
+    _print_one(client.change_subject(client.subject(name).subject_id, **changes), as_json)
 
 
 @subjects.command()
@@ -98,7 +117,7 @@ def duplicates(client: "Client", as_json: bool) -> None:
 @subjects.command()
 @click.argument("name")
 @click.option("--into", metavar="NAME", required=True, help="The subject who stays.")
-@click.option("--force", is_flag=True, help="Even if the faces differ, or a restriction is lifted.")
+@click.option("--force", is_flag=True, help="Even if the faces differ, or somebody gains access.")
 @click.option("--yes", "-y", is_flag=True, help="Do not ask.")
 @json_option
 @calls_service
@@ -108,11 +127,7 @@ def merge(client: "Client", name: str, into: str, force: bool, yes: bool, as_jso
     if not yes:
         question = f"Merge {source.subject} into {target.subject}? It cannot be undone."
         click.confirm(printable(question), abort=True, err=True)
-    merged = client.merge_subject(source.subject_id, target.subject_id, force=force)
-    if as_json:
-        print_json(merged)
-    else:
-        _print_subjects([merged])
+    _print_one(client.merge_subject(source.subject_id, target.subject_id, force=force), as_json)
 
 
 @subjects.command()
@@ -144,6 +159,16 @@ def erase(client: "Client", name: str, face: str | None, yes: bool) -> None:
     else:
         client.erase_subject(subject.subject_id)
     click.echo(f"Erased {what}.")
+    if subject.also_in and not face:
+        others = printable(", ".join(subject.also_in))
+        click.echo(f"The same name is still enrolled in: {others}. Erase it with --collection.")
+
+
+def _print_one(subject: "Subject", as_json: bool) -> None:
+    if as_json:
+        print_json(subject)
+    else:
+        _print_subjects([subject])
 
 
 def _print_subjects(people: "list[Subject]") -> None:
@@ -152,23 +177,34 @@ def _print_subjects(people: "list[Subject]") -> None:
             one.subject,
             one.label,
             one.photos,
+            ", ".join(one.groups),
             _state(one),
-            _day(one.created_at),
-            _day(one.expires_at),
+            _day(one, one.created_at),
+            _day(one, one.expires_at),
             one.consent,
         )
         for one in people
     )
-    print_table(["Subject", "Label", "Photos", "State", "Since", "Expires", "Consent"], rows)
+    headings = ["Subject", "Label", "Photos", "Groups", "State", "Since", "Expires", "Consent"]
+    print_table(headings, rows)
 
 
 def _state(subject: "Subject") -> str:
     if subject.disabled:
         return "disabled"
-    dates = {"from": subject.valid_from, "until": subject.valid_until}
-    period = (f"{word} {moment:%Y-%m-%d %H:%M}" for word, moment in dates.items() if moment)
-    return ", ".join(["suspended" if subject.suspended else "enabled", *period])
+    parts = ["suspended" if subject.suspended else "enabled"]
+    if subject.valid_from:
+        parts.append(f"from {_local(subject, subject.valid_from):%Y-%m-%d %H:%M}")
+    if subject.valid_until:
+        end = _local(subject, subject.valid_until)
+        last_day = f"last day {end - timedelta(days=1):%Y-%m-%d}"
+        parts.append(last_day if end.time() == time() else f"until {end:%Y-%m-%d %H:%M}")
+    return ", ".join(parts)
 
 
-def _day(moment: datetime | None) -> str | None:
-    return moment.date().isoformat() if moment else None
+def _day(subject: "Subject", moment: datetime | None) -> str | None:
+    return _local(subject, moment).date().isoformat() if moment else None
+
+
+def _local(subject: "Subject", moment: datetime) -> datetime:
+    return moment.astimezone(ZoneInfo(subject.time_zone))

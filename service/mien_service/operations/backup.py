@@ -5,6 +5,7 @@ from pathlib import Path
 import sqlalchemy as sa
 from pydantic import TypeAdapter
 
+from mien_service.domain.doors import DoorRecord
 from mien_service.domain.keys import KeyRecord
 from mien_service.errors import Conflict, Unavailable
 from mien_service.operations.call import Call
@@ -13,9 +14,19 @@ from mien_service.runtime.files import written_whole
 from mien_service.runtime.logs import log
 from mien_service.schemas.collections import CollectionSettings
 from mien_service.settings import Settings, read_key
-from mien_service.storage import changes, collections, faces, keys, subjects, tombstones, versions
+from mien_service.storage import (
+    changes,
+    collections,
+    doors,
+    faces,
+    keys,
+    subjects,
+    tombstones,
+    versions,
+)
 from mien_service.storage.archive import envelope, writing
 from mien_service.storage.cipher import Cipher
+from mien_service.storage.kept_access import keeping_access
 
 
 def back_up(call: Call, file: Path) -> dict[str, int]:
@@ -46,12 +57,11 @@ def restore(call: Call, file: Path, cipher: Cipher | None = None, *, replace: bo
     with loading.staged(file, cipher) as staging, call.service.write() as connection:
         _refuse_overwriting(connection, replace)
         restrictions, groups = subjects.restrictions(connection), subjects.groups(connection)
-        former_keys = keys.every(connection).values()
-        with loading.refusing_damage(file):
-            loading.copy(staging, connection)
-            _check_settings(connection)
-        tombstones.reapply(connection, restrictions, groups)
-        keys.keep_liveness(connection, former_keys)
+        with keeping_access(connection):
+            with loading.refusing_damage(file):
+                loading.copy(staging, connection)
+                _check_settings(connection)
+            tombstones.reapply(connection, restrictions, groups)
         changes.note_everything(connection)
         call.record(connection, "backup.restore", ["all"])
         photos = faces.count(connection)
@@ -69,5 +79,7 @@ def _check_settings(connection: sa.Connection) -> None:
     versions.every(connection)
     for key in keys.every(connection).values():
         TypeAdapter(KeyRecord).validate_python(vars(key))
+    for door in doors.every(connection).values():
+        TypeAdapter(DoorRecord).validate_python(vars(door))
     for collection in collections.every(connection).values():
         CollectionSettings.model_validate(collection, from_attributes=True)

@@ -23,7 +23,7 @@ from mien_service.schemas.subjects import (
     Subject,
     SubjectWithFaces,
 )
-from mien_service.storage import audit, subjects, templates
+from mien_service.storage import subjects, templates, tombstones
 from mien_service.workers.worker import Worker
 
 PAGE_SECONDS = 2
@@ -75,9 +75,10 @@ def merge(call: Call, source_id: str, request: Merge) -> SubjectWithFaces:
         }
         if taken := subjects.differences(target, details):
             subjects.change(connection, target.subject_id, **taken)
-            audit.record(connection, call.actor, "subject.change", [target.subject_id], taken)
-        erase.merge_into(call, connection, source_id, target.subject_id)
-        merged = with_faces(connection, target.subject_id, None)
+            call.record(connection, "subject.change", [target.subject_id], taken)
+        tombstones.merge_subjects(connection, source_id, target.subject_id)
+        call.record(connection, "subject.merge", [source_id, target.subject_id])
+        merged = with_faces(call, connection, target.subject_id)
     erase.scrub_now(call.service)
     return merged
 

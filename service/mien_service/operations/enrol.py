@@ -18,7 +18,7 @@ from mien_service.operations.derivation import derive
 from mien_service.operations.subjects import details_of, existing
 from mien_service.schemas.faces import FoundFace
 from mien_service.schemas.subjects import Accepted, Enrolment, EnrolRequest, Rejected
-from mien_service.storage import audit, changes, collections, faces, subjects, templates, versions
+from mien_service.storage import changes, collections, faces, subjects, templates, versions
 from mien_service.storage.templates import StoredTemplate
 from mien_service.workers.worker import Worker
 
@@ -210,9 +210,7 @@ def _store(
                 raise _Overtaken
             versions.change(connection, version.name, state="deriving")
     changes.note_subjects(connection, [subject_id])
-    audit.record(
-        connection, call.actor, "subject.enrol", [subject_id], [*details, *["photos"] * bool(new)]
-    )
+    call.record(connection, "subject.enrol", [subject_id], [*details, *["photos"] * bool(new)])
     return existing(connection, subject_id, None), set(new)
 
 

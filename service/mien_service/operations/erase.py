@@ -46,23 +46,6 @@ def erase_subject(call: Call, subject_id: str, collection: str | None = None) ->
     return _finish_arrivals(call.service, subject_id) & scrub_now(call.service)
 
 
-def merge_subjects(call: Call, source_id: str, target_id: str) -> bool:
-    """Without asking whether the two are one person."""
-    if source_id == target_id:
-        return True
-    with call.service.write() as connection:
-        source = existing(connection, source_id, call.reach())
-        existing(connection, target_id, source.collection)
-        merge_into(call, connection, source_id, target_id)
-    return scrub_now(call.service)
-
-
-def merge_into(call: Call, connection: sa.Connection, source_id: str, target_id: str) -> None:
-    """The target takes the source's photos and arrivals, and the rest of the source is erased."""
-    tombstones.merge_subjects(connection, source_id, target_id)
-    call.record(connection, "subject.merge", [source_id, target_id])
-
-
 def erase_faces(
     call: Call, face_ids: Collection[str], collection: str | None = None
 ) -> tuple[list[FaceRecord], bool]:

@@ -27,7 +27,7 @@ def export_subject(call: Call, subject_id: str, collection: str | None = None) -
         call.service.database.read() as connection,
         zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
     ):
-        subject = with_faces(connection, subject_id, call.reach(collection))
+        subject = with_faces(call, connection, subject_id, collection)
         archive.writestr("subject.json", subject.model_dump_json(indent=2))
         if imported := existing(connection, subject_id, None).imported:
             archive.writestr("imported.json", json.dumps(imported, indent=2))

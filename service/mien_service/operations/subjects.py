@@ -21,7 +21,7 @@ from mien_service.schemas.subjects import (
     SubjectQuery,
     SubjectWithFaces,
 )
-from mien_service.storage import audit, collections, faces, subjects
+from mien_service.storage import collections, faces, subjects
 from mien_service.storage.tables import now
 
 
@@ -84,7 +84,7 @@ def find_subject(
 
 def read_subject(call: Call, subject_id: str, collection: str | None = None) -> SubjectWithFaces:
     with call.service.database.read() as connection:
-        return with_faces(connection, subject_id, call.reach(collection))
+        return with_faces(call, connection, subject_id, collection)
 
 
 def create_subject(call: Call, request: NewSubject) -> Subject:
@@ -93,7 +93,7 @@ def create_subject(call: Call, request: NewSubject) -> Subject:
         _refuse_taken(connection, request.subject, collection)
         details = details_of(request, collections.settings_of(connection, collection).zone)
         subject_id = subjects.add(connection, request.subject, collection, **details)
-        audit.record(connection, call.actor, "subject.create", [subject_id], details)
+        call.record(connection, "subject.create", [subject_id], details)
         return reply(Subject, existing(connection, subject_id, collection))
 
 
@@ -112,16 +112,18 @@ def change_subject(call: Call, subject_id: str, change: SubjectChange) -> Subjec
             values["name"] = change.subject
         if values := subjects.differences(subject, values):
             subjects.change(connection, subject_id, **values)
-            audit.record(connection, call.actor, "subject.change", [subject_id], values)
-        return with_faces(connection, subject_id, None)
+            call.record(connection, "subject.change", [subject_id], values)
+        return with_faces(call, connection, subject_id)
 
 
 def with_faces(
-    connection: sa.Connection, subject_id: str, collection: str | None
+    call: Call, connection: sa.Connection, subject_id: str, collection: str | None = None
 ) -> SubjectWithFaces:
-    subject = existing(connection, subject_id, collection)
+    subject = existing(connection, subject_id, call.reach(collection))
     photos = faces.read(connection, faces.chosen(subject_id=subject_id))
-    return reply(SubjectWithFaces, subject, faces=photos)
+    named = [] if call.reach() else subjects.collections_with(connection, subject.subject)
+    also_in = [other for other in named if other != subject.collection]
+    return reply(SubjectWithFaces, subject, faces=photos, also_in=also_in)
 
 
 def _looked_up(call: Call, collection: str, query: SubjectQuery) -> tuple[RecordPage[str], int]:

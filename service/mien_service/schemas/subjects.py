@@ -183,6 +183,8 @@ class SubjectPage(Page[Subject]):
 
 class SubjectWithFaces(Subject):
     faces: list[StoredFace]
+    also_in: list[str]
+    """Other collections that have a subject of this name. Empty for a key bound to one."""
 
 
 class Duplicate(Reply):

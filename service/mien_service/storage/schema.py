@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-from mien_service.errors import Conflict
+from mien_service.errors import Conflict, MienError
 from mien_service.storage import encryption, tables
 from mien_service.storage.database import Database
 
@@ -11,11 +11,15 @@ SCRIPTS = "mien_migrations:."
 
 def migrate(database: Database) -> None:
     """One transaction, so a kill or a wrong key leaves the old schema, and replicas take turns."""
-    with database.alter() as connection:
-        bring_up_to_date(connection)
-        encryption.adopt_key(connection)
-        encryption.require_key(connection)
-        converted = encryption.needs_compacting(connection)
+    try:
+        with database.alter() as connection:
+            bring_up_to_date(connection)
+            encryption.adopt_key(connection)
+            encryption.require_key(connection)
+            converted = encryption.needs_compacting(connection)
+    except MienError:
+        database.close()  # Whoever is refused goes no further.
+        raise
     if converted:
         database.compact()
         with database.write() as connection:

@@ -69,6 +69,11 @@ def by_ids(connection: sa.Connection, ids: Sequence[str]) -> list[SubjectRecord]
     return [found[subject_id] for subject_id in ids if subject_id in found]
 
 
+def collections_with(connection: sa.Connection, name: str) -> list[str]:
+    named = sa.select(subjects.c.collection).where(*called(name), unexpired())
+    return list(connection.scalars(named.order_by(subjects.c.collection)))
+
+
 def page(
     connection: sa.Connection,
     collection: str,

@@ -145,6 +145,9 @@ def _stage(archive: zipfile.ZipFile, staging: sa.Connection) -> None:
     old = sa.MetaData()
     old.reflect(staging, only=lambda name, _: name not in UNSAVED)
     for table in old.sorted_tables:
+        for column in table.c:
+            if isinstance(column.type, sa.JSON):  # Or None would become the text `null`.
+                column.type = sa.JSON(none_as_null=True)
         count = 0
         for batch in _batches(_rows(archive, table)):
             staging.execute(table.insert(), batch)

@@ -68,7 +68,8 @@ def _write_table(connection: sa.Connection, table: sa.Table, archive: zipfile.Zi
 def _verify(connection: sa.Connection, table: sa.Table) -> None:
     """A damaged value must stop the backup, and not only a restore when it is too late."""
     if cipher_of(connection.dialect) and (columns := encrypted_columns(table)):
-        deque(connection.execute(sa.select(*columns).execution_options(yield_per=100)), maxlen=0)
+        with connection.execute(sa.select(*columns).execution_options(yield_per=100)) as rows:
+            deque(rows, maxlen=0)
 
 
 def _if_small(column: sa.Column[bytes]) -> sa.ColumnElement[bytes]:
