@@ -4,6 +4,7 @@ import click
 
 from mien_service.cli import (
     backup,
+    doctor,
     doors,
     enrol,
     evaluate,
@@ -33,6 +34,7 @@ main.add_command(reconstruct.reconstruct)
 main.add_command(subjects.subjects)
 
 main.add_command(serve.serve)
+main.add_command(doctor.doctor)
 main.add_command(models.models)
 main.add_command(doors.doors)
 main.add_command(keys.keys)
