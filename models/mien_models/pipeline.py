@@ -15,7 +15,6 @@ from mien_models.appearance.coding import PLACED, Coder
 from mien_models.bundle.card import Card
 from mien_models.bundle.components import component
 from mien_models.checks.check import Check
-from mien_models.checks.liveness import LivenessCheck
 from mien_models.checks.quality_check import DIM
 from mien_models.cues.encoder import Encoder
 from mien_models.detection.detections import Detections, FaceQuery
@@ -34,6 +33,7 @@ from mien_models.imaging.picture import Picture
 from mien_models.landmarks.face import Face
 from mien_models.landmarks.fitter import LandmarkFitter
 from mien_models.landmarks.shape_model import VIEW_WIDTH, ShapeModel
+from mien_models.liveness.check import LivenessCheck
 from mien_models.matching import shortlist
 from mien_models.matching.decision_rule import DecisionRule
 from mien_models.matching.index import SubjectIndex

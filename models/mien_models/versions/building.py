@@ -12,15 +12,15 @@ from mien_models.versions.hybrid import (
     annotated,
     hash_note,
     with_embedder,
-    with_liveness,
     with_yunet,
 )
+from mien_models.versions.liveness import with_liveness
 from mien_models.versions.loading import load_shipped
 from mien_models.versions.recipe import HybridRecipe
 
 NO_LIVENESS = (
     f"Without {' and '.join(file.name for file in LIVENESS)}, it has no liveness check: "
-    "a printed photo can be a match."
+    "a key that requires a live face gets no match, except by prompts."
 )
 
 
@@ -35,14 +35,13 @@ def build_hybrid(
         published = (YUNET,) if YUNET.find(recipe.weights) else ()
     else:
         published = NETWORKS[recipe.embedder]
-    checked = all(file.find(recipe.weights) for file in LIVENESS)
-    files = {file: file.read(recipe.weights) for file in published + LIVENESS * checked}
+    files = {file: file.read(recipe.weights) for file in published}
     pipeline, faces = load_shipped(), faces or shipped_faces()
     for terms in dict.fromkeys((file.licence, file.credit) for file in files):
         pipeline = annotated(pipeline, terms[0], [terms[1]])
     pipeline = annotated(pipeline, notes=[hash_note(k.name, data) for k, data in files.items()])
-    if checked:
-        pipeline = with_liveness(pipeline, files)
+    if all(file.find(recipe.weights) for file in LIVENESS):
+        pipeline = with_liveness(pipeline, recipe.weights)
     else:
         pipeline = annotated(pipeline, notes=[NO_LIVENESS])
     if recipe.embedder == "dlib":

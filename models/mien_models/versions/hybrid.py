@@ -7,7 +7,6 @@ from itertools import islice, product
 
 import numpy as np
 
-from mien_models.checks.liveness import LivenessCheck
 from mien_models.checks.quality_check import QualityCheck
 from mien_models.cues.encoder import CueEncoder
 from mien_models.detection.detections import FaceQuery
@@ -15,6 +14,7 @@ from mien_models.detection.spring.detector import SpringDetector
 from mien_models.detection.yunet import YuNetDetector
 from mien_models.errors import DataError, ModelError
 from mien_models.imaging.picture import Picture
+from mien_models.liveness.check import LivenessCheck
 from mien_models.matching.fusion import FusionMatcher
 from mien_models.networks.chips import ARCFACE_CHIP
 from mien_models.networks.embedder import Embedder, Feed

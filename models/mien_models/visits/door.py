@@ -1,17 +1,21 @@
 """Deciding visits while their frames keep coming."""
 
+import math
 from dataclasses import dataclass, field, replace
 
+from mien_models.challenge.prompts import Prompt
 from mien_models.imaging.photo import Photo
+from mien_models.liveness.rule import LivenessRule, Try
 from mien_models.visits.recogniser import Observation, Recogniser
-from mien_models.visits.tracker import CONFIRM_EVERY, Followed, Tracker
+from mien_models.visits.tracker import Followed, Tracker, Zone
 from mien_models.visits.visit import Finding
 
 FUSED_FRAMES = 8
+TEST_SHARE = 0.25
+"""Of `max_fpir`, for each test of a visit. One face's frames are so alike that any number of tests
+come to a few independent ones."""
 SETTLED = 2
 """Observations after which a face that matches nobody is called unknown."""
-PATIENCE = 10
-"""Seconds after which an unnamed visit is reported, though it has not ended."""
 
 
 @dataclass(frozen=True)
@@ -20,6 +24,7 @@ class FaceInView:
     box: tuple[int, int, int, int]
     finding: Finding
     settled: bool
+    prompt: Prompt | None
 
 
 @dataclass
@@ -29,39 +34,49 @@ class News:
     faces: list[FaceInView] = field(default_factory=list)
     admitted: dict[int, Finding] = field(default_factory=dict)
     refused: dict[int, Finding] = field(default_factory=dict)
+    tries: list[Try] = field(default_factory=list)
 
 
 class Door:
     """One camera's open visits. It can be pickled between frames."""
 
-    def __init__(self, min_face: float | None = None, numbered: int = 0) -> None:
+    def __init__(
+        self, min_face: float | None = None, numbered: int = 0, zone: Zone | None = None
+    ) -> None:
         """Visits are numbered on from `numbered`."""
-        self.tracker = Tracker(FUSED_FRAMES, min_face, numbered)
+        self.tracker = Tracker(FUSED_FRAMES, min_face, numbered, zone)
+        self._rule = LivenessRule()
         self._findings: dict[int, Finding] = {}
+        self._admitted: set[int] = set()
         self._reported: set[int] = set()
 
     def add_frame(self, photo: Photo, seconds: float, recogniser: Recogniser) -> News:
         news, tracker = News(), self.tracker
+        if recogniser.rule != self._rule:
+            self._rule = replace(recogniser.rule, tries={})
+            self._drop([each for each in tracker.followed if each.visit.admitted])
         tracker.advance(seconds)
         self._close(tracker.pop_ended(), news)
         for each, seen in tracker.add_frame(photo, recogniser):
             if not each.visit.admitted:
                 self._decide(each, seen, recogniser, news)
-        for each in tracker.followed:
-            if each.in_view:
-                finding = self._findings[each.number]
-                settled = bool(each.visit.admitted) or each.visit.observations >= SETTLED
-                news.faces.append(FaceInView(each.number, each.track.box, finding, settled))
-                if tracker.now > each.began + PATIENCE:
-                    self._refuse(each, news)
+            news.tries += each.visit.proof.pop_tries()
+        for each in tracker.present:
+            finding, prompt = self._findings[each.number], each.visit.proof.prompt
+            settled = not prompt and self._is_settled(each, finding)
+            news.faces.append(FaceInView(each.number, each.track.box, finding, settled, prompt))
+            if not prompt and tracker.now > each.began + tracker.timing.report_after:
+                self._refuse(each, news)
         return news
 
-    def drop_withdrawn(self, recogniser: Recogniser) -> None:
-        """Call it when the subjects have changed. Those who stay in view begin new visits."""
-        tracker = self.tracker
-        withdrawn = [each for each in tracker.followed if each.visit.is_withdrawn(recogniser)]
-        self._close(withdrawn, News())
-        tracker.followed = [each for each in tracker.followed if each not in withdrawn]
+    def follow_subjects(self, recogniser: Recogniser) -> None:
+        """Call it when the subjects have changed. Whoever has lost their name begins anew."""
+        for each in [each for each in self.tracker.followed if each.visit.admitted]:
+            if subject := each.visit.renamed(recogniser):
+                each.visit.admitted = subject
+                self._findings[each.number] = replace(self._findings[each.number], admitted=subject)
+            else:
+                self._drop([each])
 
     def end(self) -> News:
         news = News()
@@ -72,34 +87,67 @@ class Door:
     def _decide(
         self, each: Followed, seen: Observation, recogniser: Recogniser, news: News
     ) -> None:
-        # Test k spends 1 / (k (k + 1)) of `max_fpir`. However many there are, that sums to 1.
-        tests = each.visit.observations
-        finding = each.visit.finding(recogniser, share=1 / (tests * (tests + 1)))
-        if (subject := finding.admitted) and not (
-            subject.subject_id == seen.supports  # Or else whoever is there now may be another.
-            and each.visit.is_convincing(recogniser)
-        ):
+        finding, proof = each.visit.finding(recogniser, TEST_SHARE), each.visit.proof
+        named = finding.verdict.named
+        # Unless this frame speaks for the subject, whoever is there now may be another.
+        is_there = named and named.subject_id == seen.supports
+        if not (named and is_there and (not finding.liveness or proof.is_ripe(named.subject_id))):
             finding = replace(finding, admitted=None)
+        elif finding.admitted:
+            self._admit(each, finding, news)
+        elif self._is_due_a_challenge(each, finding):
+            proof.challenge(named.subject_id, self.tracker.now, recogniser.rule)
+            each.due = self.tracker.now if proof.prompt else each.due
         self._findings[each.number] = finding
-        if not finding.admitted:
-            return
-        each.visit.admit(finding.admitted)
-        each.due = self.tracker.now + CONFIRM_EVERY
-        for other in self.tracker.followed:
+
+    def _admit(self, each: Followed, finding: Finding, news: News) -> None:
+        subject, tracker = finding.admitted, self.tracker
+        assert subject
+        each.visit.admitted, each.due = subject, tracker.now + tracker.timing.describe_named
+        for other in tracker.followed:
             earlier = None if other.in_view else other.visit.admitted
-            if earlier and earlier.subject_id == finding.admitted.subject_id:
+            if earlier and earlier.subject_id == subject.subject_id:
                 # Poor frames had parted them from their own visit.
-                del self._findings[each.number]
+                self._forget(each.number)
                 each.number = other.number
-                self.tracker.followed.remove(other)
-                return
-        news.admitted[each.number] = finding
+                tracker.followed.remove(other)
+                break
+        if each.number not in self._admitted:
+            self._admitted.add(each.number)
+            news.admitted[each.number] = finding
+
+    def _is_due_a_challenge(self, each: Followed, finding: Finding) -> bool:
+        """A screen shows one prompt, so only the nearest face is asked."""
+        checked, tracker = finding.liveness, self.tracker
+        if not checked or checked.liveness != "unsure":
+            return False
+        may_yet_pass = math.isfinite(checked.log_odds)
+        if may_yet_pass and tracker.now < each.began + tracker.timing.prompt_after:
+            return False
+        nearest = max(tracker.present, key=lambda other: other.track.width)
+        return each is nearest and not any(other.visit.proof.prompt for other in tracker.present)
+
+    def _is_settled(self, each: Followed, finding: Finding) -> bool:
+        visit, named = each.visit, finding.verdict.named
+        if named and finding.liveness and finding.liveness.liveness != "spoof":
+            return finding.admitted is not None or (
+                visit.proof.is_ripe(named.subject_id) and finding.liveness.liveness != "live"
+            )
+        return bool(visit.admitted) or visit.observations >= SETTLED
+
+    def _drop(self, gone: list[Followed]) -> None:
+        self._close(gone, News())
+        self.tracker.followed = [each for each in self.tracker.followed if each not in gone]
 
     def _close(self, ended: list[Followed], news: News) -> None:
         for each in ended:
             self._refuse(each, news)
-            del self._findings[each.number]
-            self._reported.discard(each.number)
+            self._forget(each.number)
+
+    def _forget(self, number: int) -> None:
+        self._findings.pop(number, None)
+        self._admitted.discard(number)
+        self._reported.discard(number)
 
     def _refuse(self, each: Followed, news: News) -> None:
         """Not for a glimpse, which may be no face at all, nor for a member who turns to go."""
@@ -109,3 +157,5 @@ class Door:
             return
         self._reported.add(each.number)
         news.refused[each.number] = finding
+        if failed := finding.failed_try:
+            news.tries.append(failed)

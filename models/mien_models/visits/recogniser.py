@@ -1,17 +1,17 @@
 """What one frame shows of one face."""
 
 import math
-from collections.abc import Callable, Collection
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 
 import cv2
 import numpy as np
 
 from mien_models.appearance.aligned_face import AlignedFace
-from mien_models.checks.liveness import LivenessEvidence
 from mien_models.detection.detections import Detections
 from mien_models.errors import PhotoRefused
 from mien_models.landmarks.face import Face
+from mien_models.liveness.rule import LivenessRule
 from mien_models.matching.decision import threshold
 from mien_models.matching.search import Search, Verdict
 from mien_models.pipeline import Pipeline
@@ -35,7 +35,8 @@ class Observation:
     """By this frame alone."""
     supports: str | None
     """The id of the subject for whom it speaks."""
-    liveness: LivenessEvidence | None
+    found: Detections
+    """The picture, and this face alone in it."""
 
     @property
     def score(self) -> float:
@@ -54,10 +55,7 @@ class Recogniser:
     search: Search
     compare: Callable[[bytes, Search], Verdict]
     """With a collection, or with one claimed subject."""
-    require_live: bool = False
-    allow_unsure: bool = False
-    admitted: Collection[str] = ()
-    """The ids of the subjects who have passed the liveness check in their open visit."""
+    rule: LivenessRule = field(default_factory=LivenessRule)
     unfiltered: Detections | None = None
     """The frame as it came, if faces are read in a filtered copy. Liveness is read in it."""
 
@@ -65,16 +63,13 @@ class Recogniser:
         pipeline, in_photo = self.pipeline, found.in_photo(face)
         aligned = AlignedFace(pipeline.shape, found.picture, face, probe=True)
         template = pipeline.encoder.encode(aligned)
-        verdict, supports, liveness = self.verdict(template), None, None
+        verdict, supports = self.verdict(template), None
         if verdict.ranking and verdict.ranking[0].score >= SUPPORT * self.threshold():
             supports = verdict.ranking[0].subject_id
-            if self.require_live and pipeline.liveness and supports not in self.admitted:
-                raw = self.unfiltered or found
-                there = in_photo.moved(raw.to_photo.inverse()) if self.unfiltered else face
-                liveness = pipeline.liveness.measure(raw.picture, there)
         flaw = None if verdict.named else self._flaw(aligned)
         kept = replace(in_photo, detected_points={})  # It is pickled with every frame.
-        return Observation(kept, template, _quality(aligned), flaw, verdict, supports, liveness)
+        alone = replace(found, faces=[face])
+        return Observation(kept, template, _quality(aligned), flaw, verdict, supports, alone)
 
     def threshold(self, share: float = 1) -> float:
         return threshold(share * self.search.max_fpir)

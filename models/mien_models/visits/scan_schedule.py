@@ -9,6 +9,7 @@ import numpy as np
 from mien_models.arrays import Pixels
 from mien_models.detection.detector import SMALLEST, sought
 from mien_models.visits.frames import FrameReader
+from mien_models.visits.timing import Timing
 from mien_models.visits.track import Track
 
 SMALL = 1 / 32
@@ -18,18 +19,12 @@ CELLS, CHANGED_LEVELS = 64, 12
 ABOVE, HEAD, SHOULDERS = 2, 1.3, 2.2
 """In face widths from the face's centre: where a followed person's own motion is expected."""
 
-# In seconds.
-MOTION_EVERY = 0.39
-SMALL_EVERY = {False: 0.49, True: 1.99}
-"""By whether anybody is followed. Small faces cost most of a scan."""
-AT_LEAST_EVERY = 9.99
-
 
 class ScanSchedule:
     """Every frame while nobody is followed. After that, when something else has moved."""
 
-    def __init__(self, min_face: float | None) -> None:
-        self._min_face = min_face
+    def __init__(self, min_face: float | None, timing: Timing) -> None:
+        self._min_face, self._timing = min_face, timing
         self._checked = self._small_scanned = -math.inf
         self._small_owed = False
         """The last scan passed over small faces, so one may have come unseen."""
@@ -37,10 +32,11 @@ class ScanSchedule:
         """At the last scan. Those that showed a followed person are 0."""
 
     def is_due(self, frame: FrameReader, now: float, tracks: Sequence[Track]) -> bool:
-        pause = SMALL_EVERY[True] if self._small_owed else AT_LEAST_EVERY
-        if not tracks or now >= self._small_scanned + pause:
+        timing = self._timing
+        pause = timing.scan_small_following if self._small_owed else timing.scan_anyway
+        if not tracks or now + timing.jitter >= self._small_scanned + pause:
             return True
-        if now < self._checked + MOTION_EVERY:
+        if now + timing.jitter < self._checked + timing.scan_motion:
             return False
         self._checked = now
         cells, before = _cells(frame, tracks), self._cells
@@ -53,7 +49,9 @@ class ScanSchedule:
     def min_face(self, frame: FrameReader, now: float, following: bool) -> float:
         """For a scan that begins now."""
         smallest = self._min_face or max(SMALLEST, SMALL * frame.longer)
-        if now < self._small_scanned + SMALL_EVERY[following]:
+        timing = self._timing
+        pause = timing.scan_small_following if following else timing.scan_small
+        if now + timing.jitter < self._small_scanned + pause:
             large = max(smallest, sought(frame.longer, None))
             self._small_owed = large > smallest
             return large

@@ -5,14 +5,15 @@ in which faces are detected, and those that are new, changed or due are describe
 """
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from mien_models.detection.detections import Detections, FaceQuery
 from mien_models.imaging.photo import Photo
 from mien_models.landmarks.face import Face
-from mien_models.visits.frames import FrameReader, face_of
+from mien_models.visits.frames import FrameReader, centre_of, face_of
 from mien_models.visits.recogniser import Observation, Recogniser
 from mien_models.visits.scan_schedule import ScanSchedule
+from mien_models.visits.timing import Timing
 from mien_models.visits.track import Track
 from mien_models.visits.visit import Visit, assign
 
@@ -22,18 +23,11 @@ NEAR = 0.5
 """In face widths: how far a detection may lie from a track that was followed to this frame."""
 GROWN = 1.25
 """A face that is this much wider than when it was last described is described again."""
-
-# In seconds.
-LEAST_STEP = 0.05
-"""Frames count as at least this far apart, so that a file sent at once is read as a camera is."""
-LONGEST_STEP = 60
-ABSENCE = 2
-CONFIRM_EVERY = 1.99
-PROMISING_PAUSE, IMPERFECT_PAUSE, CLEAR_PAUSE = 0.29, 0.59, 1.49
-"""The longest between descriptions of an unnamed face: one that resembles a subject, one that could
-be seen better, and one that is clearly nobody's."""
 CLEAR = 0.9
-"""The quality of that last kind."""
+"""The quality of a face that could not be seen better."""
+
+Zone = tuple[float, float, float, float]
+"""Left, top, right and bottom, as shares of the frame."""
 
 
 @dataclass(eq=False)
@@ -58,12 +52,22 @@ Described = list[tuple[Followed, Observation]]
 class Tracker:
     """It can be pickled between frames, so any worker can go on with it."""
 
-    def __init__(self, frames: int, min_face: float | None = None, numbered: int = 0) -> None:
+    def __init__(
+        self,
+        frames: int,
+        min_face: float | None = None,
+        numbered: int = 0,
+        zone: Zone | None = None,
+        timing: Timing | None = None,
+    ) -> None:
+        """A face whose centre is outside the `zone` is not followed."""
+        self.timing = timing or Timing()
         self.followed: list[Followed] = []
         self.numbered = numbered
         self.now = 0.0
         self._frames = frames
-        self._schedule = ScanSchedule(min_face)
+        self._schedule = ScanSchedule(min_face, self.timing)
+        self._zone = zone
         self._given = math.inf
 
     @property
@@ -72,16 +76,18 @@ class Tracker:
 
     def advance(self, seconds: float) -> None:
         """To the time of the next frame, on any clock."""
-        self.now += min(max(seconds - self._given, LEAST_STEP), LONGEST_STEP)
+        self.now += min(
+            max(seconds - self._given, self.timing.least_step), self.timing.longest_step
+        )
         self._given = seconds
 
     def add_frame(self, photo: Photo, recogniser: Recogniser) -> Described:
         frame = FrameReader(photo, recogniser.pipeline)
         present = self.present
-        due = [each for each in present if self.now >= each.due]
+        due = [each for each in present if self.now + self.timing.jitter >= each.due]
         if due:  # One decoding then serves every step.
             frame.for_description(min(each.track.width for each in due))
-        doubted = [each for each in present if not each.track.follow(frame) or each in due]
+        doubted = [each for each in present if not self._follows(frame, each) or each in due]
         scan = self._schedule.is_due(frame, self.now, [each.track for each in present])
         described = self._key_frame(frame, doubted, scan, recogniser) if scan or doubted else []
         for each in self.present:
@@ -104,10 +110,20 @@ class Tracker:
         absent = sorted(
             (each for each in self.followed if not each.in_view), key=lambda each: each.last_seen
         )
-        expired = sum(self.now > each.last_seen + ABSENCE for each in absent)
+        expired = sum(self.now > each.last_seen + self.timing.absence for each in absent)
         ended = absent[: max(expired, len(self.followed) - MAX_OPEN)]
         self.followed = [each for each in self.followed if each not in ended]
         return ended
+
+    def _follows(self, frame: FrameReader, each: Followed) -> bool:
+        return each.track.follow(frame) and self._is_in_zone(frame, each.track.centre)
+
+    def _is_in_zone(self, frame: FrameReader, centre: complex) -> bool:
+        if self._zone is None:
+            return True
+        left, top, right, bottom = self._zone
+        x, y = centre.real / frame.width, centre.imag / frame.height
+        return left <= x <= right and top <= y <= bottom
 
     def _key_frame(
         self, frame: FrameReader, doubted: list[Followed], scan: bool, recogniser: Recogniser
@@ -116,9 +132,10 @@ class Tracker:
         found = [] if scan else _at_tracks(frame, doubted, [])
         if scan := scan or len(found) < len(doubted):
             scanned = frame.scan(self._schedule.min_face(frame, self.now, bool(self.present)))
-            found = _at_tracks(frame, self.present, scanned)[:MAX_IN_VIEW]
+            found = _at_tracks(frame, self.present, scanned)
+        found = [one for one in found if self._is_in_zone(frame, centre_of(face_of(one)))]
         wanted, unplaced = [], self.present if scan else list(doubted)
-        for one in found:
+        for one in found[:MAX_IN_VIEW]:
             face = face_of(one)
             near = [each for each in self.present if each.track.distance(face) < NEAR]
             if len(near) == 1 and near[0] not in doubted and not _has_grown(near[0], face):
@@ -129,8 +146,6 @@ class Tracker:
                 unplaced += near
         for each in unplaced:
             each.in_view = False
-        admitted = [each.visit.admitted.subject_id for each in doubted if each.visit.admitted]
-        recogniser = replace(recogniser, admitted=admitted)
         seen = [recogniser.observe(one, one.faces[0]) for one in wanted]
         described = self._associate(frame, seen, recogniser)
         if scan:
@@ -166,12 +181,24 @@ class Tracker:
                 self.followed.append(each)
             else:
                 each.track.place(frame, one.face)
-            if not each.visit.admitted:
-                each.visit.add(one, recogniser)
+            each.visit.add(one, recogniser, self.now)
             each.in_view, each.described_width = True, one.face.width
-            each.due = self.now + _pause(each.visit, one)
+            each.due = self.now + self._pause(each.visit, one)
             described.append((each, one))
         return described
+
+    def _pause(self, visit: Visit, seen: Observation) -> float:
+        """The first frames are all described, and later ones ever more seldom."""
+        timing = self.timing
+        if visit.proof.prompt:
+            return 0
+        if visit.admitted:
+            is_slipping = visit.proof.evidence(visit.admitted.subject_id).is_slipping
+            return timing.describe_promising if is_slipping else timing.describe_named
+        if seen.supports is not None:
+            return timing.describe_promising * min((visit.observations - 2) / 3, 1)
+        longest = timing.describe_clear if seen.quality >= CLEAR else timing.describe_imperfect
+        return longest * min((visit.observations - 1) / 2, 1)
 
 
 def _at_tracks(
@@ -189,13 +216,3 @@ def _at_tracks(
 
 def _has_grown(each: Followed, face: Face) -> bool:
     return not each.visit.admitted and face.width >= GROWN * each.described_width
-
-
-def _pause(visit: Visit, seen: Observation) -> float:
-    """The first frames are all described, and later ones ever more seldom."""
-    if visit.admitted:
-        return CONFIRM_EVERY
-    if seen.supports is not None:
-        return min(0.1 * (visit.observations - 2.1), PROMISING_PAUSE)
-    longest = CLEAR_PAUSE if seen.quality >= CLEAR else IMPERFECT_PAUSE
-    return min(longest * (visit.observations - 1) / 2, longest)

@@ -2,11 +2,10 @@
 
 import threading
 import time
-from collections import Counter, deque
+from collections import defaultdict
 from collections.abc import Callable
 
-REMEMBERED = 30
-"""Seconds for which a failed try counts, and so the longest that it can hinder the real person."""
+from mien_models.liveness.rule import REMEMBERED, Try
 
 
 class Tries:
@@ -15,18 +14,23 @@ class Tries:
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
         self._clock = clock
         self._lock = threading.Lock()
-        self._queue = deque[tuple[float, str, str]]()
-        self._counts: dict[str, Counter[str]] = {}
+        self._doors: dict[str, list[tuple[float, Try]]] = {}
 
-    def add(self, door: str, subject_id: str) -> None:
+    def add(self, door: str, tried: Try) -> None:
         with self._lock:
-            self._queue.append((self._clock() + REMEMBERED, door, subject_id))
-            self._counts.setdefault(door, Counter())[subject_id] += 1
+            recent = self._recent(door)
+            if tried.passed:
+                self._doors[door] = [e for e in recent if e[1].subject_id != tried.subject_id]
+            else:
+                self._doors[door] = [*recent, (self._clock(), tried)]
 
-    def at(self, door: str) -> dict[str, int]:
-        """By subject id."""
-        with self._lock:
-            while self._queue and self._queue[0][0] <= self._clock():
-                _, place, subject_id = self._queue.popleft()
-                self._counts[place] -= Counter([subject_id])
-            return dict(self._counts.get(door, {}))
+    def at(self, door: str) -> dict[str, list[float]]:
+        """Their log-odds, by subject id."""
+        tries = defaultdict(list)
+        for _, tried in self._recent(door):
+            tries[tried.subject_id].append(tried.log_odds)
+        return dict(tries)
+
+    def _recent(self, door: str) -> list[tuple[float, Try]]:
+        since = self._clock() - REMEMBERED
+        return [entry for entry in self._doors.get(door, ()) if entry[0] > since]

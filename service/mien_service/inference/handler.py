@@ -83,7 +83,7 @@ class JobHandler:
     def _watch(self, job: jobs.Watch) -> DoorNews:
         door, recogniser = door_of(job.visits), self._among_subjects(job)
         if job.head != job.visits.head:
-            door.drop_withdrawn(recogniser)
+            door.follow_subjects(recogniser)
         with self._open(job, job.frame) as photo:
             return news_of(door, door.add_frame(photo, job.seconds, recogniser))
 
@@ -170,8 +170,7 @@ class JobHandler:
         job: jobs.Identify | jobs.Compare | jobs.Watch,
         compare: Callable[[bytes, Search], Verdict],
     ) -> Recogniser:
-        rule = job.liveness
-        return Recogniser(self._pipeline, job.search, compare, rule.required, rule.allow_unsure)
+        return Recogniser(self._pipeline, job.search, compare, job.liveness)
 
     def _reference(self, job: jobs.Job[Any], upload: jobs.Upload) -> tuple[FaceOutline, bytes]:
         with self._open(job, upload) as photo:

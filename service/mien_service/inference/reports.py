@@ -12,14 +12,12 @@ from mien_models.deformable import fit_features
 from mien_models.detection.detections import Detections
 from mien_models.imaging.picture import Picture
 from mien_models.landmarks.face import Face
+from mien_models.liveness.evidence import judge_photo
 from mien_models.pipeline import KEPT_WIDTH, Pipeline
-from mien_models.visits.visit import Finding
 from mien_service.images import encode_jpeg
-from mien_service.inference.results import FaceDetails, FaceOutline, IdentifiedFace, Outcome
+from mien_service.inference.results import FaceDetails, FaceOutline
 from mien_service.storage.faces import Crop
 
-SHOW_YOUR_FACE = "Show your own face to the camera, not a picture of it."
-FACE_THE_CAMERA = "Face the camera."
 CROP_MARGIN = 0.6
 """On each side, in widths of the face."""
 
@@ -37,31 +35,10 @@ def outline_of(face: Face, liveness: Liveness | None = None) -> FaceOutline:
     )
 
 
-def identified(finding: Finding) -> IdentifiedFace:
-    outcome = outcome_of(finding)
-    face = outline_of(finding.face, outcome.liveness)
-    return IdentifiedFace(face, outcome, finding.verdict.ranking)
-
-
-def outcome_of(finding: Finding) -> Outcome:
-    decision, checked = finding.verdict.decision, finding.liveness
-    liveness = checked.liveness if checked else None
-    if finding.admitted:
-        return Outcome("match", finding.admitted, liveness)
-    if checked and checked.liveness != "live":
-        otherwise = SHOW_YOUR_FACE if checked.liveness == "spoof" else FACE_THE_CAMERA
-        advice = checked.advice or otherwise
-        return Outcome("unknown", None, liveness, checked.liveness, advice)
-    if decision == "ambiguous":
-        return Outcome(decision, reason="several_close", advice=finding.flaw)
-    if finding.flaw or decision == "match":
-        return Outcome("unknown", reason="poor_photo", advice=finding.flaw or FACE_THE_CAMERA)
-    return Outcome(decision, reason="no_one_close")
-
-
 def details_of(pipeline: Pipeline, found: Detections, face: Face) -> FaceDetails:
-    check, in_photo = pipeline.liveness, found.in_photo(face)
-    liveness = check.judge([check.measure(found.picture, face)]).liveness if check else None
+    in_photo, liveness = found.in_photo(face), None
+    if pipeline.liveness:
+        liveness = judge_photo(pipeline.liveness.measure(found.picture, face)).liveness
     features = fit_features(found.picture, face).moved(found.to_photo)
     quality = measure_quality(AlignedFace(pipeline.shape, found.picture, face))
     size = quality.size * found.to_photo.scale

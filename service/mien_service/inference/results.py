@@ -5,6 +5,7 @@ from typing import Any
 
 from mien_models.bundle.kinds import Liveness
 from mien_models.challenge.prompts import Prompt
+from mien_models.liveness.rule import Try
 from mien_models.matching.decision import Decision
 from mien_models.matching.search import RankedSubject
 from mien_service.domain.reasons import Reason
@@ -55,11 +56,14 @@ class IdentifiedFace:
     ranking: list[RankedSubject]
     threshold: float = 0
     """The score that a match needed. A visit's is above a single photo's."""
+    failed_log_odds: float | None = None
+    """That it is live, if it would have matched but for those."""
 
     @property
-    def tried(self) -> str | None:
-        """The id of the subject whom it would match, if it failed the liveness check."""
-        return self.ranking[0].subject_id if self.outcome.reason == "spoof" else None
+    def tried(self) -> Try | None:
+        if self.failed_log_odds is None:
+            return None
+        return Try(self.ranking[0].subject_id, self.failed_log_odds)
 
 
 @dataclass(frozen=True)
@@ -86,8 +90,7 @@ class DoorNews:
     admitted: dict[int, IdentifiedFace]
     """By visit."""
     refused: list[IdentifiedFace]
-    tried: list[str] = field(default_factory=list)
-    """The ids of the subjects whose face has just failed the check, or been challenged."""
+    tried: list[Try] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

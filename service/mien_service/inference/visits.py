@@ -10,9 +10,11 @@ from mien_models.visits.recogniser import Recogniser
 from mien_models.visits.visit import Finding
 from mien_service.errors import Invalid
 from mien_service.inference.jobs import Clip, OpenVisits, Probe, Upload
-from mien_service.inference.reports import identified, outcome_of
-from mien_service.inference.results import DoorNews, IdentifiedFace, WatchedFace
+from mien_service.inference.reports import outline_of
+from mien_service.inference.results import DoorNews, IdentifiedFace, Outcome, WatchedFace
 from mien_service.inference.uploads import Deadline, Uploads
+
+FACE_THE_CAMERA = "Face the camera."
 
 
 class ProbeReader:
@@ -66,7 +68,9 @@ def query_of(upload: Upload, share: float = 1) -> FaceQuery:
 
 def door_of(visits: OpenVisits) -> Door:
     """The state was made by a worker and kept by the HTTP process: no client ever holds it."""
-    door: Door = pickle.loads(visits.state) if visits.state else Door(visits.min_face, visits.count)
+    if not visits.state:
+        return Door(visits.min_face, visits.count, visits.zone)
+    door: Door = pickle.loads(visits.state)
     return door
 
 
@@ -77,8 +81,31 @@ def news_of(door: Door, news: News) -> DoorNews:
         faces=list(map(_watched, news.faces)),
         admitted={visit: identified(finding) for visit, finding in news.admitted.items()},
         refused=list(map(identified, news.refused.values())),
+        tried=news.tries,
     )
 
 
 def _watched(face: FaceInView) -> WatchedFace:
-    return WatchedFace(face.visit, face.box, face.settled, outcome_of(face.finding))
+    return WatchedFace(face.visit, face.box, face.settled, _outcome_of(face.finding), face.prompt)
+
+
+def identified(finding: Finding) -> IdentifiedFace:
+    outcome, failed = _outcome_of(finding), finding.failed_try
+    face = outline_of(finding.face, outcome.liveness)
+    log_odds = failed.log_odds if failed else None
+    return IdentifiedFace(face, outcome, finding.verdict.ranking, finding.threshold, log_odds)
+
+
+def _outcome_of(finding: Finding) -> Outcome:
+    decision, checked = finding.verdict.decision, finding.liveness
+    if finding.admitted:
+        return Outcome("match", finding.admitted, checked.liveness if checked else None)
+    if checked:
+        # A visit can end before it has had enough frames to be believed.
+        liveness = "unsure" if checked.liveness == "live" else checked.liveness
+        return Outcome("unknown", None, liveness, liveness or "unchecked", checked.advice)
+    if decision == "ambiguous":
+        return Outcome(decision, reason="several_close", advice=finding.flaw)
+    if finding.flaw or decision == "match":
+        return Outcome("unknown", reason="poor_photo", advice=finding.flaw or FACE_THE_CAMERA)
+    return Outcome(decision, reason="no_one_close")

@@ -1,6 +1,6 @@
 """What the operations on a probe photo share."""
 
-from mien_models.liveness.rule import LivenessRule
+from mien_models.liveness.rule import LivenessRule, Try
 from mien_service.domain.collections import CollectionRecord
 from mien_service.errors import Invalid
 from mien_service.inference.jobs import Clip, Probe, Upload
@@ -35,17 +35,17 @@ def liveness_of(
     """A worker is not told the id of a subject who is `claimed`, and knows them by an empty one."""
     key, tries = call.key, call.service.tries.at(_place(call))
     if claimed:
-        tries = {"": tries.get(claimed, 0)}
-    required = requested or key.needs_live(watching)
-    return LivenessRule(required, key.allow_unsure, "when_unsure", prompts, tries)
+        tries = {"": tries.get(claimed, [])}
+    required = requested or key.needs_live(watching) or key.challenge == "always"
+    return LivenessRule(required, key.allow_unsure, key.challenge, prompts, tries)
 
 
-def count_try(call: Call, subject_id: str) -> None:
-    call.service.tries.add(_place(call), subject_id)
+def count_try(call: Call, tried: Try) -> None:
+    call.service.tries.add(_place(call), tried)
 
 
 def _place(call: Call) -> str:
-    return call.key.id
+    return call.key.door_id or call.key.id
 
 
 def cues_of(request: ProbeRequest, version: StoredVersion) -> list[str] | None:

@@ -1,4 +1,4 @@
-"""Measures of the light in a view of a face and its surroundings."""
+"""The light in a view of a face and its surroundings: measuring it, and making it standard."""
 
 import cv2
 import numpy as np
@@ -10,9 +10,21 @@ SECOND_DIFFERENCES = np.outer([1, -2, 1], [1, -2, 1]).astype(np.float32)
 MEDIAN_DEVIATION = 0.6745
 """The median size of normal noise, in standard deviations."""
 ROUNDING_NOISE = 0.2
+USUAL_TINT, USUAL_HIGHLIGHT = np.array([1.07, 0.99, 0.94]), 200
+"""Of a well-lit view. Skin fills much of it, so it is a little warmer than grey."""
 
 
-def highlight(view: Pixels) -> float:
+def balanced(view: Pixels) -> Array:
+    """The same whatever the camera's white balance and exposure.
+
+    The light's colour is taken to be that of the root mean square, as in "shades of grey".
+    """
+    light = np.sqrt(np.square(view.reshape(-1, 3), dtype=np.float32).mean(axis=0)) + 1e-3
+    even = view * (USUAL_TINT / light).astype(np.float32)
+    return np.asarray(np.minimum(even * (USUAL_HIGHLIGHT / (highlight(even) + 1e-3)), 255))
+
+
+def highlight(view: Array) -> float:
     """The level that a tenth of the values pass. It follows the exposure more than the skin."""
     return _top_tenth(view[::2, ::2])
 

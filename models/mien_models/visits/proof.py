@@ -1,0 +1,111 @@
+"""Whether a visit has shown that it is a live person: by its frames, or by following prompts."""
+
+from collections import defaultdict
+from dataclasses import replace
+
+from mien_models.challenge.challenge import Challenge
+from mien_models.challenge.prompts import Prompt
+from mien_models.challenge.reading import read_face
+from mien_models.liveness.evidence import ENOUGH_FRAMES, SPOOF, Evidence, LivenessVerdict
+from mien_models.liveness.rule import LivenessRule, Try
+from mien_models.visits.recogniser import Observation, Recogniser
+
+MOST_TRIES = 5
+"""No challenge begins while a door remembers so many tries of one subject."""
+WAIT = "There have been too many tries. Wait half a minute."
+USE_PROMPTS = "This door asks you to follow prompts. Use its screen."
+
+
+class Proof:
+    """It is kept for each subject apart, so a live face cannot vouch for another's picture."""
+
+    def __init__(self) -> None:
+        self.challenged: str | None = None
+        """The id of the subject who is following prompts."""
+        self._challenge: Challenge | None = None
+        self._passed: str | None = None
+        self._evidence = defaultdict[str, Evidence](Evidence)
+        self._tries: list[Try] = []
+
+    @property
+    def prompt(self) -> Prompt | None:
+        return self._challenge.prompt if self._challenge else None
+
+    def evidence(self, subject_id: str) -> Evidence:
+        return self._evidence[subject_id]
+
+    def add(self, seen: Observation, now: float, recogniser: Recogniser) -> None:
+        if seen.supports is None or not recogniser.rule.required:
+            return
+        evidence, check = self._evidence[seen.supports], recogniser.pipeline.liveness
+        if check is None:
+            evidence.frames += 1
+            return
+        found, was_spoof = seen.found, evidence.is_proven_spoof
+        if raw := recogniser.unfiltered:
+            found = replace(raw, faces=[seen.face.moved(raw.to_photo.inverse())])
+        evidence.add(check.measure(found.picture, found.faces[0]), now)
+        evidence.follow(found)
+        if evidence.is_proven_spoof and not was_spoof:
+            self._passed = None
+            self._tries.append(Try(seen.supports, evidence.verdict().log_odds))
+
+    def verdict(self, subject_id: str, recogniser: Recogniser) -> LivenessVerdict:
+        rule = recogniser.rule
+        tries = rule.tries.get(subject_id, ())
+        passive = self._evidence[subject_id].verdict(tries)
+        if self._passed == subject_id:
+            return LivenessVerdict("live")
+        if passive.liveness == "spoof":
+            return passive
+        if self._challenge:
+            return replace(passive, liveness="unsure", advice=None)
+        if _can_prompt(rule):
+            advice = WAIT if len(tries) >= MOST_TRIES else passive.advice
+            if recogniser.pipeline.liveness is None or rule.challenge == "always":
+                return LivenessVerdict("unsure", WAIT if advice == WAIT else None)
+            return passive if passive.liveness == "live" else replace(passive, advice=advice)
+        if recogniser.pipeline.liveness is None:
+            return LivenessVerdict(None)
+        return LivenessVerdict("unsure", USE_PROMPTS) if rule.challenge == "always" else passive
+
+    def admits(self, subject_id: str, verdict: LivenessVerdict, recogniser: Recogniser) -> bool:
+        rule = recogniser.rule
+        excused = rule.allow_unsure and rule.challenge != "always" and recogniser.pipeline.liveness
+        if verdict.liveness == "unsure" and excused:
+            tries = rule.tries.get(subject_id, ())
+            return self._evidence[subject_id].frames > 0 and min(tries, default=0) >= SPOOF
+        return verdict.liveness == "live"
+
+    def is_ripe(self, subject_id: str) -> bool:
+        """Whether enough frames have come to act on, while more may."""
+        return self._evidence[subject_id].frames >= ENOUGH_FRAMES
+
+    def challenge(self, subject_id: str, now: float, rule: LivenessRule) -> None:
+        """Begin one, if the rule allows it. It counts as a failed try until it is passed."""
+        tries = len(rule.tries.get(subject_id, ()))
+        if _can_prompt(rule) and tries < MOST_TRIES:
+            self.challenged, self._challenge = subject_id, Challenge(now, tries)
+            self._tries.append(Try(subject_id))
+
+    def answer(self, seen: Observation | None, now: float, recogniser: Recogniser) -> None:
+        """A frame during a challenge. None unless it is known to show who was challenged."""
+        assert self._challenge
+        assert self.challenged is not None
+        reading = None
+        if seen:
+            reading = read_face(recogniser.pipeline.shape, seen.found.picture, seen.found.faces[0])
+        self._challenge.add(now, reading)
+        if self._challenge.passed:
+            self._passed = self.challenged
+            self._tries.append(Try(self.challenged, passed=True))
+        if not self._challenge.prompt:
+            self.challenged = self._challenge = None
+
+    def pop_tries(self) -> list[Try]:
+        tries, self._tries = self._tries, []
+        return tries
+
+
+def _can_prompt(rule: LivenessRule) -> bool:
+    return rule.prompts and rule.challenge != "never"
