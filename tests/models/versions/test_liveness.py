@@ -1,5 +1,4 @@
 import json
-import random
 
 import cv2
 import numpy as np
@@ -8,19 +7,21 @@ from skimage.data import astronaut
 
 from mien_models.bundle.card import Card
 from mien_models.bundle.components import MANIFEST, json_array, pack
-from mien_models.checks.liveness import LivenessCheck, LivenessEvidence
 from mien_models.detection.detections import FaceQuery
 from mien_models.imaging.photo import DecodedPhoto
+from mien_models.liveness.evidence import ADVICE, judge_photo
+from mien_models.versions.liveness import with_liveness
 from mien_models.versions.loading import load_pipeline
-from tests.support.hybrids import built
+from tests.support.hybrids import built, stored
+from tests.support.networks import onnx_weights
 
 NOISE = np.random.default_rng(0)
 
 
-def verdict(pixels):
-    model = built("onnx")
+def verdict(pixels, model=None):
+    model = model or built("onnx")
     found = model.detect(DecodedPhoto(np.ascontiguousarray(pixels)), FaceQuery(min_face=20))
-    return model.liveness.judge([model.liveness.measure(found.picture, found.faces[0])])
+    return judge_photo(model.liveness.measure(found.picture, found.faces[0]))
 
 
 def held_up(pixels):
@@ -39,7 +40,7 @@ def test_a_person_is_live_and_her_print_is_a_spoof():
 @pytest.mark.parametrize(
     ("change", "obstacle"),
     [
-        (lambda pixels: pixels[55:190, 160:290], "too_close"),
+        (lambda pixels: pixels[70:180, 172:278], "too_close"),
         (lambda pixels: cv2.resize(pixels, (170, 170), interpolation=cv2.INTER_AREA), "too_small"),
         (lambda pixels: pixels[..., 1], "no_colour"),
         (lambda pixels: np.uint8(pixels[..., 1:2] * (1, 0.9, 0.97)), "no_colour"),
@@ -49,23 +50,21 @@ def test_a_person_is_live_and_her_print_is_a_spoof():
 )
 def test_a_face_that_cannot_be_judged_is_told_what_to_do(change, obstacle):
     answer = verdict(change(astronaut()))
-    assert (answer.liveness, answer.obstacle) == ("unsure", obstacle)
-    assert answer.advice
+    assert (answer.liveness, answer.advice) == ("unsure", ADVICE[obstacle])
 
 
-def test_frames_that_cannot_be_judged_never_change_a_verdict():
-    check, chance = LivenessCheck(()), random.Random(0)
-    for _ in range(200):
-        judged = [LivenessEvidence(chance.uniform(-8, 4)) for _ in range(chance.randint(1, 4))]
-        mixed = judged + [LivenessEvidence(0, "too_close")] * chance.randint(1, 30)
-        chance.shuffle(mixed)
-        assert check.judge(mixed) == check.judge(judged)
-    assert check.judge([]).liveness == "unsure"
+@pytest.mark.parametrize("gains", [(1, 0.83, 0.6), (0.65, 0.83, 1), (0.4, 0.4, 0.4)])
+def test_white_balance_and_exposure_sway_no_verdict(gains):
+    for pixels in (astronaut(), held_up(astronaut())):
+        assert verdict(np.uint8(pixels * gains)).liveness == verdict(pixels).liveness
 
 
-def test_one_lucky_frame_does_not_pass_a_print():
-    frames = [LivenessEvidence(log_odds) for log_odds in (-9, 4, -7)]
-    assert LivenessCheck(()).judge(frames).liveness == "spoof"
+def test_flexible_can_carry_the_check(model):
+    checked = stored(with_liveness(model, onnx_weights()))
+    assert checked.card.liveness
+    assert "MiniFASNet" in checked.card.licence
+    assert verdict(astronaut(), checked).liveness == "live"
+    assert verdict(held_up(astronaut()), checked).liveness == "spoof"
 
 
 def test_a_version_from_before_the_check_opens_without_one(model):
