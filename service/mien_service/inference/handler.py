@@ -42,7 +42,10 @@ from mien_service.storage.templates import StoredTemplate
 
 class JobHandler:
     def __init__(self, assignment: jobs.Assignment) -> None:
-        database, version = Database(assignment.database), assignment.version
+        database, version = (
+            Database(assignment.database, assignment.encryption_key),
+            assignment.version,
+        )
         with database.read() as connection:
             arrays = matrices.load(connection, version)
         pipeline, networks = load_networks(load_pipeline(arrays), assignment.provider)
