@@ -53,7 +53,7 @@ def test_a_bad_row_is_named_by_its_line(tmp_path, rows, message):
 @pytest.mark.parametrize(
     ("text", "encoding", "message"),
     [
-        ("", "utf-8", "no header line with the columns subject, image"),
+        ("", "utf-8", "It is empty"),
         ("name,photo\nAda,a.jpg", "utf-8", "Its headings are 'name', 'photo'"),
         ("subject,image,Image\nAda,a.jpg,b.jpg", "utf-8", "two columns called `image`"),
         ("subject,image\nJosé,a.jpg", "cp1252", "Save it as 'CSV UTF-8'"),

@@ -16,7 +16,7 @@ from mien_service.errors import Invalid
 
 if TYPE_CHECKING:
     from mien_service.client import Client
-    from mien_service.importing.plan import Plan
+    from mien_service.importing.roster import Roster
     from mien_service.schemas.imports import Column, DateOrder, ImportOptions
 
 _OPTION_THAT_HELPS = {
@@ -35,8 +35,16 @@ def _enroller_options(command: Callable[..., None]) -> Callable[..., None]:
         json_option,
         flag("--force", help="Do not compare with the subject's stored photos."),
         click.option("--jobs", type=click.IntRange(1, 32), default=4, help="Requests at a time."),
-        flag("--check-faces", help="A dry run in which the service also reads each photo."),
-        flag("--dry-run", help="Show who would be enrolled, and send nothing."),
+        flag("--check-faces", help="A plan for which the service reads every new photo."),
+        flag("--dry-run", help="Show who is on the list, without asking the service."),
+        click.option(
+            "--allow",
+            multiple=True,
+            metavar="CHOICE[=SUBJECT]",
+            help="Let through what was held back, for everybody or for one subject.",
+        ),
+        flag("--sync", help="Also disable those whom the list no longer has."),
+        flag("--plan", "only_plan", help="Show what would change, and change nothing."),
     ):
         command = option(command)
     return command
@@ -45,6 +53,7 @@ def _enroller_options(command: Callable[..., None]) -> Callable[..., None]:
 @click.command()
 @click.argument("sources", nargs=-1, required=True, type=FILE_OR_FOLDER)
 @click.option("--subject", help="SOURCES are photos, folders or zips of this one person.")
+@click.option("--group", "groups", multiple=True, help="Everybody's group, as if a column gave it.")
 @click.option(
     "--column",
     "columns",
@@ -62,6 +71,7 @@ def enrol(
     client: "Client",
     sources: tuple[Path, ...],
     subject: str | None,
+    groups: tuple[str, ...],
     columns: tuple[str, ...],
     photos: Path | None,
     dates: "DateOrder | None",
@@ -69,35 +79,39 @@ def enrol(
     zip_encoding: str | None,
     **how: Any,
 ) -> Exit:
-    """Enrol people from a folder, a zip, a CSV file or an Excel workbook.
+    """Enrol and update people from a folder, a zip, a CSV file or an Excel workbook.
 
     A folder or zip holds photos named as "Ada Lovelace.jpg", or a folder for each person. A
-    spreadsheet has the columns subject and image, and may have label, consent, valid_from,
+    spreadsheet has the column subject, and may have image, label, groups, consent, valid_from,
     valid_until, expires_at, nose_x and nose_y.
 
-    To resume, run it again: a photo is only ever stored once. Exits with 1 if any was rejected.
+    What would let somebody back in, or enrol them twice, is held back with the --allow that lets
+    it through. To resume, run it again. Exits with 1 if anything was rejected or held back.
     """
     from mien_service.cli.enrolling import Enroller
-    from mien_service.importing.plan import Plan
+    from mien_service.importing.roster import Roster
     from mien_service.importing.sources import finish
     from mien_service.schemas.imports import ImportOptions
 
+    if subject is not None and how["sync"]:
+        raise click.UsageError("--sync needs a list of everybody, so leave out --subject.")
     options = ImportOptions.model_construct(
         columns=_headings(columns), dates=dates, encoding=encoding, zip_encoding=zip_encoding
     )
-    plan = Plan()
+    roster = Roster()
     with ExitStack() as open_files:
         try:
             for source in sources:
-                _add(source, subject, photos, options, plan, open_files)
-            finish(plan)
+                _add(source, subject, photos, options, roster, open_files)
+            finish(roster)
         except Invalid as error:
-            hint = _OPTION_THAT_HELPS.get(error.code, "")
-            raise DataError(f"{error.detail} {hint}".strip()) from None
+            raise _refusal(error) from None
         finally:
-            for skipped in plan.skipped:
-                click.echo(printable(f"Skipped {skipped.file}: {skipped.detail}"), err=True)
-        return Enroller(client, **how).run(plan)
+            _print_left_out(roster)
+        for person in roster.people.values() if groups else ():
+            own = person.details.get("groups")
+            person.details["groups"] = ", ".join(filter(None, [own, *groups]))
+        return Enroller(client, roster, is_whole_list=subject is None, **how).run()
 
 
 def _headings(columns: tuple[str, ...]) -> dict["Column", list[str]]:
@@ -117,24 +131,46 @@ def _add(
     subject: str | None,
     photos: Path | None,
     options: "ImportOptions",
-    plan: "Plan",
+    roster: "Roster",
     open_files: ExitStack,
 ) -> None:
     from mien_service.importing import naming, sources
+    from mien_service.importing.files import as_utf8
 
     files = sources.files_at(source, options.zip_encoding, open_files)
     holds_files = source.is_dir() or sources.is_zip(source.name)
     if subject is not None:
-        own = naming.photos_among(files, plan) if holds_files else files
-        plan.person(subject).photos.update(dict.fromkeys(own))
-    elif source.is_dir() and not options.columns and naming.has_folder_for_a_person(files):
-        sources.add_photos(files, plan)
+        person = roster.person(as_utf8(subject))
+        person.photos |= dict.fromkeys(naming.photos_among(files, roster) if holds_files else files)
+        person.allow = ["erased"]  # Naming one person is enrolling them on purpose.
     elif holds_files:
-        sources.add_files(files, options, plan)
+        sources.add_files(files, options, roster, folders_first=source.is_dir())
     elif files[0].is_photo():
         raise click.UsageError(f"Say whose photo {source} is, with --subject.")
     else:
-        sources.add_spreadsheet(source, photos, options, plan)
+        sources.add_spreadsheet(source, photos, options, roster)
+
+
+def _refusal(error: Invalid) -> DataError:
+    """Several bad cells are printed first, each on a line of its own."""
+    detail = error.detail
+    if len(cells := error.facts.get("cells", [])) > 1:
+        for cell in cells:
+            _warn(f"{error.facts['file']}, line {cell['line']}: {cell['detail']}.")
+        detail = f"These {len(cells):,} cells cannot be read, so nothing was changed."
+    return DataError(f"{detail} {_OPTION_THAT_HELPS.get(error.code, '')}".strip())
+
+
+def _print_left_out(roster: "Roster") -> None:
+    for skipped in roster.skipped:
+        _warn(f"Skipped {skipped.file}: {skipped.detail}")
+    if roster.ignored_columns:
+        headings = ", ".join(map(repr, roster.ignored_columns))
+        _warn(f"Ignored columns: {headings}. To use one, give --column NAME=HEADING.")
+
+
+def _warn(text: str) -> None:
+    click.echo(printable(text), err=True)
 
 
 @click.group("import")
@@ -162,7 +198,7 @@ def compreface(client: "Client", address: str, compreface_key: str, **how: Any) 
 
     from mien_service.cli.enrolling import Enroller
     from mien_service.client.connection import open_http
-    from mien_service.importing.compreface import plan_from_compreface
+    from mien_service.importing.compreface import roster_from_compreface
 
     url, key = URL(address.partition("/api/v1")[0]), compreface_key.strip()
     if url.scheme not in ("http", "https"):
@@ -170,5 +206,4 @@ def compreface(client: "Client", address: str, compreface_key: str, **how: Any) 
     if not key.isprintable():
         raise click.BadParameter("It holds a control character.", param_hint="--compreface-key")
     with open_http(url, key, timeout=120, tls=None) as http:
-        plan = plan_from_compreface(http)
-        return Enroller(client, **how).run(plan)
+        return Enroller(client, roster_from_compreface(http), **how).run()

@@ -71,4 +71,4 @@ def _rejections(error: ServiceError) -> list[Rejected]:
 def _renumbered(rejection: Rejected, batch: range) -> Rejected:
     index = batch[rejection.index]
     detail = rejection.detail.replace(f"images[{rejection.index}]", f"images[{index}]")
-    return Rejected(index=index, code=rejection.code, detail=detail)
+    return rejection.model_copy(update={"index": index, "detail": detail})

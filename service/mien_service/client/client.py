@@ -2,11 +2,11 @@
 
 import os
 import ssl
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Self, Unpack
 
 import httpx
-from pydantic_core import to_jsonable_python
+from pydantic_core import to_json, to_jsonable_python
 
 from mien_service.client.administration import Administration
 from mien_service.client.batches import ImageSource, enrol_in_batches, read
@@ -33,6 +33,7 @@ from mien_service.schemas.arrivals import Arrival, Attendance
 from mien_service.schemas.faces import Analysis, Length, Mode, Parameters, Reconstruction
 from mien_service.schemas.fields import Page, Point
 from mien_service.schemas.identifications import Identification, IdentificationEntry, Verification
+from mien_service.schemas.plans import Choice, Plan
 from mien_service.schemas.subjects import Duplicate, Enrolment, Subject, SubjectWithFaces
 
 
@@ -79,10 +80,15 @@ class Client:
         images: Sequence[ImageSource],
         noses: Sequence[Point | None] | None = None,
         *,
+        subject_id: str | None = None,
         force: bool = False,
+        unique: bool = False,
         **details: Unpack[Details],
     ) -> Enrolment:
-        """Add any number of photos. If none is usable, the error's facts hold `rejected`."""
+        """Add any number of photos. If none is usable, the error's facts hold `rejected`.
+
+        With `subject_id`, they go to that subject, whatever their name is by now.
+        """
         if isinstance(images, str | bytes):
             raise TypeError("Give a list of images.")
         if noses is not None and len(noses) != len(images):
@@ -94,11 +100,26 @@ class Client:
                 "collection": self.collection,
                 "images": [read(images[index]) for index in batch],
                 "noses": [noses[index] for index in batch] if noses else None,
+                "subject_id": subject_id,
                 "force": force or None,
+                "unique": unique or None,
             }
             return self._connection.submit(Enrolment, "/enrol", {**fields, **details})
 
         return enrol_in_batches(images, send)
+
+    def import_people(
+        self,
+        people: Iterable[Mapping[str, object]],
+        *,
+        allow: Sequence[Choice] = (),
+        sync: bool = False,
+        dry_run: bool = False,
+    ) -> Plan:
+        """Make a list's changes. The plan says which photos are left for you to `enrol`."""
+        listing = b"".join(to_json(person) + b"\n" for person in people)
+        fields = {"file": listing, "sync": sync, "dry_run": dry_run, **self._scope}
+        return self._connection.submit(Plan, "/imports", fields | {"allow": ",".join(allow)})
 
     def identify(
         self,
@@ -185,7 +206,7 @@ class Client:
         return self._connection.ask(Subject, "POST", "/subjects", json=body)
 
     def change_subject(self, subject_id: str, **changes: Unpack[Changes]) -> Subject:
-        """Only what is given changes. None clears a label, a consent note or an expiry."""
+        """Only what is given changes. None clears a label, a note, groups or a date."""
         path, body = path_of("subjects", subject_id), to_jsonable_python(changes)
         return self._connection.ask(Subject, "PATCH", path, params=self._scope, json=body)
 

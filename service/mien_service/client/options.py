@@ -23,6 +23,9 @@ class ProbeOptions(FaceOptions, total=False):
 
 class WatchOptions(TypedDict, total=False):
     door: str | None
+    prompts: bool
+    recording: bool
+    zone: str | None
     min_face: float | None
     max_fpir: float | None
     require_live: bool
@@ -30,8 +33,9 @@ class WatchOptions(TypedDict, total=False):
 
 class Details(TypedDict, total=False):
     label: str | None
+    groups: Sequence[str] | None
     consent: str | None
-    expires_at: datetime | None
+    expires_at: date | datetime | None
     valid_from: date | datetime | None
     valid_until: date | datetime | None
 

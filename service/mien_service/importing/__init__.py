@@ -1,1 +1,1 @@
-"""Who is to be enrolled with which photos, from folders, zips, spreadsheets and CompreFace."""
+"""Reading who is on a list, and planning what importing it would change."""

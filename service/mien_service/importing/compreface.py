@@ -11,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 
 from mien_service.errors import Unavailable
 from mien_service.importing.files import File
-from mien_service.importing.plan import Plan
+from mien_service.importing.roster import Roster
 
 RECOGNITION = "/api/v1/recognition"
 PAGE_SIZE = 1000
@@ -50,15 +50,17 @@ class _Image(File):
         return response.content
 
 
-def plan_from_compreface(http: httpx.Client) -> Plan:
+def roster_from_compreface(http: httpx.Client) -> Roster:
     """`http` has the service's address and key. Each photo is fetched when it is read."""
-    plan = Plan()
+    roster = Roster()
     for subject in _ask(http, _Subjects, "subjects").subjects:
-        plan.person(subject)
+        roster.person(subject)
     for example in _examples(http):
         path = PurePosixPath(str(example.image_id))
-        plan.person(example.subject).photos[_Image(str(path), path, http)] = None
-    return plan
+        roster.person(example.subject).photos[_Image(str(path), path, http)] = None
+    for person in roster.people.values():
+        person.allow += [] if person.photos else ["no-photo"]
+    return roster
 
 
 def _examples(http: httpx.Client) -> list[_Example]:

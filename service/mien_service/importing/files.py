@@ -1,5 +1,6 @@
 """The files of an import, wherever they are, and which of them are photos."""
 
+import hashlib
 import os
 import re
 from collections.abc import Iterator
@@ -19,7 +20,13 @@ UNSUPPORTED_SUFFIX = re.compile(
 )
 WORKBOOK_SUFFIX = re.compile(r"\.(xls[xmb]?|ods)", re.I)
 CSV_SUFFIX = re.compile(r"\.[ct]sv", re.I)
-SYSTEM_PREFIXES = ("._", "__MACOSX", "@eaDir", "$RECYCLE", "~$", ".DS_Store", "Thumbs.db")
+SYSTEM_PREFIXES = (
+    *("._", "__MACOSX", ".DS_Store", "Network Trash Folder", "Temporary Items"),
+    *("~$", "Thumbs.db", "$RECYCLE", "$Recycle", "RECYCLER", "System Volume Information"),
+    *("@eaDir", "#recycle", "#snapshot", "@Recycle", "@Recently-Snapshot", "@__thumb"),
+    *("~snapshot", "lost+found"),
+)
+"""The bins, snapshots and thumbnails of macOS, Windows and network drives."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +59,9 @@ class File:
     def read(self) -> bytes:
         raise OSError(0, "The file was listed but not sent")
 
+    def sha256(self) -> str:
+        return hashlib.sha256(self.read()).hexdigest()
+
 
 @dataclass(frozen=True)
 class Upload(File):
@@ -65,7 +75,7 @@ class Upload(File):
 class DiskFile(File):
     @classmethod
     def at(cls, file: Path) -> "DiskFile":
-        return cls(str(file), PurePosixPath(file.name))
+        return cls(str(file), PurePosixPath(as_utf8(file.name)))
 
     def is_photo(self) -> bool:
         """By its extension, so that a damaged photo is reported, or else by its first bytes."""
@@ -86,6 +96,11 @@ class DiskFile(File):
         return Path(self.name).read_bytes()
 
 
+def as_utf8(name: str) -> str:
+    """A name from the system, with the bytes that an ASCII locale could not decode read too."""
+    return name.encode(errors="surrogateescape").decode(errors="surrogateescape")
+
+
 def check_size(size: int) -> None:
     if size > MAX_FILE_BYTES:
         raise OSError(0, f"The file is over the limit of {MAX_FILE_BYTES // 10**6} MB")
@@ -94,7 +109,7 @@ def check_size(size: int) -> None:
 def files_in(folder: Path, below: PurePosixPath | None = None) -> Iterator[DiskFile]:
     """At any depth, in the order of their names. An unreadable hidden folder is passed over."""
     for entry in sorted(folder.iterdir()):
-        file = DiskFile(str(entry), PurePosixPath(below or "", entry.name))
+        file = DiskFile(str(entry), PurePosixPath(below or "", as_utf8(entry.name)))
         if file.is_system:
             continue
         if not entry.is_dir():

@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 
 from mien_service.errors import Invalid
 from mien_service.importing.files import PHOTO_SUFFIX, UNSUPPORTED_SUFFIX, File
-from mien_service.importing.plan import Plan
+from mien_service.importing.roster import Roster
 
 # A longer number in brackets may be a staff number, which tells two people apart.
 _COPY = r" ?\(\d\d?\)|(?: -)? copy(?: \d\d?)?"
@@ -20,7 +20,6 @@ _GIVEN_BY_A_DEVICE = re.compile(
     r"|(?:whatsapp image|screen ?shot|photo on|signal-)[-_ ]*\d.*|\d{8}[-_]\d{6}.*",
     re.I,
 )
-_HOLDS_PHOTOS = re.compile(r"photos|pictures|images|pics|headshots", re.I)
 _COUNTER = re.compile(r"0?\d|10")
 
 
@@ -37,40 +36,50 @@ def without_top_folder(files: list[File]) -> list[File]:
     ]
 
 
-def photos_among(files: Iterable[File], plan: Plan) -> list[File]:
-    """The rest are left out, with a note in the plan for each that looks like a photo."""
+def photos_among(files: Iterable[File], roster: Roster) -> list[File]:
+    """The rest are left out, with a note in the roster for each that looks like a photo."""
     photos = []
     for file in files:
         if not file.is_hidden and file.is_photo():
             photos.append(file)
         elif PHOTO_SUFFIX.fullmatch(file.path.suffix):
-            plan.skip(file, "It is hidden, or in a hidden folder.")
+            roster.skip(file, "It is hidden, or in a hidden folder.")
         elif UNSUPPORTED_SUFFIX.fullmatch(file.path.suffix):
-            plan.skip(file, "Mien does not read this format, so save it as JPEG.")
+            roster.skip(file, "Mien does not read this format, so save it as JPEG.")
     return photos
 
 
 def has_folder_for_a_person(files: list[File]) -> bool:
-    return any(_folder_of(file) for file in files if not file.is_hidden and file.is_photo())
+    return any(_folder_of(file.path) for file in files if not file.is_hidden and file.is_photo())
 
 
-def add_by_name(photos: list[File], plan: Plan) -> None:
+def add_by_name(photos: list[File], roster: Roster) -> None:
     numbered = all(_COUNTER.fullmatch(photo.path.stem) for photo in photos)
     if photos and numbered and not has_folder_for_a_person(photos):
         detail = f"{photos[0].name} and its neighbours are numbered, as one person's photos are."
         raise Invalid("no_subject", f"{detail} Name each after its person.")
     for photo in photos:
-        if not (subject := _folder_of(photo) or _name_of(photo.path)):
+        if not (subject := owner_of(photo.path)):
             detail = "Its name is nobody's. Name it after its person, or put it in their folder."
-            plan.reject(photo.name, None, "no_subject", detail)
+            roster.reject(photo.name, None, "no_subject", detail)
         elif subject != subject.encode(errors="replace").decode():
             raise Invalid("bad_import", f"The name {subject} is not UTF-8. Rename it.")
         else:
-            plan.person(unicodedata.normalize("NFC", subject).strip()).photos[photo] = None
+            roster.person(subject).photos[photo] = None
 
 
-def _folder_of(photo: File) -> str | None:
-    return next(dropwhile(_HOLDS_PHOTOS.fullmatch, photo.path.parts[:-1]), None)
+def owner_of(path: PurePosixPath) -> str:
+    """The subject whom a photo's folder or name gives, or "" if they give nobody."""
+    return unicodedata.normalize("NFC", _folder_of(path) or _name_of(path) or "").strip()
+
+
+def holds_photos(folder: str) -> bool:
+    """Such a folder's name is nobody's."""
+    return folder.lower() in ("photos", "pictures", "images", "pics", "headshots")
+
+
+def _folder_of(path: PurePosixPath) -> str | None:
+    return next(dropwhile(holds_photos, path.parts[:-1]), None)
 
 
 def _name_of(path: PurePosixPath) -> str | None:

@@ -1,16 +1,25 @@
-"""From a folder, a zip or a spreadsheet to a plan. The command and the console both come here."""
+"""From a folder, a zip or a spreadsheet to a roster, for the command and the console alike."""
 
 from contextlib import ExitStack
-from functools import cache, partial
-from pathlib import Path, PurePosixPath
+from pathlib import Path
+
+from pydantic import ValidationError
 
 from mien_service.errors import Invalid
 from mien_service.importing.files import DiskFile, File, files_in
-from mien_service.importing.naming import add_by_name, photos_among, without_top_folder
-from mien_service.importing.plan import Plan
-from mien_service.importing.spreadsheets import PhotoIndex, add_rows, names_photos
+from mien_service.importing.naming import (
+    add_by_name,
+    has_folder_for_a_person,
+    photos_among,
+    without_top_folder,
+)
+from mien_service.importing.photo_index import PhotoIndex, PhotosOnDisk
+from mien_service.importing.roster import Roster
+from mien_service.importing.rows import add_rows
+from mien_service.importing.spreadsheets import Spreadsheet
 from mien_service.importing.zips import files_in_zip
 from mien_service.schemas.imports import ImportOptions
+from mien_service.schemas.subjects import NewSubject
 
 MAX_SPREADSHEETS = 10
 
@@ -29,76 +38,69 @@ def files_at(source: Path, zip_encoding: str | None, open_files: ExitStack) -> l
     return without_top_folder(files_in_zip(str(source), stream, zip_encoding))
 
 
-def add_files(files: list[File], options: ImportOptions, plan: Plan) -> None:
-    """By the spreadsheet among them that names photos. Without one, by their own names."""
-    spreadsheets = _spreadsheets(files)[:MAX_SPREADSHEETS]
-    if not options.columns and any(file.is_photo() for file in files):
-        spreadsheets = list(filter(names_photos, spreadsheets))
-    match spreadsheets:
+def add_files(
+    files: list[File], options: ImportOptions, roster: Roster, *, folders_first: bool = False
+) -> None:
+    """By the spreadsheet among them that lists people. Without one, by their own names.
+
+    With `folders_first`, people's own folders outrank a spreadsheet that names photos.
+    """
+    every = [file for file in files if file.is_spreadsheet and not file.is_hidden]
+    lists = [Spreadsheet(file, options) for file in every[:MAX_SPREADSHEETS]]
+    if (photos := photos_among(files, roster)) and not options.columns:
+        naming = [one for one in lists if one.names_photos()]
+        if folders_first and has_folder_for_a_person(photos):
+            lists, naming = [one for one in lists if one not in naming], []
+        lists = naming or [one for one in lists if one.gives_details()]
+    match lists:
         case []:
-            add_photos(files, plan)
+            add_by_name(photos, roster)
+            for file in every:
+                roster.skip(file, "The photos are named by their files and folders, not by it.")
         case [spreadsheet]:
-            _add_listed(spreadsheet, photos_among(files, plan), options, plan)
+            _add_listed(spreadsheet, photos, roster)
+            for file in every:
+                if file is not spreadsheet.file:
+                    roster.skip(file, f"The list of people is {spreadsheet.file.name}.")
         case [one, other, *_]:
-            detail = f"Both {one.name} and {other.name} may be the list of people. Leave one out."
-            raise Invalid("bad_import", detail)
+            both = f"Both {one.file.name} and {other.file.name}"
+            raise Invalid("bad_import", f"{both} may be the list of people. Leave one out.")
 
 
-def add_photos(files: list[File], plan: Plan) -> None:
-    """By their own names, whatever a spreadsheet among them says."""
-    add_by_name(photos_among(files, plan), plan)
-    for file in _spreadsheets(files):
-        plan.skip(file, "The photos are named by their files and folders, not by it.")
-
-
-def add_spreadsheet(file: Path, photos: Path | None, options: ImportOptions, plan: Plan) -> None:
+def add_spreadsheet(
+    file: Path, photos: Path | None, options: ImportOptions, roster: Roster
+) -> None:
     """Its paths start beside it. Only a folder that is given as `photos` is searched in depth."""
-    folder = photos or file.parent
+    index = PhotoIndex(photos_among(files_in(photos), roster)) if photos else None
+    spreadsheet = Spreadsheet(DiskFile.at(file), options)
+    add_rows(spreadsheet, PhotosOnDisk(photos or file.parent, index), roster)
 
-    @cache
-    def index(of: Path) -> PhotoIndex:
-        if photos:
-            return PhotoIndex(photos_among(files_in(photos), plan))
-        entries = map(DiskFile.at, filter(Path.is_file, of.iterdir() if of.is_dir() else []))
-        return PhotoIndex(entry for entry in entries if File.is_photo(entry))
 
-    def find(cell: str) -> list[File]:
+def finish(roster: Roster) -> None:
+    """Reject the names and photos that are already known to be unusable, and an empty roster."""
+    for person in list(roster.people.values()):
         try:
-            if (exact := folder / cell).is_file():
-                return [DiskFile.at(exact)]
-            if photos:
-                return index(photos).find(cell, PurePosixPath())
-            return index(exact.parent).find(exact.name, PurePosixPath())
-        except (OSError, ValueError):
-            return []
-
-    add_rows(DiskFile.at(file), find, options, plan)
-
-
-def finish(plan: Plan) -> None:
-    """Reject the photos that are already known to be unreadable, and refuse an empty plan."""
-    for person in list(plan.people.values()):
+            NewSubject(subject=person.subject)
+        except ValidationError as error:
+            for photo in roster.people.pop(person.subject).photos:
+                cause = f"The name cannot be used: {error.errors()[0]['msg']}."
+                roster.reject(photo.name, person.subject, "invalid_request", cause)
+            continue
+        if not (person.photos or person.line):
+            del roster.people[person.subject]
         for photo in list(person.photos):
             try:
                 photo.check()
             except OSError as error:
-                plan.reject(photo.name, person.subject, "unreadable", f"{error.strerror}.")
+                roster.reject(photo.name, person.subject, "unreadable", f"{error.strerror}.")
                 del person.photos[photo]
-        if not person.photos:
-            del plan.people[person.subject]
-    if not (plan.people or plan.rejected):
+    if not (roster.people or roster.rejected):
         raise Invalid("bad_import", "There are no photos to enrol.")
 
 
-def _spreadsheets(files: list[File]) -> list[File]:
-    return [file for file in files if file.is_spreadsheet and not file.is_hidden]
-
-
-def _add_listed(spreadsheet: File, photos: list[File], options: ImportOptions, plan: Plan) -> None:
-    add_rows(
-        spreadsheet, partial(PhotoIndex(photos).find, beside=spreadsheet.path.parent), options, plan
-    )
-    used = {photo for person in plan.people.values() for photo in person.photos}
+def _add_listed(spreadsheet: Spreadsheet, photos: list[File], roster: Roster) -> None:
+    add_rows(spreadsheet, PhotoIndex(photos, str(spreadsheet.file.path.parent)), roster)
+    used = {photo for person in roster.people.values() for photo in person.photos}
     for photo in photos:
         if photo not in used:
-            plan.skip(photo, "No usable row of the spreadsheet names it.")
+            roster.skip(photo, "No usable row of the spreadsheet names it.")

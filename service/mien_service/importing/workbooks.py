@@ -12,10 +12,9 @@ import sys
 from datetime import datetime, time
 from typing import Any
 
+from mien_models.tables import MAX_CELLS
 from mien_service.errors import Invalid
 
-MAX_CELLS = 5_000_000
-"""In all sheets, with the blank ones between filled ones."""
 MAX_CHARACTERS = 64_000_000
 MAX_MEMORY = 2**30
 MAX_SECONDS = 60

@@ -1,4 +1,4 @@
-"""Planning an import from a folder's paths, a zip or a spreadsheet."""
+"""Reading who is in a folder, a zip or a spreadsheet."""
 
 import codecs
 from contextlib import suppress
@@ -21,6 +21,7 @@ Column: TypeAlias = Literal[
     "subject",
     "image",
     "label",
+    "groups",
     "consent",
     "valid_from",
     "valid_until",
@@ -79,17 +80,19 @@ class ZipSpan(Reply):
     """The zip's bytes from `start` to `end` are the photo as raw Deflate data, or else as it is."""
 
 
-class PlannedPhoto(Reply):
+class FoundPhoto(Reply):
     path: str = Field(examples=["Staff/Ada.jpg"])
     nose: Point | None
     zipped: ZipSpan | None
 
 
-class PlannedPerson(Reply):
+class FoundPerson(Reply):
     subject: str = Field(examples=["Ada"])
+    line: int | None
+    """Their first in the spreadsheet."""
     details: dict[str, str] = Field(examples=[{"label": "Ada Lovelace"}])
-    """Further fields for `/enrol`."""
-    photos: list[PlannedPhoto]
+    """Further fields for `/enrol`. A blank one says that there is no end, or no group."""
+    photos: list[FoundPhoto]
 
 
 class RejectedEntry(Reply):
@@ -105,8 +108,26 @@ class SkippedFile(Reply):
     detail: str
 
 
-class ImportPlan(Reply):
-    people: list[PlannedPerson]
+class BadCell(Reply):
+    line: int
+    column: str | None = None
+    detail: str
+
+
+class FoundPeople(Reply):
+    people: list[FoundPerson]
+    without_photos: list[FoundPerson]
     rejected: list[RejectedEntry]
     """The rows and photos that are left out, though they were meant to be enrolled."""
     skipped: list[SkippedFile]
+    columns: dict[str, list[str]] = Field(examples=[{"subject": ["Staff No"]}])
+    """The headings that were read for each column."""
+    ignored_columns: list[str]
+
+
+class DigestRequest(Request):
+    file: Image
+
+
+class Digest(Reply):
+    sha256: str
