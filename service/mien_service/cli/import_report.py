@@ -109,7 +109,7 @@ class Report:
         counts = {status: tally[status] for status in ("new", "changed", "unchanged")}
         counts |= {"held": len(held), "missing": len(plan.missing) * self.names_missing}
         if not self.as_json:
-            _print_rows(["Held back", "Line", "Why", "To let it through"], self._holds(held))
+            _print_rows(["Held back", "Line", "Code", "Why", "Choice"], self._holds(held))
         totals = ", ".join(f"{count:,} {status}" for status, count in counts.items())
         code = self._finish(
             sum(bool(one.subject_id) or one.status == "new" for one in people),
@@ -129,6 +129,7 @@ class Report:
             (
                 one.subject,
                 lines.get(one.subject),
+                hold.code,
                 hold.detail,
                 " or ".join(f"--allow {each}={shlex.quote(one.subject)}" for each in hold.choices),
             )

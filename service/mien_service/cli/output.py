@@ -34,7 +34,9 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
     console = Console(markup=False, emoji=False, highlight=False)
     if not console.is_terminal:
         console.width = 10_000
-    console.print(table)
+    with console.capture() as text:
+        console.print(table)
+    click.echo(text.get(), nl=False)  # Unlike the library, it copes with an ASCII locale.
 
 
 def printable(value: object) -> str:

@@ -28,7 +28,7 @@ from mien_service.client.options import (
     WatchOptions,
 )
 from mien_service.client.watching import Watch
-from mien_service.schemas.admin import Version
+from mien_service.schemas.models import Version
 from mien_service.schemas.arrivals import Arrival, Attendance
 from mien_service.schemas.faces import Analysis, Length, Mode, Parameters, Reconstruction
 from mien_service.schemas.fields import Page, Point
@@ -83,6 +83,7 @@ class Client:
         subject_id: str | None = None,
         force: bool = False,
         unique: bool = False,
+        dry_run: bool = False,
         **details: Unpack[Details],
     ) -> Enrolment:
         """Add any number of photos. If none is usable, the error's facts hold `rejected`.
@@ -103,6 +104,7 @@ class Client:
                 "subject_id": subject_id,
                 "force": force or None,
                 "unique": unique or None,
+                "dry_run": dry_run or None,
             }
             return self._connection.submit(Enrolment, "/enrol", {**fields, **details})
 

@@ -136,3 +136,9 @@ def test_checking_faces_finds_bad_photos_and_stores_nothing(mien, client):
         ("rejected", "no_face"),
     ]
     assert list(client.subjects()) == []
+
+
+@pytest.mark.parametrize("folder", ["#recycle", "#snapshot", "@Recycle", "$RECYCLE.BIN"])
+def test_a_network_drives_bin_is_nobody(planned, folder):
+    write({"nas/Ada.jpg": "1", f"nas/{folder}/Bo.jpg": "2"})
+    assert list(planned("nas")) == ["Ada"]

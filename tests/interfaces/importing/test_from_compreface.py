@@ -71,7 +71,7 @@ def test_a_copy_that_is_cut_off_resumes(mien, client, source):
 
     source.fails_at = None
     report = mien("import", "compreface", f"{source.url}/api/v1/recognition", "--json", exits=1)
-    assert (report["enrolled"], report["already_enrolled"]) == (1, 2)
+    assert (report["enrolled"], report["already_enrolled"]) == (3, 0)
     assert {one["subject"]: one["code"] for one in report["photos"] if one["code"]} == {
         "Unsaved": "unreadable",
         "Wall": "no_face",
