@@ -18,6 +18,7 @@ from mien_service.client.connection import (
     open_http,
     path_of,
 )
+from mien_service.client.doors import Doors
 from mien_service.client.options import (
     Changes,
     Details,
@@ -64,6 +65,7 @@ class Client:
         self._connection = Connection(open_http(address, key, timeout, tls), patience)
         self._tls = tls
         self.admin = Administration(self._connection)
+        self.doors = Doors(self._connection, collection)
 
     def __enter__(self) -> Self:
         return self

@@ -60,11 +60,6 @@ class ResultFilters(Filters, total=False):
     failed: bool | None
 
 
-class KeySettings(TypedDict, total=False):
-    require_live: bool | None
-    allow_unsure: bool
-
-
 class TargetOptions(TypedDict, total=False):
     name: str | None
     events: Sequence[str]
