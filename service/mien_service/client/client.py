@@ -29,11 +29,11 @@ from mien_service.client.options import (
     WatchOptions,
 )
 from mien_service.client.watching import Watch
-from mien_service.schemas.models import Version
 from mien_service.schemas.arrivals import Arrival, Attendance
 from mien_service.schemas.faces import Analysis, Length, Mode, Parameters, Reconstruction
 from mien_service.schemas.fields import Page, Point
 from mien_service.schemas.identifications import Identification, IdentificationEntry, Verification
+from mien_service.schemas.models import Version
 from mien_service.schemas.plans import Choice, Plan
 from mien_service.schemas.subjects import Duplicate, Enrolment, Subject, SubjectWithFaces
 

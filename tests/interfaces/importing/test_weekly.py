@@ -38,7 +38,8 @@ def test_four_weeks_of_one_office(mien, api, any_server, collection):
         assert office.state() == after
         return report
 
-    assert run(first := office.first_week(), exits=0)["counts"]["new"] == 6
+    first = office.first_week()
+    assert run(first, exits=0)["counts"]["new"] == 6
     assert office.people()["0101"]["groups"] == ["Server room", "staff"]
 
     report = run(office.second_week())
