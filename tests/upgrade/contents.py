@@ -11,7 +11,7 @@ NAMES = ["Ada", "Ольга", "=Grace O'Neil", "Disabled", "Erased"]
 STRANGER = 6
 CLEAR_MARGIN = 2
 """How far above the threshold a match must have been for its successor to owe it."""
-NEW_ACTIONS = ("model.upgrade", "backup.write", "backup.restore")
+NEW_ACTIONS = ("model.upgrade", "backup.write", "backup.restore", "database.encrypt")
 STANDING = ("name", "kind", "state", "pinned", "created_at")
 
 
@@ -29,16 +29,21 @@ def enrol_everybody(server):
     return ids
 
 
-def fill(server):
+def fill(server, *, with_events):
     """Returns the secrets of a live key and of a revoked one."""
     api, ids = server.api(COLLECTION), enrol_everybody(server)
     ok(api.put(f"/collections/{COLLECTION}", json={"max_fpir": 0.002, "keep_results_hours": 720}))
     ok(server.api().post("/subjects", json={"subject": "No photos"}))
     door = {"name": "Door", "collection": COLLECTION, "decision_only": True}
-    live, revoked = (ok(api.post("/keys", json=door)) for _ in range(2))
+    live = ok(api.post("/keys", json=door))
+    revoked = ok(api.post("/keys", json=door | ({"require_live": False} if with_events else {})))
     ok(api.post("/keys", json={"name": "Archive"}))
     for person in range(len(NAMES)):
         ok(server.api(key=revoked["key"]).identify(photo(person, 3)))
+    if with_events:
+        ok(api.patch(f"/subjects/{ids[NAMES[0]]}", json={"valid_until": "2998-01-01"}))
+        hook = {"url": f"{server.url}/nowhere", "name": "Relay", "door": "Another door"}
+        ok(api.post("/webhooks", json=hook))
     pair = scene((420, 260), (photo(0), 10, 10, 2), (photo(1), 220, 10, 2))
     ok(api.identify(pair, all_faces=True))
     ok(api.get("/identifications"))  # Which writes the results that are waiting.
@@ -88,7 +93,7 @@ def switch(server, path):
     eventually(lambda: ok(api.get(f"/models/{name}"))["state"] == "active", START_SECONDS)
 
 
-def everything(server):
+def everything(server, *, with_events):
     api = server.api()
 
     def listed(path, **query):
@@ -105,6 +110,7 @@ def everything(server):
     results = listed("/identifications")
     audit = listed("/audit", limit=1000)
     return {
+        **{path: listed(path) for path in ("/arrivals", "/webhooks") if with_events},
         "collections": collections,
         "subjects": subjects,
         "keys": listed("/keys"),

@@ -1,4 +1,4 @@
-"""The last release, which `.ci/upgrade` installs, and the model files that it makes."""
+"""The releases, which `.ci/upgrade` installs, and the model files that each makes."""
 
 import json
 import os
@@ -10,11 +10,11 @@ import numpy as np
 
 from tests.support.api import ok
 from tests.support.faces import photo
-from tests.support.networks import pooling_embedder
+from tests.support.networks import TEST_EMBEDDER, pooling_embedder
 from tests.support.pictures import ORL_NOSE
 from tests.support.server import Server
 
-BIN = Path(os.environ["MIEN_RELEASE_VENV"]) / "bin"
+FIRST, SECOND = RELEASES = "9a0a166", "1e5e36f"
 TRAINING_PEOPLE, CALIBRATION_PEOPLE = range(8, 20), range(16, 23)
 WEBMORPH_POINTS = 189
 USED_POINTS = """
@@ -24,14 +24,13 @@ print([int(point) for point in SchemeFile.read("webmorph").used])
 
 
 class ReleasedServer(Server):
-    program = BIN / "mien"
-
-    def __init__(self, folder, **settings):
+    def __init__(self, release, folder, **settings):
         super().__init__(folder, **settings)
+        self.program = Path(os.environ["MIEN_RELEASE_VENV"]) / release / "bin/mien"
         self.environment.pop("PYTHONPATH", None)
 
 
-def make_model_files(folder):
+def make_model_files(release, folder):
     """An exported file of each kind of version."""
     dlib = distribution("face_recognition_models").locate_file("face_recognition_models/models")
     versions = {
@@ -40,10 +39,10 @@ def make_model_files(folder):
         "hybrid": "hybrid-1",
         "embedder": "hybrid-2",
     }
-    with ReleasedServer(folder) as server:
+    with ReleasedServer(release, folder) as server:
         server.run("models", "import", _train(server))
         server.run("models", "add", "hybrid", "--weights", dlib)
-        server.run("models", "add", "hybrid", "--embedder", *_own_embedder(folder))
+        server.run("models", "add", "hybrid", "--embedder", *_embedder(release, folder))
         for kind, version in versions.items():
             server.run("models", "export", version, f"{kind}.npz")
     return {kind: folder / f"{kind}.npz" for kind in versions}
@@ -53,7 +52,7 @@ def _train(server):
     """On photos that the shipped model labels."""
     folder, api = server.folder / "annotated", server.api()
     folder.mkdir()
-    script = [BIN / "python", "-c", USED_POINTS]
+    script = [server.program.with_name("python"), "-c", USED_POINTS]
     used = json.loads(subprocess.check_output(script, env=server.environment, cwd=server.folder))
     x, y = ORL_NOSE
     for person in TRAINING_PEOPLE:
@@ -69,7 +68,10 @@ def _train(server):
     return server.folder / "own.npz"
 
 
-def _own_embedder(folder):
+def _embedder(release, folder):
+    """With the published networks if they are at hand, and the release can use them."""
+    if release != FIRST and (weights := os.environ.get("MIEN_TEST_WEIGHTS")):
+        return Path(weights) / TEST_EMBEDDER, "--weights", weights
     (folder / "own.onnx").write_bytes(pooling_embedder())
     for person in CALIBRATION_PEOPLE:
         (folder / f"people/{person}").mkdir(parents=True)
