@@ -15,7 +15,6 @@ from mien_service.api.watchers import Watchers
 from mien_service.domain.keys import KeyRecord, Scope
 from mien_service.errors import Invalid, Unauthenticated
 from mien_service.operations.call import Call, unstored_admin
-from mien_service.runtime.limits import Limit
 from mien_service.schemas.watch import KEY_SUBPROTOCOL
 from mien_service.service import Service
 from mien_service.storage.keys import digest
@@ -27,7 +26,6 @@ class Access:
     def __init__(self, service: Service) -> None:
         self.service = service
         self.limits = {scope: ScopeLimits(service.settings) for scope in get_args(Scope)}
-        self.watchers = Limit(service.settings.max_requests, "cameras")
         self.places = Watchers(service.settings.max_requests)
         given = service.settings.api_key
         self._given = (

@@ -1,24 +1,18 @@
 """Making, changing and removing doors."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from typing import Any, Literal
+from dataclasses import replace
+from typing import Any
 
 import sqlalchemy as sa
 
 from mien_service.domain.doors import DoorRecord, Rule
 from mien_service.domain.spelling import caseless
 from mien_service.errors import Conflict, Invalid, NotFound
-from mien_service.inference.results import IdentifiedFace
-from mien_service.operations.arrivals import record_arrival
 from mien_service.operations.call import Call
-from mien_service.operations.events import announce_refusal
-from mien_service.operations.identifications import remember_attempt
 from mien_service.operations.own_doors import add_door, refuse_others_target
 from mien_service.operations.replies import reply
-from mien_service.schemas.arrivals import Receipt
 from mien_service.schemas.doors import Door, DoorChange, DoorRule, Group, NewDoor
-from mien_service.schemas.faces import FoundFace
 from mien_service.schemas.fields import DEFAULT_COLLECTION, Page
 from mien_service.storage import arrivals, cameras, collections, doors, keys, tombstones
 from mien_service.storage.tables import new_id, now
@@ -180,38 +174,3 @@ def _empty_groups(door: DoorRecord, peopled: Iterable[str]) -> list[str]:
     known = set(map(caseless, peopled))
     named = dict.fromkeys(rule.group for rule in door.allow or ())
     return [group for group in named if caseless(group) not in known]
-
-
-@dataclass(frozen=True)
-class DoorLog:
-    call: Call
-    collection: str
-    door: str
-    model: str
-    threshold: float
-
-    def arrive(self, subject_id: str) -> Receipt:
-        return record_arrival(self.call, self.collection, subject_id, self.door)
-
-    def remember(self, found: IdentifiedFace) -> None:
-        """For a decision that is not stored as an identification."""
-        remember_attempt(
-            self.call,
-            self.collection,
-            self.model,
-            self.threshold,
-            decision=found.outcome.decision,
-            reason=found.outcome.reason,
-            ranking=found.ranking,
-            face=FoundFace(**vars(found.face)),
-            door=self.door,
-        )
-
-    def announce(self, found: IdentifiedFace) -> Receipt | None:
-        """An arrival for a match, and otherwise an event."""
-        if named := found.outcome.named:
-            return self.arrive(named.subject_id)
-        reason = found.outcome.reason
-        kind: Literal["spoof", "unknown"] = "spoof" if reason == "spoof" else "unknown"
-        announce_refusal(self.call, kind, self.collection, self.door, reason)
-        return None

@@ -8,7 +8,7 @@ from mien_service.api.access import Admin, Enroller, Needs
 from mien_service.api.bodies import parsed
 from mien_service.api.filters import NoFilters
 from mien_service.api.openapi import documented_router
-from mien_service.operations import doors
+from mien_service.operations import cameras, doors
 from mien_service.operations.call import Call
 from mien_service.operations.door_access import list_access
 from mien_service.schemas.doors import AccessQuery, Door, DoorAccess, DoorChange, Group, NewDoor
@@ -45,6 +45,12 @@ def change_door(call: Admin, door_id: Id, body: Annotated[DoorChange, parsed(Doo
 def delete_door(call: Admin, door_id: Id) -> None:
     """Keys that have no other door are revoked. Its arrivals stay."""
     doors.delete_door(call, door_id)
+
+
+@router.delete("/doors/{door_id}/camera", status_code=204)
+def forget_camera(call: Admin, door_id: Id) -> None:
+    """For a camera that was taken away. The door's `camera` is null until a picture comes."""
+    cameras.forget_camera(call, door_id)
 
 
 @router.get("/groups")
