@@ -64,12 +64,12 @@ def test_a_door_by_keyboard_alone(page, visit, expect, server):
     key = ok(server.api(key=secret).get("/keys/self"))
     assert (key["is_door"], key["require_live"], key["collection"]) == (True, True, "default")
     page.keyboard.press("Escape")
-    tab_to(page, page.get_by_role("button", name="Revoke Side"))
+    tab_to(page, page.get_by_role("button", name="Revoke the key Side"))
     page.keyboard.press("Enter")
     expect(dialog(page, "Revoke Side?").get_by_role("button", name="Cancel")).to_be_focused()
     page.keyboard.press("Tab")
     page.keyboard.press("Enter")
-    expect(rows(page).filter(has_text="Side")).to_contain_text("Revoked")
+    expect(rows(page).filter(has_text="Side").last).to_contain_text("Revoked")
     assert refusal(server.api(key=secret).get("/keys/self")) == (401, "unknown_key")
 
 
@@ -175,7 +175,7 @@ def test_a_days_work_survives_a_restart(page, visit, expect, server, receiver):
     press(page, "Edit Front")
     fill(page.get_by_role("dialog"), {"Name": "Lobby"})
     press(page, "Save")
-    expect(rows(page).filter(has_text="Lobby")).to_contain_text("Never")
+    expect(rows(page).filter(has_text="Lobby").first).to_contain_text("Never")
 
     follow(page, "Activity")
     expect(page.get_by_text("Nobody has arrived yet")).to_be_visible()
