@@ -33,7 +33,7 @@ def free_port():
 class RtspServer:
     """mediamtx. Anybody may publish, and reading needs the password."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, tls=None):
         if not shutil.which("mediamtx"):
             pytest.skip("needs mediamtx")
         self.port, self._folder = free_port(), Path(folder)
@@ -47,6 +47,14 @@ class RtspServer:
             ],
             "paths": {"all_others": None},
         }
+        if tls:
+            self._secure_port = free_port()
+            settings |= {
+                "rtspEncryption": "optional",
+                "rtspsAddress": f"127.0.0.1:{self._secure_port}",
+                "rtspServerCert": str(tls[0]),
+                "rtspServerKey": str(tls[1]),
+            }
         (self._folder / "mediamtx.yml").write_text(json.dumps(settings))
 
     def __enter__(self):
@@ -56,10 +64,13 @@ class RtspServer:
         self.kill()
 
     def start(self):
-        log = self._folder / "mediamtx.log"
-        with log.open("w") as file:
+        with (self._folder / "mediamtx.log").open("w") as file:
             self.process = psutil.Popen(["mediamtx"], cwd=self._folder, stdout=file, stderr=file)
-        eventually(lambda: "[RTSP]" in log.read_text() or self.process.poll() is not None)
+        return self.wait_for("[RTSP]")
+
+    def wait_for(self, words):
+        log = self._folder / "mediamtx.log"
+        eventually(lambda: words in log.read_text() or self.process.poll() is not None)
         assert self.process.poll() is None, log.read_text()
         return self
 
@@ -70,6 +81,9 @@ class RtspServer:
 
     def url(self, path, password=PASSWORD):
         return f"rtsp://{USER}:{quote(password)}@127.0.0.1:{self.port}/{path}"
+
+    def secure_url(self, path):
+        return f"rtsps://{USER}:{quote(PASSWORD)}@localhost:{self._secure_port}/{path}"
 
 
 class RtspCamera:

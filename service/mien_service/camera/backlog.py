@@ -3,7 +3,7 @@
 import threading
 import time
 from collections import deque
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from concurrent.futures import Future
 from typing import TypeAlias
 
@@ -12,8 +12,10 @@ from av.container import InputContainer
 
 from mien_service.images.video import Decoder, Frame
 
-STALL_SECONDS = 10
+STALL_SECONDS = 6
 """A stream that brings nothing for so long has failed."""
+UNDECODED_SECONDS = 30
+"""One whose packets give no frame for so long has ended. Key frames come more often."""
 MAX_PACKETS = 1000
 """It bounds memory for a stream with few key frames or none."""
 
@@ -27,9 +29,13 @@ def newest_frames(container: InputContainer) -> Generator[Frame]:
     """
     decoder = Decoder(container)
     backlog = _Backlog(container, decoder.stream)
+    decoded_at = time.monotonic()
     try:
         while (packet := backlog.take()) is not None:
-            frames = decoder.decode(packet)
+            if frames := decoder.decode(packet):
+                decoded_at = time.monotonic()
+            elif time.monotonic() - decoded_at > UNDECODED_SECONDS:
+                return
             if packet.is_keyframe or backlog.is_empty:
                 yield from frames[-1:]
     finally:
@@ -66,15 +72,8 @@ class _Backlog:
         self._thread.join()
 
     def _receive(self, container: InputContainer, stream: av.VideoStream) -> None:
-        last = time.monotonic()
         try:
-            for packet in container.demux(stream):
-                if self._closing:
-                    break
-                # When a read times out, FFmpeg first gives up the stale packet that it held.
-                if time.monotonic() - last >= STALL_SECONDS:
-                    raise TimeoutError
-                last = time.monotonic()
+            for packet in self._demux(container, stream):
                 with self._changed:
                     if packet.is_keyframe:  # What came before it is stale, and no longer needed.
                         self._packets.clear()
@@ -85,3 +84,25 @@ class _Backlog:
             self._outcome.set_exception(error)
         with self._changed:
             self._changed.notify()
+
+    def _demux(self, container: InputContainer, stream: av.VideoStream) -> Iterator[Packet]:
+        """A Mac's webcam does not wait for its next frame, but asks to be tried again."""
+        last = time.monotonic()
+        while True:
+            try:
+                for packet in container.demux(stream):
+                    # When a read times out, FFmpeg first gives up the stale packet that it held.
+                    if self._must_stop(last):
+                        return
+                    last = time.monotonic()
+                    yield packet
+                return
+            except av.BlockingIOError:
+                if self._must_stop(last):
+                    return
+                time.sleep(0.01)
+
+    def _must_stop(self, last_packet_at: float) -> bool:
+        if time.monotonic() - last_packet_at >= STALL_SECONDS:
+            raise TimeoutError
+        return self._closing

@@ -1,7 +1,6 @@
 """`mien watch`: feeding cameras and video files to the service."""
 
 import json
-import re
 import threading
 from collections.abc import Callable
 from datetime import datetime
@@ -12,12 +11,14 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import click
 
+from mien_service.cli.cameras import camera_options, cameras_of
 from mien_service.cli.identify import max_fpir_option, min_face_option, require_live_option
-from mien_service.cli.output import json_option, printable
-from mien_service.cli.remote import calls_service
+from mien_service.cli.output import json_option, printable, write_private
+from mien_service.cli.remote import Exit, calls_service, local_key
 
 if TYPE_CHECKING:
     from mien_service.camera.feed import Arrived, Event
+    from mien_service.camera.settings import CameraSettings
     from mien_service.client import Client
 
 Outcome: TypeAlias = "Event | Exception | None"
@@ -25,79 +26,97 @@ Outcome: TypeAlias = "Event | Exception | None"
 
 
 @click.command()
-@click.argument("sources", nargs=-1, required=True, envvar="MIEN_SOURCES")
-@click.option("--door", help="For a source with no DOOR= before it. Default: the key's name.")
+@camera_options
 @click.option(
     "--fps",
-    type=click.FloatRange(1),
+    type=float,
     help="The most frames to send a second. Default: 10 from a camera, and all of a file.",
-)
-@click.option(
-    "--max-size",
-    type=click.IntRange(160, 4096),
-    default=1280,
-    metavar="PIXELS",
-    help="Frames are reduced to this on their longer side.",
-)
-@click.option(
-    "--rotate", type=click.Choice([0, 90, 180, 270]), default=0, help="Degrees clockwise."
-)
-@click.option(
-    "--ffmpeg",
-    type=(str, str),
-    multiple=True,
-    metavar="NAME VALUE",
-    help="An option for opening the sources, such as: video_size 1280x720.",
 )
 @min_face_option
 @max_fpir_option
 @require_live_option
+@click.option("--check", is_flag=True, help="Save a picture, say what is wrong with it, and stop.")
 @json_option
 @calls_service
-def watch(
-    client: "Client",
-    sources: tuple[str, ...],
-    door: str | None,
-    fps: float | None,
-    max_size: int,
-    rotate: int,
-    ffmpeg: tuple[tuple[str, str], ...],
-    as_json: bool,
-    **options: Any,
-) -> None:
+def watch(_: "Client", check: bool, as_json: bool, **options: Any) -> Exit:
     """Feed cameras or video files to the service, and print who arrives.
 
     A source is an rtsp:// or http:// address, a webcam's number, or a file. Write DOOR=SOURCE to
     name its door. Other users of a machine can see a command's arguments, so give addresses that
-    hold a password in MIEN_SOURCES, with spaces between them.
+    hold a password in --config, or in MIEN_SOURCES with spaces between them.
 
     It reads a file to its end. With a camera it runs until it is stopped or its key is refused.
     """
-    from mien_service.camera.feed import Feed, Framing
-    from mien_service.camera.sources import Source
+    cameras = cameras_of(**options)
+    if len(cameras) == 1:
+        named = {cameras[0].door or "": cameras[0]}
+    else:
+        doors = [camera.door for camera in cameras]
+        named = {
+            camera.door if camera.door and doors.count(camera.door) == 1 else f"Source {n}": camera
+            for n, camera in enumerate(cameras, 1)
+        }
+    return _check(named) if check else _feed(named, as_json)
+
+
+def _client_of(camera: "CameraSettings") -> "Client":
+    """A camera's own settings win over the command's."""
+    from mien_service.client import DEFAULT_URL, Client
+
+    context = click.get_current_context()
+    url = camera.url or context.params["url"] or DEFAULT_URL
+    key = camera.key.get_secret_value() if camera.key else context.params["api_key"]
+    collection = camera.collection or context.params["collection"]
+    return context.with_resource(Client(url, key or local_key(url), collection=collection))
+
+
+def _check(cameras: "dict[str, CameraSettings]") -> Exit:
+    from mien_models.errors import DataError
+    from mien_service.camera.position import best_view, drawn, flaws
+    from mien_service.images import encode_jpeg
+
+    code = Exit.OK
+    for number, (name, camera) in enumerate(cameras.items(), 1):
+        prefix, file = f"{name}: " if name else "", Path(f"camera-{number}.jpg")
+        try:
+            view = best_view(camera, _client_of(camera))
+        except DataError as error:
+            click.echo(printable(f"{prefix}{error}"), err=True)
+            code = Exit.BAD_INPUT
+            continue
+        write_private(file, encode_jpeg(drawn(view)))
+        found = list(flaws(view, camera))
+        for line in (f"Saved {file}.", *(found or ["The position is good."])):
+            click.echo(printable(prefix + line))
+        code = max(code, Exit.NEGATIVE) if found else code
+    return code
+
+
+def _feed(cameras: "dict[str, CameraSettings]", as_json: bool) -> Exit:
+    """A feed that is refused stops no other. The last refusal is raised when all have ended."""
+    from mien_service.camera.feed import Feed
 
     outcomes = SimpleQueue[tuple[str, Outcome]]()
 
     def emit(name: str, outcome: Outcome) -> None:
         outcomes.put((name, outcome))
 
-    framing, threads = Framing(max_size, rotate, fps), []
-    for number, text in enumerate(sources, 1):
-        own_door, address = _split(text)
-        name = own_door or (f"Source {number}" if len(sources) > 1 else "")
-        source, own_emit = Source.at(address, dict(ffmpeg)), partial(emit, name)
-        feed = Feed(source, framing, client.watch(door=own_door or door, **options), own_emit)
-        threads.append(threading.Thread(target=_run, args=[feed.run, own_emit], daemon=True))
-    for thread in threads:
-        thread.start()
-    for _ in threads:
-        while (told := outcomes.get())[1] is not None:
-            _show(*told, as_json)
-
-
-def _split(text: str) -> tuple[str | None, str]:
-    named = None if Path(text).is_file() else re.fullmatch(r"([^=/:@]+)=(.+)", text)
-    return (named[1], named[2]) if named else (None, text)
+    feeds = {n: Feed(each, _client_of(each), partial(emit, n)) for n, each in cameras.items()}
+    for name, feed in feeds.items():
+        threading.Thread(target=_run, args=[feed.run, partial(emit, name)], daemon=True).start()
+    failure = None
+    while feeds:
+        name, outcome = outcomes.get()
+        if outcome is None or isinstance(outcome, Exception):
+            del feeds[name]
+            failure = outcome or failure
+            if outcome and feeds:
+                _show(name, f"Stopped. {outcome}", as_json)
+        else:
+            _show(name, outcome, as_json)
+    if failure:
+        raise failure
+    return Exit.OK
 
 
 def _run(run: Callable[[], None], emit: Callable[[Outcome], None]) -> None:
@@ -109,16 +128,13 @@ def _run(run: Callable[[], None], emit: Callable[[Outcome], None]) -> None:
         emit(None)
 
 
-def _show(name: str, outcome: Outcome, as_json: bool) -> None:
-    if isinstance(outcome, Exception):
-        raise outcome
-    if isinstance(outcome, str):
-        click.echo(_line(f"{name}: {outcome}" if name else outcome), err=True)
-    elif outcome and as_json:
-        fields = outcome.arrival.model_dump(mode="json") | {"position": outcome.position}
-        click.echo(json.dumps(fields))
-    elif outcome:
-        click.echo(_line(_sentence(outcome)))
+def _show(name: str, event: "Event", as_json: bool) -> None:
+    if isinstance(event, str):
+        click.echo(_line(f"{name}: {event}" if name else event), err=True)
+    elif as_json:
+        click.echo(json.dumps(event.arrival.model_dump(mode="json") | {"position": event.position}))
+    else:
+        click.echo(_line(_sentence(event)))
 
 
 def _sentence(arrived: "Arrived") -> str:

@@ -7,13 +7,14 @@ import numpy as np
 import pytest
 
 from mien_service.camera import backlog, sources
+from mien_service.camera.freezing import FreezeDetector
 from mien_service.camera.motion import MotionGate
 from mien_service.camera.sources import Source
 from mien_service.images import encode_jpeg
 from mien_service.images.video import read_clip
 from tests.support.cameras import MjpegCamera, RtspCamera, RtspServer
 from tests.support.server import eventually
-from tests.support.videos import encoded
+from tests.support.videos import encoded, noisy, view
 
 
 def room(number, figure_at=None):
@@ -36,7 +37,7 @@ def sent(frames, rate=10, states=()):
 
 
 def test_a_still_room_is_sent_once_in_a_while(empty_room):
-    assert len([time for time in sent(empty_room) if time > 2]) == 1
+    assert len([time for time in sent(empty_room) if time > 2]) == 3
 
 
 def test_somebody_who_stands_still_is_followed(empty_room):
@@ -51,6 +52,39 @@ def test_motion_is_sent_at_once_and_no_faster_than_asked():
     frames = list(read_clip(encoded(pictures)))
     assert sent(frames)[-10:] == [number / 10 for number in range(40, 50)]
     assert sent(frames, rate=5)[-5:] == [4.0, 4.2, 4.4, 4.6, 4.8]
+
+
+def sent_if_alive(pictures, **options):
+    gate, freezing, times = MotionGate(10), FreezeDetector(), []
+    for frame in read_clip(encoded(pictures, preset="veryfast", **options)):
+        if gate.admits(frame, freezing.is_frozen(frame)):
+            freezing.restart()
+            times.append(frame.time)
+    return times
+
+
+@pytest.mark.parametrize("options", [{"crf": "20"}, {"crf": "28"}, {"crf": "23", "g": "40"}])
+def test_a_still_scene_goes_on_being_sent_and_a_frozen_one_does_not(options):
+    still = noisy(view(0), 100)
+    assert np.diff([*sent_if_alive(still, **options), 10]).max() < 5
+    assert sent_if_alive(still[:1] * 100, **options)[-1] < 5
+
+
+def test_a_frozen_picture_under_a_running_clock_counts_as_alive_but_a_black_one_does_not():
+    def with_clock(picture):
+        pictures = [picture.copy() for _ in range(80)]
+        for number, pixels in enumerate(pictures):
+            pixels[4:10, 4 + 2 * (number // 10 % 2) :][:, :2] = 255
+        return pictures
+
+    assert sent_if_alive(with_clock(view()))[-1] > 5
+    assert sent_if_alive(with_clock(np.zeros_like(view())))[-1] < 3
+
+
+def test_motion_outside_the_zone_is_not_sent():
+    frames = list(read_clip(encoded(room(n, 10 * (n % 20)) for n in range(50))))
+    gate = MotionGate(10, zone=(0.5, 0, 1, 1))
+    assert len([frame for frame in frames if gate.admits(frame) and frame.time > 2]) == 1
 
 
 def flat(grey):

@@ -48,6 +48,32 @@ def test_long_pixels_are_made_square():
     assert looks_upright(frame)
 
 
+@pytest.mark.parametrize("quarters", range(4))
+def test_a_mirrored_video_is_read_as_a_player_shows_it(quarters):
+    stored = np.ascontiguousarray(np.rot90(UPRIGHT[:, ::-1], -quarters))
+    (frame,) = read_clip(encoded([stored], rotation=90 * quarters, mirrored=True))
+    assert looks_upright(frame)
+
+
+def test_a_recorders_half_width_picture_is_widened_unless_it_says_otherwise():
+    picture = np.zeros((108, 96, 3), np.uint8)
+    (silent,), (square,) = (read_clip(encoded([picture], aspect=a)) for a in (None, Fraction(1)))
+    assert (silent.width, square.width, square.corrected(0, 4 / 3).width) == (192, 96, 144)
+
+
+def test_an_interlaced_frame_shows_one_moment():
+    combed = UPRIGHT.copy()
+    combed[1::2] = np.roll(UPRIGHT, 24, axis=1)[1::2]
+    (frame,) = read_clip(encoded([combed], flags="+ildct+ilme", crf="5"))
+    shown = frame.pixels(colour=False).astype(int)
+    assert np.abs(shown[4:28, 4:44] - shown[4, 30]).max() < 10
+
+
+def test_colours_that_cannot_be_converted_are_refused_by_name():
+    with pytest.raises(ImageError, match="YCgCo"):
+        next(read_clip(encoded([UPRIGHT], colorspace="ycgco")))
+
+
 def test_a_playlist_is_not_followed(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "other.ts").write_bytes(encoded([UPRIGHT] * 3, "mpegts"))

@@ -79,7 +79,7 @@ def test_the_client_is_told_of_a_bad_frame_and_goes_on(client):
 
 @pytest.mark.usefixtures("staff")
 def test_a_dead_camera_holds_up_no_other_and_a_revoked_key_ends_all(server, client, collection):
-    key = client.admin.issue_key("Doors", collection=collection)
+    key = client.admin.issue_key("Doors", collection=collection, require_live=False)
     dead = f"http://127.0.0.1:{free_port()}/video?password=hunter2"
     with (
         MjpegCamera(encode_jpeg(view(ADA))) as front,
@@ -106,7 +106,8 @@ def test_it_outlives_the_camera_and_the_service(tmp_path):
         for person, name in ((ADA, "Ada"), (GRACE, "Grace"), (ALAN, "Alan")):
             client.enrol(name, [photo(person, index) for index in range(4)])
         sources = rtsp.url("door"), rtsp.url("door", f"not-{PASSWORD}")
-        with Watcher(server, client.admin.issue_key("Front").key, *sources) as watcher:
+        key = client.admin.issue_key("Front", require_live=False).key
+        with Watcher(server, key, *sources) as watcher:
             eventually(lambda: "Ada" in names(watcher))
             eventually(lambda: "Source 2: No picture from the camera: It refused" in watcher.said())
 
