@@ -66,4 +66,6 @@ class ArrivalFilter:
     key_id: str | None = None
     subject: str | None = None
     subject_id: str | None = None
+    among: list[str] | None = None
+    """The ids of the only subjects to list."""
     include_struck: bool = False

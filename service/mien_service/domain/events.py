@@ -47,11 +47,10 @@ class Target:
     discovery_prefix: str | None = None
 
     def wants(self, event: Event) -> bool:
-        return (
-            event.type in self.events
-            and self.collection in (None, event.collection)
-            and self.door in (None, event.door)
-        )
+        return event.type in self.events and self.hears(event.collection, event.door)
+
+    def hears(self, collection: str | None, door: str | None) -> bool:
+        return self.collection in (None, collection) and self.door in (None, door)
 
     @property
     def freshness(self) -> timedelta:

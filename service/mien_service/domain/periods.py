@@ -19,6 +19,11 @@ class Period:
     def zone_of(self, collection: str) -> tzinfo:
         return self.zones.get(collection, self.other_zone)
 
+    @property
+    def common_zone(self) -> str | None:
+        """Its name, unless the collections differ."""
+        return str(self.other_zone) if {*self.zones.values()} <= {self.other_zone} else None
+
     def bounds(self, zone: tzinfo) -> tuple[datetime, datetime]:
         """Its first instant, and the first after it."""
         since, until = (

@@ -91,3 +91,5 @@ class ResultFilter:
     door: str | None = None
     at_door: bool | None = None
     nearest_id: str | None = None
+    among: list[str] | None = None
+    """The ids of the only subjects whose attempts to list."""

@@ -58,6 +58,6 @@ def _transport(service: Service, target: Target) -> Transport:
         case "mqtt":
             from mien_service.events.mqtt.publisher import Publisher
 
-            return Publisher(target, lambda: service.cache.current().keys.values())
+            return Publisher(target, service.database)
         case _:
             assert_never(target.kind)

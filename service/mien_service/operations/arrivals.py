@@ -1,30 +1,27 @@
 """Recording arrivals, and reading them as a log, as attendance or as who is inside."""
 
-from dataclasses import fields, replace
+from dataclasses import fields
 from datetime import datetime, timedelta, tzinfo
-
-import sqlalchemy as sa
 
 from mien_service.domain.arrivals import ArrivalFilter, ArrivalRecord, AttendanceRecord, NewArrival
 from mien_service.domain.doors import DoorRecord
 from mien_service.domain.stays import LONGEST_STAY
 from mien_service.operations.call import Call
-from mien_service.operations.periods import period_of
+from mien_service.operations.list_filters import people_searched, period_of
 from mien_service.operations.replies import reply
 from mien_service.schemas.arrivals import (
+    ActivityQuery,
     Arrival,
     ArrivalPage,
     ArrivalQuery,
     Attendance,
     AttendanceQuery,
-    Door,
-    PeriodQuery,
+    LocalPage,
     Presence,
     PresenceQuery,
     Receipt,
     Stay,
 )
-from mien_service.schemas.fields import Page
 from mien_service.storage import arrivals, attendance
 from mien_service.storage.tables import new_id, now
 
@@ -42,31 +39,33 @@ def record_arrival(call: Call, collection: str, subject_id: str, door: DoorRecor
 
 
 def list_arrivals(call: Call, query: ArrivalQuery) -> ArrivalPage:
+    wanted = _filter(call, query)
     with call.service.database.read() as connection:
-        wanted = _filter(call, connection, query)
         found = arrivals.page(connection, wanted, query.after, query.limit, query.newer_than)
         latest = arrivals.latest_number(connection, wanted.collection)
     numbers = [latest, query.newer_than or 0, *(one.number for one in found.items)]
     items = [shown_arrival(one, wanted.period.zone_of(one.collection)) for one in found.items]
-    return ArrivalPage(items=items, next=found.next, latest=str(max(numbers)))
+    return ArrivalPage(
+        items=items, next=found.next, time_zone=wanted.period.common_zone, latest=str(max(numbers))
+    )
 
 
 def shown_arrival(arrival: ArrivalRecord, zone: tzinfo) -> Arrival:
     return reply(Arrival, arrival, created_at=arrival.created_at.astimezone(zone))
 
 
-def list_attendance(call: Call, query: AttendanceQuery) -> Page[Attendance]:
+def list_attendance(call: Call, query: AttendanceQuery) -> LocalPage[Attendance]:
+    wanted = _filter(call, query)
     with call.service.database.read() as connection:
-        wanted = _filter(call, connection, query)
         found = attendance.page(connection, wanted, query.after, query.limit)
     items = [_shown_day(one, wanted.period.zone_of(one.collection)) for one in found.items]
-    return Page(items=items, next=found.next)
+    return LocalPage(items=items, next=found.next, time_zone=wanted.period.common_zone)
 
 
-def list_presence(call: Call, query: PresenceQuery) -> Page[Presence]:
+def list_presence(call: Call, query: PresenceQuery) -> LocalPage[Presence]:
     collection = call.reach(query.collection)
+    period = period_of(call, ActivityQuery(collection=collection))
     with call.service.database.read() as connection:
-        period = period_of(connection, PeriodQuery(), collection)
         found = arrivals.inside(connection, collection, query.after, query.limit)
     items = [
         reply(
@@ -77,22 +76,14 @@ def list_presence(call: Call, query: PresenceQuery) -> Page[Presence]:
         )
         for entry in found.items
     ]
-    return Page(items=items, next=found.next)
+    return LocalPage(items=items, next=found.next, time_zone=period.common_zone)
 
 
-def list_doors(call: Call, collection: str | None) -> Page[Door]:
-    with call.service.database.read() as connection:
-        found = arrivals.doors(connection, call.reach(collection))
-    return Page(
-        items=[Door(door=door, last_arrival_at=at) for door, at in found.items()], next=None
-    )
-
-
-def _filter(call: Call, connection: sa.Connection, query: AttendanceQuery) -> ArrivalFilter:
+def _filter(call: Call, query: AttendanceQuery) -> ArrivalFilter:
     given = query.model_dump(include={field.name for field in fields(ArrivalFilter)})
-    collection = call.reach(query.collection)
-    period = period_of(connection, query, collection)
-    return replace(ArrivalFilter(**given), collection=collection, period=period)
+    given["collection"] = call.reach(query.collection)
+    period = period_of(call, query)
+    return ArrivalFilter(**given, period=period, among=people_searched(call, query))
 
 
 def _shown_day(row: AttendanceRecord, zone: tzinfo) -> Attendance:

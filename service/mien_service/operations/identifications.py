@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import fields, replace
+from dataclasses import fields
 
 from mien_models.matching.decision import Decision
 from mien_models.matching.search import RankedSubject
@@ -15,12 +15,12 @@ from mien_service.domain.results import (
     ResultRecord,
 )
 from mien_service.errors import NotFound
+from mien_service.operations.admission import hide_refused
 from mien_service.operations.call import Call
-from mien_service.operations.periods import period_of
-from mien_service.operations.replies import page_of, reply
-from mien_service.schemas.arrivals import Receipt
+from mien_service.operations.list_filters import people_searched, period_of
+from mien_service.operations.replies import reply
+from mien_service.schemas.arrivals import LocalPage, Receipt
 from mien_service.schemas.faces import FoundFace
-from mien_service.schemas.fields import Page
 from mien_service.schemas.identifications import (
     Candidate,
     Identification,
@@ -100,23 +100,33 @@ def read_identification(call: Call, result_id: str, collection: str | None) -> I
     while True:
         with call.service.database.read() as connection:
             if record := identifications.read(connection, result_id, collection, owner):
-                return as_shown_to(call, _answer(record))
+                answer = _answer(record)
+                break
         if time.monotonic() > deadline:
-            break
+            call.service.results.flush()  # On a full disk the result may exist, unwritten.
+            detail = "This key has no such result, or it has expired."
+            raise NotFound("unknown_identification", detail)
         time.sleep(result_queue.DELAY / 2)
-    call.service.results.flush()  # On a full disk the result may exist, unwritten.
-    raise NotFound("unknown_identification", "This key has no such result, or it has expired.")
+    return as_shown_to(call, answer if owner is None else hide_refused(call, answer))
 
 
-def list_identifications(call: Call, query: IdentificationQuery) -> Page[IdentificationEntry]:
+def list_identifications(call: Call, query: IdentificationQuery) -> LocalPage[IdentificationEntry]:
     given = query.model_dump(include={field.name for field in fields(ResultFilter)})
-    collection = call.reach(query.collection)
+    given["collection"] = call.reach(query.collection)
+    period = period_of(call, query)
+    wanted = ResultFilter(**given, period=period, among=people_searched(call, query))
     call.service.results.flush_unless_full()
     with call.service.database.read() as connection:
-        period = period_of(connection, query, collection)
-        wanted = replace(ResultFilter(**given), collection=collection, period=period)
-        records = identifications.page(connection, wanted, query.after, query.limit)
-    return page_of(IdentificationEntry, records)
+        found = identifications.page(connection, wanted, query.after, query.limit)
+    items = [
+        reply(
+            IdentificationEntry,
+            one,
+            created_at=one.created_at.astimezone(period.zone_of(one.collection)),
+        )
+        for one in found.items
+    ]
+    return LocalPage(items=items, next=found.next, time_zone=period.common_zone)
 
 
 def as_shown_to(call: Call, answer: Identification) -> Identification:

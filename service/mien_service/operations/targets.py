@@ -103,7 +103,7 @@ def _add(
 ) -> Shown:
     _check_address(url)
     settings = request.model_dump(include=set(TargetSettings.model_fields))
-    target = _completed(call, Target(new_id(), kind, now(), url=url, **settings, **more))
+    target = _with_arrivals(Target(new_id(), kind, now(), url=url, **settings, **more))
     with call.service.database.write() as connection:
         if len(targets.every(connection)) >= MAX_TARGETS:
             detail = f"There are {MAX_TARGETS} webhooks and brokers already. Remove one first."
@@ -128,15 +128,15 @@ def _change(
     settings = request.model_dump(include=set(TargetSettings.model_fields), exclude_unset=True)
     with call.service.database.write() as connection:
         before = _existing(connection, kind, target_id)
-        target = _completed(call, replace(before, url=url_after(before.url), **settings))
+        target = _with_arrivals(replace(before, url=url_after(before.url), **settings))
         targets.change(connection, target)
-        call.record(connection, f"{kind}.change", [target.id])
+        call.record(connection, f"{kind}.change", [target.id], request.model_fields_set)
         changed = _shown(connection, shown, target)
     call.service.events_waiting.set()
     return changed
 
 
-def _completed(call: Call, target: Target) -> Target:
+def _with_arrivals(target: Target) -> Target:
     return replace(target, events=list(dict.fromkeys(["arrival", *target.events])))
 
 

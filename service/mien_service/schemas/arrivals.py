@@ -10,6 +10,7 @@ from mien_service.schemas.collections import TimeZone
 from mien_service.schemas.fields import (
     EndOfPeriod,
     Id,
+    Item,
     LocalMoment,
     Name,
     Page,
@@ -35,7 +36,7 @@ class Receipt(Reply):
     """False while the database refuses the write. The arrival then waits in memory."""
 
 
-class PeriodQuery(PageQuery):
+class ActivityQuery(PageQuery):
     collection: Slug | None = None
     """Default: all that the key may see."""
     since: LocalMoment | None = None
@@ -43,9 +44,16 @@ class PeriodQuery(PageQuery):
     """Only what came before this time. A date alone includes that day."""
     tz: TimeZone | None = Field(default=None, examples=["Europe/London"])
     """The time zone of days, and of times that name none. Default: each collection's own."""
+    search: Name | None = None
+    """Only people whose name or label holds these words."""
 
 
-class AttendanceQuery(PeriodQuery):
+class LocalPage(Page[Item]):
+    time_zone: str | None = Field(examples=["Europe/London"])
+    """That of the items' times. Null if their collections have different ones."""
+
+
+class AttendanceQuery(ActivityQuery):
     door: Name | None = None
     key_id: Id | None = None
     subject: Name | None = None
@@ -103,7 +111,7 @@ class Arrival(Reply):
     """Why an administrator struck it. It then counts for neither attendance nor presence."""
 
 
-class ArrivalPage(Page[Arrival]):
+class ArrivalPage(LocalPage[Arrival]):
     latest: str
     """Pass the first page's as `newer_than` to get only what follows."""
 
@@ -142,8 +150,3 @@ class Presence(Reply):
     """They came in over 24 hours ago, and may have left unseen."""
     collection: str = Field(examples=["default"])
     subject_id: str
-
-
-class Door(Reply):
-    door: str = Field(examples=["Front door"])
-    last_arrival_at: datetime

@@ -8,7 +8,7 @@ from pydantic_core import PydanticCustomError
 
 from mien_models.matching.decision import Decision
 from mien_service.domain.reasons import Reason
-from mien_service.schemas.arrivals import PeriodQuery, Receipt
+from mien_service.schemas.arrivals import ActivityQuery, Receipt
 from mien_service.schemas.faces import FaceRequest, FoundFace, hint_of
 from mien_service.schemas.fields import (
     CommaSeparated,
@@ -141,7 +141,7 @@ class Verification(Reply):
     """For a subject's match with a door's key."""
 
 
-class IdentificationQuery(PeriodQuery):
+class IdentificationQuery(ActivityQuery):
     key_id: Id | None = None
     subject: Name | None = None
     subject_id: Id | None = None

@@ -117,8 +117,9 @@ def chosen(
         *([] if wanted.include_struck else [_NOT_STRUCK]),
     ]
     ids = people.ids_of(connection, wanted.collection, wanted.subject, wanted.subject_id)
-    if ids is not None:
-        return [*conditions, arrivals.c.subject_id.in_(ids), *at_door(wanted)]
+    by_person = [arrivals.c.subject_id.in_(own) for own in (ids, wanted.among) if own is not None]
+    if by_person:
+        return [*conditions, *by_person, *at_door(wanted)]
     own = matching(arrivals, collection=wanted.collection, door=wanted.door, key_id=wanted.key_id)
     return [*conditions, *own]
 

@@ -118,11 +118,12 @@ def _chosen(connection: sa.Connection, wanted: ResultFilter) -> list[sa.ColumnEl
         conditions.append((own.decision != "match") == wanted.failed)
     if wanted.at_door is not None:
         conditions.append(own.door.is_not(None) == wanted.at_door)
-    people = {
-        own.subject_id: ids_of(connection, wanted.collection, wanted.subject, wanted.subject_id),
-        own.nearest_id: ids_of(connection, wanted.collection, None, wanted.nearest_id),
-    }
-    by_person = [column.in_(ids) for column, ids in people.items() if ids is not None]
+    people = [
+        (own.subject_id, ids_of(connection, wanted.collection, wanted.subject, wanted.subject_id)),
+        (own.nearest_id, ids_of(connection, wanted.collection, None, wanted.nearest_id)),
+        (own.nearest_id, wanted.among),
+    ]
+    by_person = [column.in_(ids) for column, ids in people if ids is not None]
     return conditions + (by_person or matching(identifications, collection=wanted.collection))
 
 

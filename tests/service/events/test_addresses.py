@@ -70,7 +70,7 @@ def test_adding_and_sending_both_obey_the_rule(monkeypatch, receiver, tmp_path):
         return Target("id", kind, now(), [], None, None, 60, True, None, url, new_secret(), "mien")
 
     message = Message(PendingEvent("id", "test", now(), "key"), now(), late=False)
-    for transport in (Webhook(target("webhook", "http")), Publisher(target("mqtt", "mqtt"), list)):
+    for transport in (Webhook(target("webhook", "http")), Publisher(target("mqtt", "mqtt"), None)):
         with pytest.raises(RefusedAddress):
             transport.send(message, time.monotonic() + 10)
     assert receiver.calls == []

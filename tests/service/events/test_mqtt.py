@@ -1,6 +1,7 @@
 import json
 import subprocess
 import time
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
 
@@ -8,8 +9,12 @@ import jinja2
 import pytest
 from paho.mqtt.client import topic_matches_sub
 
+from mien_service.domain.cameras import Camera
 from mien_service.events.mqtt.connection import Connection
 from mien_service.events.transport import Undelivered
+from mien_service.operations.events import announce_camera
+from mien_service.storage import cameras, doors
+from mien_service.storage.database import Database
 from tests.support.api import ok
 from tests.support.receivers import Mosquitto, Subscriber, certificate, needs_mosquitto
 from tests.support.server import eventually
@@ -43,7 +48,7 @@ def rendered(config, message, moment, **attributes):
 
 
 def test_home_assistant_learns_the_doors_and_their_fresh_events(site, broker):
-    site.add(broker.url, events=["unknown"])
+    site.add(broker.url, events=["unknown"], collection=site.collection)
     with Subscriber(broker) as subscriber:
         eventually(lambda: ("Front door", "Arrival") in entities(subscriber))
         arrival_id = site.arrive()
@@ -63,6 +68,41 @@ def test_home_assistant_learns_the_doors_and_their_fresh_events(site, broker):
     assert (shown["event_type"], shown["subject"], shown["id"]) == ("arrival", "Ada", arrival_id)
     assert rendered(config, message, moment, id=arrival_id) == ""
     assert rendered(config, message, datetime.now(UTC) + timedelta(seconds=61)) == ""
+
+
+def test_each_door_is_a_device_that_hears_only_its_own_collection(site, broker):
+    name, other = f"Gate of {site.collection}", f"{site.collection}-annex"
+    key = site.add_door(name)
+    ok(site.server.api().post("/doors", json={"name": name, "collection": other}))
+    site.add(broker.url, door=name)
+    with Subscriber(broker) as subscriber:
+        eventually(lambda: len(entities(subscriber)) == 3)
+        site.arrive(key=key)
+        [message] = eventually(lambda: subscriber.under("mien/arrival/"))
+    heard = {
+        device: bool(rendered(config, message, datetime.now(UTC)))
+        for (device, _), config in entities(subscriber).items()
+    }
+    assert heard == {"Mien": True, name: True, f"{name} ({other})": False}
+
+
+def test_a_camera_that_goes_offline_is_an_event_and_a_state(site, broker, receiver):
+    site.add(broker.url, events="camera.offline", collection=site.collection)
+    site.add(receiver.url, events="camera.offline", collection=site.collection)
+    with Subscriber(broker) as subscriber:
+        eventually(lambda: ("Front door", "Camera offline") in entities(subscriber))
+        with closing(Database(site.server.database)) as database, database.write() as connection:
+            door = doors.every(connection)[site.key["door_id"]]
+            cameras.store(connection, door.id, Camera("offline", datetime.now(UTC)))
+            announce_camera(connection, door, online=False, reason="frozen")
+        [message] = eventually(lambda: subscriber.under("mien/camera.offline/Front door"))
+        [state] = eventually(lambda: subscriber.under("mien/camera/"))
+    sensors = map(json.loads, subscriber.latest("homeassistant/binary_sensor/").values())
+    [sensor] = [each for each in sensors if each["state_topic"] == state.topic]
+    assert (sensor["device"]["name"], state.payload) == ("Front door", b"offline")
+    [event] = receiver.events(1)
+    assert event == json.loads(message.payload)
+    assert (event["data"]["door"], event["data"]["reason"]) == ("Front door", "frozen")
 
 
 def test_no_event_is_retained_or_waits_for_a_subscriber_until_it_is_stale(site, broker):
@@ -103,11 +143,11 @@ def test_a_broker_that_was_killed_gets_the_arrival_as_late_and_the_doors_again(s
     assert message.topic == "mien/arrival.late/Front door"
 
 
-def test_revoked_doors_and_removed_targets_leave_home_assistant(site, broker):
+def test_removed_doors_and_removed_targets_leave_home_assistant(site, broker):
     target, door = site.add(broker.url), site.add_door("A door of this test alone")
     with Subscriber(broker) as subscriber:
         eventually(lambda: (door["name"], "Arrival") in entities(subscriber))
-        ok(site.api.delete(f"/keys/{door['id']}"))
+        ok(site.api.delete(f"/doors/{door['door_id']}"))
         eventually(lambda: (door["name"], "Arrival") not in entities(subscriber))
         subscriber.client.publish("mien/status", "offline", qos=1, retain=True)  # As a will does.
         eventually(lambda: b"offline" in [one.payload for one in subscriber.messages])

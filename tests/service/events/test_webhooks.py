@@ -69,6 +69,27 @@ def test_a_target_gets_only_what_it_asks_for(site, receiver):
     assert (unknown["subject"], unknown["reason"]) == (None, "no_one_close")
 
 
+def test_a_refused_member_is_a_denied_event_and_is_filed_under_them(any_site, receiver):
+    site = any_site
+    asking, plain = site.add(receiver.url, events="denied"), site.add(receiver.url)
+    ok(site.api.patch(f"/subjects/{site.ids['Ada']}", json={"disabled": True}))
+    answer = site.show(PEOPLE["Ada"])
+    [event] = receiver.events(1)
+    named = event["data"]["subject"], event["data"]["reason"]
+    assert (event["type"], *named) == ("denied", "Ada", "disabled")
+    assert (len(site.settled(asking)), site.deliveries(plain)) == (1, [])
+    [attempt] = ok(site.api.get("/identifications", params={"search": "ada"}))["items"]
+    assert (attempt["nearest"], attempt["reason"], attempt["subject"]) == (*named, None)
+    again = site.server.api(key=site.key["key"]).get(f"/identifications/{answer['id']}")
+    assert ok(again)["reason"] == "disabled" and site.ids["Ada"] not in again.text
+
+
+def test_a_target_ends_with_its_collection(site, receiver):
+    target = site.add(receiver.url, collection=site.collection)
+    ok(site.api.delete(f"/collections/{site.collection}"))
+    assert target["id"] not in site.api.get("/webhooks").text
+
+
 def test_a_repeat_sends_nothing_and_a_collection_that_keeps_nothing_still_sends(site, receiver):
     settings = {"cooldown_seconds": 600, "keep_results_hours": 0}
     ok(site.api.put(f"/collections/{site.collection}", json=settings))

@@ -6,7 +6,6 @@ from fastapi import Depends, Query, Request, Response
 
 from mien_service.api.access import Admin, Needs
 from mien_service.api.bodies import parsed
-from mien_service.api.filters import NoFilters
 from mien_service.api.openapi import also_as, documented_router
 from mien_service.api.spreadsheet import CSV, Formatted, page_or_audited_csv
 from mien_service.operations import arrivals, corrections
@@ -18,12 +17,12 @@ from mien_service.schemas.arrivals import (
     Attendance,
     AttendanceQuery,
     Correction,
-    Door,
+    LocalPage,
     NewEntry,
     Presence,
     PresenceQuery,
 )
-from mien_service.schemas.fields import Id, Page, Slug
+from mien_service.schemas.fields import Id, Page
 
 router = documented_router("Arrivals")
 
@@ -64,7 +63,7 @@ def strike_entry(
     return corrections.strike_entry(call, arrival_id, body)
 
 
-@router.get("/presence", response_model=Page[Presence], responses=also_as(CSV))
+@router.get("/presence", response_model=LocalPage[Presence], responses=also_as(CSV))
 def list_presence(
     request: Request, call: Reader, query: Annotated[FormattedPresence, Query()]
 ) -> Page[Presence] | Response:
@@ -72,7 +71,7 @@ def list_presence(
     return page_or_audited_csv(request, call, "presence", Presence, arrivals.list_presence, query)
 
 
-@router.get("/attendance", response_model=Page[Attendance], responses=also_as(CSV))
+@router.get("/attendance", response_model=LocalPage[Attendance], responses=also_as(CSV))
 def list_attendance(
     request: Request, call: Reader, query: Annotated[FormattedAttendance, Query()]
 ) -> Page[Attendance] | Response:
@@ -80,9 +79,3 @@ def list_attendance(
     return page_or_audited_csv(
         request, call, "attendance", Attendance, arrivals.list_attendance, query
     )
-
-
-@router.get("/doors")
-def list_doors(call: Reader, _: NoFilters, collection: Slug | None = None) -> Page[Door]:
-    """The doors that the stored arrivals name."""
-    return arrivals.list_doors(call, collection)

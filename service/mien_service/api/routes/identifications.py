@@ -8,6 +8,7 @@ from mien_service.api.access import Admin, Identifier
 from mien_service.api.openapi import also_as, documented_router
 from mien_service.api.spreadsheet import CSV, Formatted, page_or_audited_csv
 from mien_service.operations import identifications
+from mien_service.schemas.arrivals import LocalPage
 from mien_service.schemas.fields import Id, Page, Slug
 from mien_service.schemas.identifications import (
     Identification,
@@ -22,7 +23,9 @@ class FormattedResults(Formatted, IdentificationQuery):
     pass
 
 
-@router.get("/identifications", response_model=Page[IdentificationEntry], responses=also_as(CSV))
+@router.get(
+    "/identifications", response_model=LocalPage[IdentificationEntry], responses=also_as(CSV)
+)
 def list_identifications(
     request: Request, call: Admin, query: Annotated[FormattedResults, Query()]
 ) -> Page[IdentificationEntry] | Response:

@@ -2,20 +2,20 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterable
 
 from mien_service.domain.events import Target
-from mien_service.domain.keys import KeyRecord
 from mien_service.events.message import Message
 from mien_service.events.mqtt import discovery, topics
 from mien_service.events.mqtt.connection import Connection
 from mien_service.events.transport import TIMEOUT, Transport, check_in_time, timed_out
+from mien_service.storage import cameras, doors
+from mien_service.storage.database import Database
 from mien_service.storage.tables import now
 
 
 class Publisher(Transport):
-    def __init__(self, target: Target, keys: Callable[[], Iterable[KeyRecord]]) -> None:
-        self._target, self._keys = target, keys
+    def __init__(self, target: Target, database: Database) -> None:
+        self._target, self._database = target, database
         self._status = topics.status_topic(target)
         self._connecting = threading.Lock()
         self._connection: Connection | None = None
@@ -34,7 +34,10 @@ class Publisher(Transport):
 
     def maintain(self) -> None:
         connection = self._connected(time.monotonic() + TIMEOUT)
-        self._announce(connection, discovery.configs(self._target, self._keys()))
+        with self._database.read() as reading:
+            known = list(doors.every(reading).values())
+            states = {door_id: own.state for door_id, own in cameras.every(reading).items()}
+        self._announce(connection, discovery.retained(self._target, known, states))
 
     def close(self, *, removed: bool) -> None:
         self._closing = True
@@ -67,6 +70,7 @@ class Publisher(Transport):
         connection.subscribe(self._status, stay_online)
         if self._target.discovery_prefix is not None:
             connection.subscribe(discovery.config_filter(self._target), self._note_retained)
+            connection.subscribe(topics.camera_topic(self._target, None), self._note_retained)
         self._announced = {}  # A broker that restarted may have forgotten them.
         return connection
 

@@ -3,6 +3,7 @@
 import re
 from urllib.parse import quote
 
+from mien_service.domain.doors import DoorRecord
 from mien_service.domain.events import Target
 
 ONLINE, OFFLINE = "online", "offline"
@@ -18,6 +19,11 @@ def event_topic(target: Target, event_type: str, door: str | None) -> str:
         return f"{target.topic}/{event_type}"
     level = re.sub(r"[^\w .-]", lambda found: quote(found[0], safe=""), door)
     return f"{target.topic}/{event_type}/{level}"
+
+
+def camera_topic(target: Target, door: DoorRecord | None) -> str:
+    """Without a door, the filter for every one's."""
+    return f"{target.topic}/camera/{target.id[:8]}/{door.id if door else '+'}"
 
 
 def any_door_filter(target: Target, event_type: str) -> str:
