@@ -97,6 +97,7 @@ def test_a_camera_that_goes_offline_is_an_event_and_a_state(site, broker, receiv
             announce_camera(connection, door, online=False, reason="frozen")
         [message] = eventually(lambda: subscriber.under("mien/camera.offline/Front door"))
         [state] = eventually(lambda: subscriber.under("mien/camera/"))
+        eventually(lambda: len(subscriber.latest("homeassistant/binary_sensor/")) == 2)
     sensors = map(json.loads, subscriber.latest("homeassistant/binary_sensor/").values())
     [sensor] = [each for each in sensors if each["state_topic"] == state.topic]
     assert (sensor["device"]["name"], state.payload) == ("Front door", b"offline")

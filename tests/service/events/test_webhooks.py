@@ -72,16 +72,16 @@ def test_a_target_gets_only_what_it_asks_for(site, receiver):
 def test_a_refused_member_is_a_denied_event_and_is_filed_under_them(any_site, receiver):
     site = any_site
     asking, plain = site.add(receiver.url, events="denied"), site.add(receiver.url)
-    ok(site.api.patch(f"/subjects/{site.ids['Ada']}", json={"disabled": True}))
+    ok(site.api.patch(f"/doors/{site.key['door_id']}", json={"allow": [{"group": "it"}]}))
     answer = site.show(PEOPLE["Ada"])
     [event] = receiver.events(1)
     named = event["data"]["subject"], event["data"]["reason"]
-    assert (event["type"], *named) == ("denied", "Ada", "disabled")
+    assert (event["type"], *named) == ("denied", "Ada", "not_allowed")
     assert (len(site.settled(asking)), site.deliveries(plain)) == (1, [])
     [attempt] = ok(site.api.get("/identifications", params={"search": "ada"}))["items"]
     assert (attempt["nearest"], attempt["reason"], attempt["subject"]) == (*named, None)
     again = site.server.api(key=site.key["key"]).get(f"/identifications/{answer['id']}")
-    assert ok(again)["reason"] == "disabled" and site.ids["Ada"] not in again.text
+    assert ok(again)["reason"] == "not_allowed" and site.ids["Ada"] not in again.text
 
 
 def test_a_target_ends_with_its_collection(site, receiver):
