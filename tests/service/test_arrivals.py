@@ -17,7 +17,7 @@ from mien_models.matching.search import RankedSubject
 from mien_service.domain.arrivals import NewArrival
 from mien_service.domain.doors import DoorRecord
 from mien_service.errors import NotFound
-from mien_service.operations import backup, collections, erase, keys, subjects
+from mien_service.operations import backup, collections, duplicates, erase, keys, subjects
 from mien_service.operations.arrivals import list_arrivals, list_presence, record_arrival
 from mien_service.operations.call import Call
 from mien_service.operations.export import export_subject
@@ -27,10 +27,11 @@ from mien_service.operations.identifications import (
     remember_attempt,
 )
 from mien_service.operations.maintenance import maintenance
-from mien_service.schemas.admin import CollectionSettings, KeyChange, NewKey
 from mien_service.schemas.arrivals import ArrivalQuery, PresenceQuery
+from mien_service.schemas.collections import CollectionSettings
 from mien_service.schemas.identifications import IdentificationQuery
-from mien_service.schemas.subjects import NewSubject
+from mien_service.schemas.keys import KeyChange, NewKey
+from mien_service.schemas.subjects import Merge, NewSubject
 from mien_service.service import Service
 from mien_service.settings import Settings
 from mien_service.storage import arrival_queue, arrivals, retention, tables
@@ -210,7 +211,7 @@ def test_a_restore_keeps_arrivals_and_redoes_erasures_and_merges(call, tmp_path)
     ada, twin, grace = (enrolled(call, name) for name in ("Ada", "Twin", "Grace"))
     receipts = [arrive(call, person) for person in (ada, twin, grace)]
     backup.back_up(call, tmp_path / "backup.zip")
-    erase.merge_subjects(call, twin, ada)
+    duplicates.merge(call, twin, Merge(into=ada, force=True))
     erase.erase_subject(call, grace)
     before = listed(call)
     assert [(one.id, one.subject) for one in before] == [(r.id, "Ada") for r in receipts[1::-1]]

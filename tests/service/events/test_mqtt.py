@@ -74,7 +74,7 @@ def test_each_door_is_a_device_that_hears_only_its_own_collection(site, broker):
     name, other = f"Gate of {site.collection}", f"{site.collection}-annex"
     key = site.add_door(name)
     ok(site.server.api().post("/doors", json={"name": name, "collection": other}))
-    site.add(broker.url, door=name)
+    ok(site.server.api().patch(site.add(broker.url, door=name)["path"], json={"collection": None}))
     with Subscriber(broker) as subscriber:
         eventually(lambda: len(entities(subscriber)) == 3)
         site.arrive(key=key)
