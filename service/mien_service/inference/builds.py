@@ -7,9 +7,8 @@ from mien_models.arrays import Arrays
 from mien_models.bundle.archive import read_shipped
 from mien_models.bundle.components import pack
 from mien_models.bundle.kinds import Kind
-from mien_models.networks.weights import LIVENESS
 from mien_models.versions.building import build_hybrid
-from mien_models.versions.hybrid import with_liveness
+from mien_models.versions.liveness import with_liveness
 from mien_models.versions.loading import load_pipeline, load_shipped
 from mien_models.versions.recipe import HybridRecipe
 from mien_models.versions.upgrading import upgraded
@@ -31,5 +30,4 @@ def hybrid(recipe: HybridRecipe) -> Arrays:
 def add_liveness(wanted: tuple[Kind, Path]) -> Arrays:
     """A shipped model, with the liveness networks in the folder."""
     kind, folder = wanted
-    graphs = {file: file.read(folder) for file in LIVENESS}
-    return pack(with_liveness(load_pipeline(read_shipped(kind)), graphs))
+    return pack(with_liveness(load_pipeline(read_shipped(kind)), folder))
