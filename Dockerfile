@@ -20,5 +20,6 @@ USER 10001:10001
 WORKDIR /data
 VOLUME /data
 EXPOSE 8000
-HEALTHCHECK --interval=10s --start-period=180s CMD ["python", "/opt/mien/healthcheck.py"]
+# A start waits for no download, but a slow machine can take fifteen minutes to compile and build.
+HEALTHCHECK --interval=10s --start-period=15m CMD ["python", "/opt/mien/healthcheck.py"]
 CMD ["mien", "serve"]

@@ -29,7 +29,9 @@ services:
     environment:
       MIEN_API_KEY: ${MIEN_API_KEY:?Set it in .env, to the output of openssl rand -hex 32}
       MIEN_DATABASE_URL: postgresql://mien@postgres/mien
+      MIEN_ENCRYPTION_KEY_FILE: /run/secrets/encryption_key
       PGPASSWORD: &password ${POSTGRES_PASSWORD:?Set it in .env, to the output of openssl rand -hex 32}
+    secrets: [encryption_key]
     read_only: true
     tmpfs: [/tmp]
     cap_drop: [ALL]
@@ -38,6 +40,25 @@ services:
     networks: [service, storage]
     depends_on:
       postgres:
+        condition: service_healthy
+
+  watch:  # docs/cameras.md has the steps.
+    profiles: [cameras]
+    build: .
+    command: [mien, watch, --config, /run/secrets/cameras]
+    restart: unless-stopped
+    init: true
+    environment:
+      MIEN_URL: http://mien:8000
+    secrets: [cameras]
+    healthcheck:  # The service tells whether its cameras are online.
+      disable: true
+    read_only: true
+    cap_drop: [ALL]
+    security_opt: ["no-new-privileges:true"]
+    networks: [service]
+    depends_on:
+      mien:
         condition: service_healthy
 
   postgres:
@@ -53,6 +74,12 @@ services:
       interval: 2s
       retries: 30
     networks: [storage]
+
+secrets:  # User 10001 must be able to read them.
+  encryption_key:
+    file: ./encryption.key
+  cameras:
+    file: ./cameras.toml
 
 networks:
   outside:

@@ -37,7 +37,8 @@ SECRETS = {"MIEN_API_KEY": "a-key-for-this-check", "POSTGRES_PASSWORD": "a-passw
 
 def check_compose() -> dict[str, str]:
     """Returns a replica's environment."""
-    command = ["docker-compose", "--env-file", os.devnull, "config", "--format", "json"]
+    compose = ["docker-compose", "--env-file", os.devnull, "--profile", "cameras"]
+    command = [*compose, "config", "--format", "json"]
     for given in ([], *([name] for name in SECRETS), SECRETS):
         environment = {"PATH": os.environ["PATH"], **{name: SECRETS[name] for name in given}}
         done = subprocess.run(command, cwd=SOURCE, env=environment, capture_output=True, text=True)
@@ -45,6 +46,7 @@ def check_compose() -> dict[str, str]:
     services = json.loads(done.stdout)["services"]
     assert [name for name, service in services.items() if "ports" in service] == ["proxy"]
     assert services["proxy"]["healthcheck"]["test"][-1] == "http://127.0.0.1:9000"
+    assert "MIEN_API_KEY" not in services["watch"]["environment"]
     return services["mien"]["environment"]
 
 
@@ -85,25 +87,34 @@ def replay_dockerfile(root: Path, python: str) -> dict:
 
 
 @contextmanager
-def proxy(root: Path, replicas: list[int], log: IO[str]) -> Iterator[tuple[Api, str]]:
+def proxy(
+    root: Path, replicas: list[int], log: IO[str], domain: str = "localhost"
+) -> Iterator[tuple[Api, str]]:
     """Caddy, finding the replicas by port. Gives a client, and the address of its health check."""
     port, check = free_port(), f"127.0.0.1:{free_port()}"
     sources = "".join(f"a localhost {each} {{\nversions ipv4\n}}\n" for each in replicas)
     caddyfile = (SOURCE / "deploy/Caddyfile").read_text().replace("127.0.0.1:9000", check)
-    caddyfile = caddyfile.replace("admin off", "admin off\ndefault_bind 127.0.0.1")
+    caddyfile = caddyfile.replace(
+        "admin off", f"admin off\ndefault_bind 127.0.0.1\nhttps_port {port}"
+    )
     caddyfile, found = re.subn(
         r"dynamic a mien [^}]*}", f"dynamic multi {{\n{sources}}}", caddyfile
     )
     assert found == 1
     (root / "Caddyfile").write_text(caddyfile)
     homes = {"XDG_DATA_HOME": str(root), "XDG_CONFIG_HOME": str(root)}
-    environment = os.environ | homes | {"MIEN_DOMAIN": f"localhost:{port}"}
+    environment = os.environ | homes | {"MIEN_DOMAIN": domain}
     with subprocess.Popen(["caddy", "run"], cwd=root, env=environment, stderr=log) as caddy:
         try:
             authority = root / "caddy/pki/authorities/local/root.crt"
             eventually(authority.exists)
             trust = ssl.create_default_context(cafile=authority)
-            with Api(f"https://localhost:{port}", SECRETS["MIEN_API_KEY"], verify=trust) as api:
+            # Behind Docker's address translation, Caddy is not at the address that it serves.
+            host, trust.check_hostname = (
+                ("localhost", True) if domain == "localhost" else ("127.0.0.1", False)
+            )
+            with Api(f"https://{host}:{port}", SECRETS["MIEN_API_KEY"], verify=trust) as api:
+                api.headers["Host"] = domain
                 eventually(lambda: answers(api))
                 yield api, f"http://{check}"
         finally:
@@ -136,7 +147,7 @@ def check_failover(root: Path, log: IO[str]) -> None:
             threading.Thread(target=stack.enter_context(replica).serve_forever).start()
             stack.callback(replica.shutdown)
         ports = [replica.server_port for replica in replicas]
-        api, check = stack.enter_context(proxy(root, ports, log))
+        api, check = stack.enter_context(proxy(root, ports, log, domain="127.0.0.2"))
 
         def in_use(path: str, status: int) -> set[int]:
             for _ in replicas:
@@ -167,7 +178,11 @@ def answers(api: Api) -> bool:
 @click.command(help=__doc__)
 @click.option("--python", default="/usr/bin/python3", help="One that any user may run.")
 def main(python: str) -> None:
-    settings = check_compose() | {"MIEN_DATABASE_URL": new_database(), "MIEN_HOST": "127.0.0.1"}
+    settings = check_compose() | {
+        "MIEN_DATABASE_URL": new_database(),
+        "MIEN_HOST": "127.0.0.1",
+        "MIEN_OFFLINE": "1",
+    }
     with tempfile.TemporaryDirectory() as scratch, ExitStack() as stack:
 
         def start(command: list, **options) -> subprocess.Popen:
@@ -178,6 +193,9 @@ def main(python: str) -> None:
         root = Path(scratch)
         root.chmod(0o755)
         log = stack.enter_context((root / "log").open("a"))
+        key_file = root / "encryption.key"
+        key_file.write_bytes(os.urandom(32))
+        settings["MIEN_ENCRYPTION_KEY_FILE"] = str(key_file)
         check_failover(root, log)
         image = replay_dockerfile(root, python)
         ports = [free_port() for _ in range(2)]
