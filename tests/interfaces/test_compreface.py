@@ -68,13 +68,18 @@ def test_a_stranger_is_unknown_and_the_list_never_empty(app, client):
 
 
 def test_a_doors_key_learns_no_more_than_it_would_from_mien(connect, client, staff):
-    kiosk = connect("identify", decision_only=True)
+    kiosk = connect("identify", decision_only=True, require_live=False)
     (face,) = ok(post(kiosk, "/recognize", photo(0), prediction_count=3))["result"]
     assert face["subjects"] == [{"subject": "Ada", "similarity": 1}]
     image_id = client.subject("Ada").faces[0].face_id
     (face,) = ok(post(kiosk, f"/faces/{image_id}/verify", photo(5)))["result"]
     assert (face["subject"], face["similarity"]) == ("unknown", 0)
     assert error(kiosk.get("/subjects")) == error(kiosk.get("/faces")) == (400, 36)
+
+
+def test_a_face_that_cannot_be_checked_is_unknown_with_the_reason(connect, staff):
+    (face,) = ok(post(connect("identify"), "/recognize", photo(0)))["result"]
+    assert (face["subjects"][0]["subject"], face["reason"]) == ("unknown", "unchecked")
 
 
 def test_examples_from_adding_to_deleting(app, connect):

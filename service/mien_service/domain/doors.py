@@ -38,7 +38,7 @@ class Rule:
         return DAYS[today] in days if clock >= opens else clock < closes and DAYS[today - 1] in days
 
     def __str__(self) -> str:
-        days = self.days and f"on {', '.join(day.title() for day in self.days)}"
+        days = f"on {', '.join(day.title() for day in self.days)}" if self.days else None
         hours = self.opens and f"from {self.opens}", self.closes and f"until {self.closes}"
         return " ".join(filter(None, (self.group, days, *hours)))
 

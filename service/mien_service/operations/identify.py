@@ -32,7 +32,7 @@ def identify(call: Call, request: IdentifyRequest) -> Identification:
     with call.worker(request.model) as worker:
         job, model = _job(call, request, worker.version), worker.version.name
         logged = None if request.trial else door
-        log = logged and DoorLog(call, logged, model, threshold(job.search.max_fpir))
+        log = DoorLog(call, logged, model, threshold(job.search.max_fpir)) if logged else None
         with noting_no_face(log):
             found = worker.run(job)
     return _answer(call, job, model, found, door, log)

@@ -111,7 +111,8 @@ def _existing(connection: sa.Connection, key_id: str) -> KeyRecord:
 def _issue(call: Call, connection: sa.Connection, request: NewKey) -> tuple[KeyRecord, str]:
     """With its secret."""
     for_a_door = request.door_id is not None
-    fields = {"decision_only": for_a_door} | request.model_dump(exclude_none=True)
+    fields = request.model_dump(exclude_none=True)
+    fields.setdefault("decision_only", for_a_door)
     key = KeyRecord(id=new_id(), created_at=now(), **fields)
     if key.collection is not None:
         refuse_misspelt_collection(connection, key.collection)

@@ -29,8 +29,9 @@ def verify(call: Call, request: VerifyRequest) -> Verification:
         model = worker.version.name
         subject, against = _claim(call, request, collection, model)
         search = Search(collection, max_fpir, cues_of(request, worker.version))
-        log = door and DoorLog(call, door, model, threshold(max_fpir))
-        liveness = liveness_of(call, request.require_live, claimed=subject and subject.subject_id)
+        log = DoorLog(call, door, model, threshold(max_fpir)) if door else None
+        claimed = subject.subject_id if subject else None
+        liveness = liveness_of(call, request.require_live, claimed=claimed)
         with noting_no_face(log):
             compared = worker.run(Compare(probe_of(request), against, search, liveness))
     found = compared.probe

@@ -2,7 +2,7 @@
 
 import hashlib
 import secrets
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import asdict, fields
 from datetime import datetime
 
@@ -77,13 +77,3 @@ def note_seen(connection: sa.Connection, times: Mapping[str, datetime]) -> None:
         connection.execute(
             keys.update().where(keys.c.id == key_id, earlier), {"last_seen_at": time}
         )
-
-
-def keep_liveness(connection: sa.Connection, before: Iterable[KeyRecord]) -> None:
-    """After a restore, no key checks liveness less strictly than it did before."""
-    restored = {key.id: key for key in every(connection).values()}
-    for key in (key for key in before if key.id in restored):
-        if key.needs_live(watching=True) and not restored[key.id].require_live:
-            change(connection, key.id, require_live=key.require_live)
-        if restored[key.id].allow_unsure:
-            change(connection, key.id, allow_unsure=key.allow_unsure)

@@ -67,7 +67,9 @@ class Standings:
             self._by_id.pop(subject_id, None)
 
 
-def _read(connection: sa.Connection, rows: sa.Select[Any]) -> Iterator[tuple[str, Standing]]:
+def _read(
+    connection: sa.Connection, rows: sa.Select[*tuple[Any, ...]]
+) -> Iterator[tuple[str, Standing]]:
     shared: dict[tuple[object, ...], Standing] = {}  # Most subjects have the same as many others.
     for subject_id, collection, groups, *own in connection.execute(
         rows.execution_options(yield_per=BATCH)

@@ -14,7 +14,8 @@ FOR_IDENTIFY_SCOPE = {
 @pytest.fixture
 def with_key(any_server, api):
     def make(**fields):
-        return any_server.api(key=ok(api.post("/keys", json={"name": "A key", **fields}))["key"])
+        fields = {"name": "A key", "require_live": False, **fields}
+        return any_server.api(key=ok(api.post("/keys", json=fields))["key"])
 
     return make
 
