@@ -4,6 +4,7 @@ import click
 
 from mien_service.cli import (
     backup,
+    capture,
     doctor,
     doors,
     enrol,
@@ -30,6 +31,7 @@ main.add_command(enrol.import_)
 main.add_command(identify.identify)
 main.add_command(identify.verify)
 main.add_command(watch.watch)
+main.add_command(capture.capture)
 main.add_command(reconstruct.reconstruct)
 main.add_command(subjects.subjects)
 
