@@ -1,9 +1,7 @@
-// Numbers and times as people read them. Every time is shown in the browser's own zone.
+// Numbers and times as people read them. A time is in the browser's zone, unless one is given.
 
 export const ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;
 
-const DAY = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });
-const TIME = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
 const RELATIVE = new Intl.RelativeTimeFormat("en");
 const SECONDS = { day: 86_400, hour: 3600, minute: 60 };
 
@@ -18,23 +16,34 @@ export const capitalised = (text) => text[0].toUpperCase() + text.slice(1);
 
 export const nameOf = (person) => person.label ?? person.subject;
 
-export const day = (moment) => DAY.format(new Date(moment));
+/** A formatter is slow to make, so each zone's is kept. */
+function formatter(style, locale) {
+  const byZone = new Map();
+  return (moment, timeZone = ZONE) => {
+    if (!byZone.has(timeZone))
+      byZone.set(timeZone, new Intl.DateTimeFormat(locale, { ...style, timeZone }));
+    return byZone.get(timeZone).format(new Date(moment));
+  };
+}
 
-export const time = (moment) => TIME.format(new Date(moment));
+export const day = formatter({ dateStyle: "medium" });
 
-export const dayAndTime = (moment) =>
-  `${isoDate(moment) === isoDate(Date.now()) ? "Today" : day(moment)}, ${time(moment)}`;
+export const time = formatter({ timeStyle: "short" });
+
+export const fullTime = formatter({ dateStyle: "full", timeStyle: "medium" });
+
+/** A moment's date as a date field holds it, which is how Swedish writes it. */
+export const isoDate = formatter({ dateStyle: "short" }, "sv");
+
+export function dayAndTime(moment, zone) {
+  const isToday = isoDate(moment, zone) === isoDate(Date.now(), zone);
+  return `${isToday ? "Today" : day(moment, zone)}, ${time(moment, zone)}`;
+}
 
 export function ago(moment) {
   const seconds = (Date.now() - new Date(moment)) / 1000;
   const [unit, length] = Object.entries(SECONDS).find(([, length]) => seconds >= length) ?? [];
   return unit ? RELATIVE.format(-Math.floor(seconds / length), unit) : "Just now";
-}
-
-/** A moment's local date, as a date field holds it. */
-export function isoDate(moment) {
-  const date = new Date(moment);
-  return new Date(date - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
 }
 
 /** The local midnight that starts a date field's day, or a `later` one. Null for a blank. */

@@ -53,10 +53,16 @@ const REFUSALS = {
 /** The openings of the validator's own messages. */
 const FIELD_FAULTS = {
   "Field required": "needs filling in",
-  "String should have at most": "is too long",
   "String should match": "may hold only letters, digits, spaces, dots, dashes and underscores",
   "Input should be a valid URL": "is not a whole address, such as https://example.org/arrivals",
   "Input should": "has a value that cannot be used",
+};
+
+const LIMITS = {
+  "less than or equal to": "at most",
+  "less than": "under",
+  "greater than or equal to": "at least",
+  "greater than": "over",
 };
 
 export function photoFault({ code, detail }) {
@@ -84,6 +90,10 @@ function explainField(detail, labelOf) {
   const schemes = message.startsWith("URL scheme") && [...message.matchAll(/'(\w+)'/g)];
   if (schemes)
     return `${label} must start with ${schemes.map(([, scheme]) => `${scheme}://`).join(" or ")}.`;
+  const [, relation, limit] = message.match(/^Input should be (.+) (-?[\d.e-]+)$/) ?? [];
+  if (LIMITS[relation]) return `${label} must be ${LIMITS[relation]} ${Number(limit)}.`;
+  const [, longest] = message.match(/^String should have at most (\d+)/) ?? [];
+  if (longest) return `${label} is too long. It may have ${longest} characters.`;
   const opening = Object.keys(FIELD_FAULTS).find((each) => message.startsWith(each));
   return opening ? `${label} ${FIELD_FAULTS[opening]}.` : `${label}: ${message}`;
 }
@@ -109,6 +119,23 @@ export const REASONS = {
   },
   unsure: {
     title: "Could not tell if live",
-    remedy: "Ask them to stand an arm's length from a colour camera.",
+    remedy: "Ask them to pause an arm's length from the camera. It must see colour, in even light.",
+  },
+  unchecked: {
+    title: "Could not be checked",
+    remedy:
+      "The door needs a live face, and the active model cannot judge one. Look under Models.",
+  },
+  not_allowed: {
+    title: "Not allowed at this door then",
+    remedy: "They were recognised. Check their groups, and the door's days and hours.",
+  },
+  disabled: {
+    title: "Disabled",
+    remedy: "They were recognised. Enable them if they should get in.",
+  },
+  outside_dates: {
+    title: "Outside their dates",
+    remedy: "They were recognised. Check their first and last day.",
   },
 };

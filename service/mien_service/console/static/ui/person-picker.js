@@ -3,6 +3,7 @@
 import { inCollection } from "../api.js";
 import { fill, h } from "../dom.js";
 import { nameOf } from "../format.js";
+import { session } from "../session.js";
 import { latest } from "../tasks.js";
 import { attempt } from "./feedback.js";
 import { field } from "./forms.js";
@@ -10,10 +11,13 @@ import { button, muted } from "./widgets.js";
 
 const SUGGESTIONS = 6;
 
-/** `onpick` gets the subject, or null when the text changes. `except` is an id to leave out. */
-export function personPicker(label, onpick, { signal, except }) {
+/**
+ * `onpick` gets the subject, or null when the text changes, and `ontype` gets that text.
+ * It starts with `person` or `text`. `except` is an id to leave out.
+ */
+export function personPicker(label, onpick, { signal, except, person = null, text, ontype }) {
   const list = h("div", { class: "suggestions" });
-  let chosen = null;
+  let chosen = person;
 
   const pick = (person) => {
     if (person) input.value = nameOf(person);
@@ -28,7 +32,8 @@ export function personPicker(label, onpick, { signal, except }) {
   const suggest = latest(signal, async (current) => {
     const search = input.value.trim();
     if (chosen) pick(null);
-    if (!search) return fill(list);
+    ontype?.(search);
+    if (!search || !session.may("enrol")) return fill(list);
     const query = { search, order: "label", limit: SUGGESTIONS };
     const { items } = await inCollection("GET", "subjects", { query, signal: current });
     const others = items.filter(({ subject_id }) => subject_id !== except);
@@ -45,6 +50,7 @@ export function personPicker(label, onpick, { signal, except }) {
     type: "search",
     maxlength: 200,
     placeholder: "Type a name",
+    value: person ? nameOf(person) : text,
     oninput: () => attempt(suggest),
     onkeydown,
   });

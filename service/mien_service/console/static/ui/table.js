@@ -24,9 +24,10 @@ export class PagedTable {
   /**
    * `columns` maps each heading to a function from an item to its cell.
    * `read({ limit, after }, signal)` fetches a page, and `empty()` says why there is no row.
+   * With `paged` off, `read` gives the whole list, however long.
    */
-  constructor({ columns, read, empty, signal, pageSize = 50 }) {
-    this.#options = { columns, empty, pageSize };
+  constructor({ columns, read, empty, signal, pageSize = 50, paged = true }) {
+    this.#options = { columns, empty, pageSize, paged };
     this.#read = latest(signal, (current, page) => read(page, current));
     this.element = h("div", { class: "stack" }, [
       frame(columns, this.#body),
@@ -43,7 +44,7 @@ export class PagedTable {
   /** Read what is shown again. A load that the user asked for goes first. */
   async refresh() {
     const limit = Math.max(this.#items.length, this.#options.pageSize);
-    if (this.#loads > 0 || limit > MAX_PAGE) return;
+    if (this.#loads > 0 || (this.#options.paged && limit > MAX_PAGE)) return;
     const { items, next } = await this.#read({ limit });
     fill(this.#errors);
     this.#show(items, next);
@@ -72,10 +73,11 @@ export class PagedTable {
       }),
     );
     for (const [key, element] of before) if (!this.#rows.has(key)) element.remove();
-    [...this.#rows.values()].forEach((element, index) => {
-      if (this.#body.rows[index] !== element)
-        this.#body.insertBefore(element, this.#body.rows[index]);
-    });
+    let place = this.#body.firstChild;
+    for (const element of this.#rows.values()) {
+      if (element === place) place = place.nextSibling;
+      else this.#body.insertBefore(element, place);
+    }
     [this.#items, this.#next] = [items, next];
     if (next && this.#more.isConnected) return;
     fill(this.#footer, [

@@ -2,82 +2,79 @@
 
 import { download, inCollection } from "../api.js";
 import { h } from "../dom.js";
-import { endOf, isoDate, startOf, ZONE } from "../format.js";
+import { isoDate } from "../format.js";
 import { icon } from "../icons.js";
 import { session } from "../session.js";
 import { attempt } from "../ui/feedback.js";
 import { choice, DATE, field } from "../ui/forms.js";
 import { personPicker } from "../ui/person-picker.js";
 import { button } from "../ui/widgets.js";
-import { doorNames } from "./doors.js";
+
+/** By screen and collection, so that coming back shows the same list. */
+const remembered = new Map();
 
 export class ActivityFilters {
-  #since;
-  #until;
-  #door;
-  #person = {};
+  #chosen;
+  #personFilter;
 
-  /** `personFilter` is the list's name for a subject's id. `since` is the first day's moment. */
-  constructor({ onchange, signal, since = null, personFilter = "subject_id" }) {
-    const date = (label, value) =>
+  /** `personFilter` is the list's name for a subject's id. `since` is the first day at first. */
+  constructor({ screen, onchange, signal, since = "", personFilter = "subject_id" }) {
+    const place = `${screen}/${session.collection}`;
+    this.#chosen = remembered.get(place) ?? { since, until: "", door: "", text: "", person: null };
+    this.#personFilter = personFilter;
+    const choose = (change) => {
+      remembered.set(place, Object.assign(this.#chosen, change));
+      onchange();
+    };
+    const date = (label, name) =>
       field(label, {
         ...DATE,
-        value,
-        onchange: ({ target }) => target.validity.valid && onchange(),
+        value: this.#chosen[name],
+        onchange: ({ target }) => target.validity.valid && choose({ [name]: target.value }),
       });
-    const choose = (person) => {
-      this.#person = { [personFilter]: person?.subject_id };
-      onchange();
-    };
-    const type = ({ target }) => {
-      this.#person = { subject: target.value.trim() };
-      onchange();
-    };
-    const fields = [
-      date("From", since && isoDate(since)),
-      date("To"),
-      choice("Door", { onchange }, [["", "All doors"]]),
-      // A key that may not list people can still ask for one by their exact name.
-      session.may("enrol")
-        ? personPicker("Person", choose, { signal })
-        : field("Name or staff number", { type: "search", maxlength: 200, onchange: type }),
-    ];
-    [this.#since, this.#until, this.#door] = fields.map(({ control }) => control);
-    this.element = h("div", { class: "fields filters" }, fields);
-    attempt(() => this.#listDoors(signal));
+    const { door, text, person } = this.#chosen;
+    const doors = choice(
+      "Door",
+      { value: door, onchange: ({ target }) => choose({ door: target.value }) },
+      [["", "All doors"], ...(door ? [[door, door]] : [])],
+    );
+    this.element = h("div", { class: "fields filters" }, [
+      date("From", "since"),
+      date("To", "until"),
+      doors,
+      personPicker("Person", (person) => choose({ person }), {
+        signal,
+        person,
+        text,
+        ontype: (text) => choose({ text, person: null }),
+      }),
+    ]);
+    attempt(() => listDoors(doors.control, signal));
   }
 
   get query() {
-    return {
-      since: startOf(this.#since.value),
-      until: endOf(this.#until.value),
-      door: this.#door.value,
-      ...this.#person,
-    };
+    const { since, until, door, text, person } = this.#chosen;
+    const who = person ? { [this.#personFilter]: person.subject_id } : { search: text };
+    return { since, until, door, ...who };
   }
 
   get isSet() {
     return Object.values(this.query).some(Boolean);
   }
 
-  /** A button that saves every page of the filtered list, with local times. */
+  /** A button that saves every page of the filtered list. */
   csvButton(path) {
     const save = () => {
-      const period = [this.#since.value, this.#until.value || isoDate(Date.now())].filter(Boolean);
-      return download(`${path} ${period.join(" to ")}.csv`, path, {
-        ...this.query,
-        tz: ZONE,
-        format: "csv",
-      });
+      const { since, until } = this.#chosen;
+      const period = [since, until || isoDate(Date.now())].filter(Boolean).join(" to ");
+      return download(`${path} ${period}.csv`, path, { ...this.query, format: "csv" });
     };
     return button([icon("download"), "Download CSV"], save);
   }
+}
 
-  async #listDoors(signal) {
-    const { items } = await inCollection("GET", "doors", { signal });
-    // That list lacks a door that has never recognised anybody, whose attempts matter most.
-    const keys = session.managesServer ? await doorNames(signal) : [];
-    const names = [...new Set([...items.map(({ door }) => door), ...keys])].sort();
-    this.#door.append(...names.map((name) => h("option", { value: name }, name)));
-  }
+async function listDoors(select, signal) {
+  const { items } = await inCollection("GET", "doors", { signal });
+  const names = items.map(({ name }) => name).filter((name) => name !== select.value);
+  select.append(...names.map((name) => h("option", { value: name }, name)));
 }

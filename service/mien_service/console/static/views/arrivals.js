@@ -1,34 +1,48 @@
-import { inCollection } from "../api.js";
-import { dayAndTime } from "../format.js";
+import { h } from "../dom.js";
+import { capitalised } from "../format.js";
 import { session } from "../session.js";
 import { poll } from "../ui/feedback.js";
-import { PagedTable } from "../ui/table.js";
-import { card, link, personLink } from "../ui/widgets.js";
+import { actions, badge, card, link, muted, personLink } from "../ui/widgets.js";
 import { ActivityFilters } from "./activity-filters.js";
+import { activityTable, when } from "./activity-table.js";
+import { addEntryButton, strikeButton } from "./corrections.js";
 
 const POLL_MS = 2000;
 
-export const ARRIVAL_COLUMNS = {
-  When: ({ created_at }) => dayAndTime(created_at),
-  Door: ({ door }) => door,
-};
+/** `columns` come before those that every list of arrivals has. */
+export function arrivalsTable({ columns, query, ...options }) {
+  const table = activityTable({
+    ...options,
+    path: "arrivals",
+    query: () => ({ ...query(), include_struck: true }),
+    columns: {
+      ...columns,
+      When: (arrival) => h(arrival.struck_reason ? "s" : "span", {}, when(arrival)),
+      Door: ({ door, direction, added_reason, struck_reason }) => [
+        door ?? "Added by hand",
+        direction && [" ", badge(capitalised(direction))],
+        added_reason && muted(added_reason),
+        struck_reason && muted(`Struck: ${struck_reason}`),
+      ],
+      "": (arrival) => actions(strikeButton(arrival, () => table.refresh())),
+    },
+  });
+  return table;
+}
 
 export function arrivalsView({ signal }) {
-  const filters = new ActivityFilters({ onchange: () => arrivals.reload(), signal });
-  const arrivals = new PagedTable({
-    columns: { Person: personLink, ...ARRIVAL_COLUMNS },
-    read: (page, signal) =>
-      inCollection("GET", "arrivals", { query: { ...filters.query, ...page }, signal }),
+  const reload = () => arrivals.reload();
+  const filters = new ActivityFilters({ screen: "arrivals", onchange: reload, signal });
+  const arrivals = arrivalsTable({
+    columns: { Person: personLink },
+    query: () => filters.query,
     empty: () => (filters.isSet ? "No arrival fits these filters." : firstSteps()),
     signal,
   });
-  arrivals.reload();
   poll(signal, POLL_MS, () => arrivals.refresh());
   const purpose = "People appear here as a door recognises them.";
-  return card({ title: "Arrivals", purpose, tools: filters.csvButton("arrivals") }, [
-    filters.element,
-    arrivals.element,
-  ]);
+  const tools = [addEntryButton(reload, signal), filters.csvButton("arrivals")];
+  return card({ title: "Arrivals", purpose, tools }, filters.element, arrivals.element);
 }
 
 const firstSteps = () => [

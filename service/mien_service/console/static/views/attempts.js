@@ -1,52 +1,56 @@
-import { inCollection } from "../api.js";
 import { h } from "../dom.js";
 import { spaced } from "../format.js";
 import { poll } from "../ui/feedback.js";
-import { PagedTable } from "../ui/table.js";
 import { badge, card, muted, personLink } from "../ui/widgets.js";
 import { REASONS } from "../words.js";
 import { ActivityFilters } from "./activity-filters.js";
-import { ARRIVAL_COLUMNS } from "./arrivals.js";
+import { activityTable, when } from "./activity-table.js";
 
 const POLL_MS = 4000;
 
-export const ATTEMPT_COLUMNS = {
+const COLUMNS = {
   Why: ({ reason }) =>
     badge(
       REASONS[reason]?.title ?? spaced(reason ?? "not recognised"),
       reason === "spoof" ? "bad" : "warn",
     ),
-  ...ARRIVAL_COLUMNS,
+  When: when,
+  Door: ({ door }) => door,
   Score: ({ score, threshold }) =>
     score !== null &&
-    h("span", {}, score.toFixed(1), h("span", { class: "muted" }, ` of ${threshold.toFixed(1)}`)),
+    h("span", {}, tenths(score), h("span", { class: "muted" }, ` of ${threshold.toFixed(1)}`)),
 };
 
-export const readAttempts = (query, signal) =>
-  inCollection("GET", "identifications", {
-    query: { ...query, failed: true, at_door: true },
-    signal,
+/** Rounded down, so that a score which fell short is not shown as enough. */
+const tenths = (score) => (Math.floor(score * 10) / 10).toFixed(1);
+
+/** `columns` come before those that every list of attempts has. */
+export const attemptsTable = ({ columns, query, ...options }) =>
+  activityTable({
+    ...options,
+    path: "identifications",
+    query: () => ({ ...query(), failed: true, at_door: true }),
+    columns: { ...columns, ...COLUMNS },
   });
 
 export function attemptsView({ signal }) {
   const filters = new ActivityFilters({
+    screen: "attempts",
     onchange: () => attempts.reload(),
     signal,
     personFilter: "nearest_id",
   });
-  const attempts = new PagedTable({
-    columns: { "Looked most like": nearest, ...ATTEMPT_COLUMNS },
-    read: (page, signal) => readAttempts({ ...filters.query, ...page }, signal),
+  const attempts = attemptsTable({
+    columns: { "Looked like": nearest },
+    query: () => filters.query,
     empty: () =>
       filters.isSet
         ? "No failed attempt fits these filters."
         : "No door has turned anybody away lately.",
     signal,
   });
-  attempts.reload();
   poll(signal, POLL_MS, () => attempts.refresh());
-  const purpose =
-    "Visits that a door did not accept. A stranger also looks most like somebody, with a low score.";
+  const purpose = "Visits that a door did not accept, and why.";
   return card({ title: "Failed attempts", purpose }, filters.element, attempts.element);
 }
 

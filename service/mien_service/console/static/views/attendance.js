@@ -1,32 +1,68 @@
-import { inCollection } from "../api.js";
-import { day, spaced, startOf, time, ZONE } from "../format.js";
-import { PagedTable } from "../ui/table.js";
-import { card, personLink } from "../ui/widgets.js";
+import { h } from "../dom.js";
+import { day, isoDate, time } from "../format.js";
+import { poll } from "../ui/feedback.js";
+import { actions, badge, card, personLink } from "../ui/widgets.js";
 import { ActivityFilters } from "./activity-filters.js";
+import { activityTable } from "./activity-table.js";
+import { addEntryButton, supplyButton } from "./corrections.js";
+import { directionsNotice } from "./directions.js";
 
-const COLUMNS = {
-  Person: personLink,
-  Day: (row) => day(startOf(row.day)),
-  First: ({ first }) => time(first),
-  Last: ({ last }) => time(last),
-  Hours: ({ hours }) => hours.toFixed(1),
-  Arrivals: ({ arrivals }) => arrivals,
-};
+const POLL_MS = 5000;
 
 export function attendanceView({ signal }) {
-  const filters = new ActivityFilters({ onchange: () => days.reload(), signal, since: Date.now() });
-  const days = new PagedTable({
-    columns: COLUMNS,
-    read: (page, signal) =>
-      inCollection("GET", "attendance", { query: { ...filters.query, ...page, tz: ZONE }, signal }),
+  const reload = () => days.reload();
+  const filters = new ActivityFilters({
+    screen: "attendance",
+    onchange: reload,
+    signal,
+    since: isoDate(Date.now()),
+  });
+  const supply = (verb, person, direction) =>
+    supplyButton(verb, { person, direction, past: true }, () => days.refresh(), signal);
+  const days = activityTable({
+    path: "attendance",
+    query: () => filters.query,
+    columns: {
+      Person: personLink,
+      Day: (row) => day(row.day, "UTC"),
+      Times: (row) => (row.stays.length > 0 ? stays(row) : sightings(row)),
+      Hours: ({ hours }) => hours?.toFixed(2),
+      Arrivals: ({ arrivals }) => arrivals,
+      "": (row) =>
+        actions(
+          row.missing_entry && supply("Add the entry", row, "in"),
+          row.missing_exit && supply("Add the exit", row, "out"),
+        ),
+    },
     empty: () => "Nobody arrived in this period.",
     signal,
   });
-  days.reload();
-  const purpose = `Each person's first and last arrival of each day, in ${spaced(ZONE)} time.`;
-  return card(
-    { title: "Attendance", purpose, tools: filters.csvButton("attendance") },
+  poll(signal, POLL_MS, () => days.refresh());
+  const purpose = "Time inside, without breaks. A night shift counts on the day that it began.";
+  const tools = [addEntryButton(reload, signal), filters.csvButton("attendance")];
+  return card({ title: "Attendance", purpose, tools }, [
+    directionsNotice("the doors cannot count hours", signal),
     filters.element,
     days.element,
-  );
+  ]);
 }
+
+/** A time on a later day than its row's says so. */
+const clock = (moment, { day, zone }) =>
+  time(moment, zone) + (isoDate(moment, zone) > day ? " next day" : "");
+
+const stays = (row) =>
+  row.stays.map(({ entered_at, left_at }, index) => {
+    const isOpen = row.inside && index === row.stays.length - 1;
+    const noExit = isOpen ? badge("Inside", "good") : badge("No exit", "warn");
+    return h("div", { class: "stay" }, [
+      entered_at ? clock(entered_at, row) : badge("No entry", "warn"),
+      " – ",
+      left_at ? clock(left_at, row) : noExit,
+    ]);
+  });
+
+const sightings = (row) =>
+  row.first === row.last
+    ? `Seen at ${clock(row.first, row)}`
+    : `First seen at ${clock(row.first, row)}, last at ${clock(row.last, row)}`;

@@ -1,20 +1,24 @@
 // Where arrivals are announced: webhooks and MQTT brokers.
 
 import { call } from "../api.js";
-import { h } from "../dom.js";
 import { count, dayAndTime, listed } from "../format.js";
 import { icon } from "../icons.js";
 import { collectionChoice } from "../ui/collection-picker.js";
 import { agreed, ask, closed, openDialog } from "../ui/dialogs.js";
 import { poll, toast } from "../ui/feedback.js";
-import { checkbox, field, fieldRow } from "../ui/forms.js";
+import { checkbox, choice, field, fieldRow } from "../ui/forms.js";
 import { copyable, showOnce } from "../ui/secrets.js";
 import { PagedTable } from "../ui/table.js";
 import { actions, badge, button, card, muted, rowButton, strong } from "../ui/widgets.js";
-import { doorNames } from "./doors.js";
 
-const POLL_MS = 5000;
-const EVENTS = { arrival: "arrivals", unknown: "unknown visits", spoof: "spoofs" };
+const POLL_MS = 2000;
+/** What a target may ask for beside arrivals. */
+const EXTRAS = [
+  { types: ["denied"], noun: "refusals of known people" },
+  { types: ["unknown"], noun: "unknown visits" },
+  { types: ["spoof"], noun: "spoofs" },
+  { types: ["camera.offline", "camera.online"], noun: "cameras going offline and online" },
+];
 const STATES = {
   delivered: ["Delivered", "good"],
   pending: ["Waiting", "warn"],
@@ -28,6 +32,7 @@ const KINDS = [
     noun: "a webhook",
     purpose: "Mien calls each address when somebody arrives, with a signed message.",
     example: "https://example.org/arrivals",
+    login: () => [],
     fields: () => [],
   },
   {
@@ -37,11 +42,17 @@ const KINDS = [
     purpose:
       "Mien publishes arrivals to each broker, where Home Assistant finds the doors by itself.",
     example: "mqtt://homeassistant.local",
-    fields: () => [
+    login: (placeholder) =>
       fieldRow(
-        field("User name", { name: "username" }),
-        field("Password", { name: "password", type: "password", autocomplete: "new-password" }),
+        field("User name", { name: "username", placeholder }),
+        field("Password", {
+          name: "password",
+          type: "password",
+          autocomplete: "new-password",
+          placeholder,
+        }),
       ),
+    fields: () => [
       field("Topic", { name: "topic", value: "mien", required: true }),
       checkbox("Announce the doors to Home Assistant", { name: "home_assistant", checked: true }),
     ],
@@ -66,7 +77,7 @@ function targetsCard(kind, signal) {
         titleOf(target) !== target.url && muted(target.url),
       ],
       Sends: ({ events, door, collection }) => [
-        listed(events.map((type) => EVENTS[type])),
+        listed(["arrivals", ...extrasIn(events).map(({ noun }) => noun)]),
         door && ` at ${door}`,
         collection && ` in ${collection}`,
       ],
@@ -78,6 +89,7 @@ function targetsCard(kind, signal) {
         actions(
           act("Test", test, target),
           act("Deliveries", showDeliveries, target),
+          act("Edit", () => edit(kind, target), target),
           act("Remove", remove, target, "danger"),
         ),
     },
@@ -102,36 +114,76 @@ const outcome = ({ state, error, late }) => [
   muted(error),
 ];
 
-async function add({ path, noun, example, fields }) {
-  const submit = ({ unknown, spoof, ...values }) => {
-    const events = ["arrival", unknown && "unknown", spoof && "spoof"].filter(Boolean);
-    return call("POST", path, { json: { ...values, events } });
-  };
+const extrasIn = (events) =>
+  EXTRAS.filter(({ types }) => types.some((type) => events.includes(type)));
+
+async function add({ path, noun, example, login, fields }) {
+  const submit = (values) => call("POST", path, { json: request(values, values) });
   const target = await ask({ title: `Add ${noun}`, verb: "Add", submit }, [
-    field("Address", { name: "url", required: true, placeholder: example, inputmode: "url" }),
-    field("Name", { name: "name", maxlength: 200, placeholder: "Optional" }),
+    addressField({ placeholder: example }),
+    login(),
     fields(),
-    fieldRow(
-      await collectionChoice(""),
-      field("Door", { name: "door", maxlength: 200, placeholder: "All doors", list: "doors" }),
-    ),
-    await doorSuggestions(),
-    checkbox("Also send unknown visits", { name: "unknown" }),
-    checkbox("Also send spoofs", { name: "spoof" }),
-    checkbox(
-      "Send events that were held up, marked as late",
-      { name: "send_late", checked: true },
-      "Clear this for a relay that opens the door on any message.",
-    ),
+    await settingsFields({ events: [], fresh_seconds: 60, send_late: true }),
   ]);
   if (target?.secret)
     await showOnce(`The signing secret for ${titleOf(target)}`, copyable("Secret", target.secret));
 }
 
-/** Suggestions only: a camera may give its door another name than its key's. */
-async function doorSuggestions() {
-  const options = (await doorNames()).map((value) => h("option", { value }));
-  return h("datalist", { id: "doors" }, options);
+/** Only what was changed is sent, so hidden credentials stay as they are. */
+async function edit({ path, login }, target) {
+  const submit = (values, changes) =>
+    call("PATCH", `${path}/${target.id}`, { json: request(values, changes) });
+  await ask({ title: `Edit ${titleOf(target)}`, verb: "Save", submit }, [
+    addressField({ value: path === "mqtt" ? target.url.replace("***@", "") : target.url }),
+    login("Unchanged"),
+    await settingsFields(target),
+  ]);
+}
+
+/** The fields of `chosen`, with the ticked boxes as one list of events if it has any of them. */
+function request(values, chosen) {
+  const isBox = (name) => EXTRAS.some(({ types }) => types[0] === name);
+  const fields = Object.fromEntries(Object.entries(chosen).filter(([name]) => !isBox(name)));
+  const events = EXTRAS.flatMap(({ types }) => (values[types[0]] ? types : []));
+  return Object.keys(chosen).some(isBox) ? { ...fields, events } : fields;
+}
+
+const addressField = (attributes) =>
+  field("Address", { name: "url", required: true, inputmode: "url", ...attributes });
+
+async function settingsFields({ name, collection, door, events, fresh_seconds, send_late }) {
+  const { items } = await call("GET", "doors");
+  const doors = new Set([...items.map(({ name }) => name), door].filter(Boolean));
+  return [
+    field("Name", { name: "name", value: name, maxlength: 200, placeholder: "Optional" }),
+    fieldRow(
+      await collectionChoice(collection ?? ""),
+      choice("Door", { name: "door", value: door ?? "" }, [
+        ["", "All doors"],
+        ...[...doors].map((name) => [name, name]),
+      ]),
+      field("Late after (seconds)", {
+        name: "fresh_seconds",
+        type: "number",
+        min: 1,
+        max: 3600,
+        step: "any",
+        required: true,
+        value: fresh_seconds,
+      }),
+    ),
+    EXTRAS.map((extra) =>
+      checkbox(`Also send ${extra.noun}`, {
+        name: extra.types[0],
+        checked: extrasIn(events).includes(extra),
+      }),
+    ),
+    checkbox(
+      "Send events that were held up, marked as late",
+      { name: "send_late", checked: send_late },
+      "Clear this for a relay that opens the door on any message.",
+    ),
+  ];
 }
 
 async function test(path, title) {
@@ -140,7 +192,7 @@ async function test(path, title) {
   toast(`The test reached ${title}.`);
 }
 
-function showDeliveries(path, title, signal) {
+async function showDeliveries(path, title, signal) {
   const deliveries = new PagedTable({
     columns: {
       When: ({ created_at }) => dayAndTime(created_at),
@@ -154,7 +206,10 @@ function showDeliveries(path, title, signal) {
     signal,
   });
   deliveries.reload();
-  return closed(openDialog(`Deliveries to ${title}`, deliveries.element));
+  const open = new AbortController();
+  poll(AbortSignal.any([signal, open.signal]), POLL_MS, () => deliveries.refresh());
+  await closed(openDialog(`Deliveries to ${title}`, deliveries.element));
+  open.abort();
 }
 
 async function remove(path, title) {

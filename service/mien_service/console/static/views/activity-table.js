@@ -1,0 +1,24 @@
+// A list of what happened at the doors, in the collection's time.
+
+import { inCollection } from "../api.js";
+import { fill, h } from "../dom.js";
+import { dayAndTime, spaced, ZONE } from "../format.js";
+import { PagedTable } from "../ui/table.js";
+
+/** Each item gets the `zone` of its times. `onread` gets the items of each first page. */
+export function activityTable({ path, query, onread, ...options }) {
+  const note = h("p", { class: "muted zone" });
+  const read = async (page, signal) => {
+    const reply = await inCollection("GET", path, { query: { ...query(), ...page }, signal });
+    const zone = reply.time_zone;
+    fill(note, zone !== ZONE && reply.items.length > 0 && `Times are in ${spaced(zone)} time.`);
+    if (!page.after) onread?.(reply.items);
+    return { ...reply, items: reply.items.map((item) => ({ ...item, zone })) };
+  };
+  const table = new PagedTable({ ...options, read });
+  table.element.prepend(note);
+  table.reload();
+  return table;
+}
+
+export const when = ({ created_at, zone }) => dayAndTime(created_at, zone);
