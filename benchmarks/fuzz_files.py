@@ -26,7 +26,7 @@ from mien_models.training.annotations import SCHEMES, SchemeFile, read_annotatio
 from mien_service.errors import MienError
 from mien_service.operations import backup, keys, subjects
 from mien_service.operations.call import Call
-from mien_service.schemas.admin import NewKey
+from mien_service.schemas.keys import NewKey
 from mien_service.schemas.subjects import NewSubject
 from mien_service.service import Service
 from mien_service.settings import Settings

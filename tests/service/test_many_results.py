@@ -16,7 +16,7 @@ from mien_service.operations.call import Call
 from mien_service.operations.export import export_subject
 from mien_service.operations.identifications import list_identifications
 from mien_service.operations.maintenance import maintenance
-from mien_service.schemas.admin import CollectionSettings
+from mien_service.schemas.collections import CollectionSettings
 from mien_service.schemas.identifications import IdentificationQuery
 from mien_service.schemas.subjects import NewSubject
 from mien_service.service import Service

@@ -77,7 +77,7 @@ class DoorRule(StrictRequest):
         return {name: value for name, value in serialise(self).items() if value is not None}
 
 
-Rules: TypeAlias = Annotated[list[DoorRule], JsonText, Field(max_length=MAX_RULES)]
+Rules: TypeAlias = Annotated[list[DoorRule], Field(max_length=MAX_RULES)]
 
 
 class DoorChange(StrictRequest):
@@ -87,8 +87,17 @@ class DoorChange(StrictRequest):
     collection: Slug | None = None
     direction: Direction | None = None
     """Whether passing it enters or leaves the site. Null for a door inside it."""
-    allow: Rules | None = None
-    """Null admits everybody, and an empty list nobody."""
+    allow: Annotated[Rules | None, JsonText] = None
+    """Null admits everybody, and an empty list nobody. In a form, write it as JSON."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_blank_rules(cls, given: Any) -> Any:
+        """A blank would count as null, so a script's empty variable would open the door."""
+        allow = given.get("allow") if isinstance(given, dict) else None
+        if isinstance(allow, str) and not allow.strip():
+            raise ValueError("allow is blank. To admit everybody, give null")
+        return given
 
 
 class NewDoor(DoorChange):

@@ -91,6 +91,15 @@ def test_a_bad_rule_is_named(server, collection, rule, named):
     assert (refusal(reply), named in reply.json()["detail"]) == ((422, "invalid_request"), True)
 
 
+def test_only_null_opens_a_door_to_everybody(server, collection):
+    api = server.api(collection)
+    path = f"/doors/{ok(api.post('/doors', data={'name': 'Vault', 'allow': '[]'}))['id']}"
+    for wrong in ("", " ", "{}", "it", "[null]", "false"):
+        assert refusal(api.patch(path, data={"allow": wrong})) == (422, "invalid_request"), wrong
+    assert ok(api.patch(path, data={"direction": "in"}))["allow"] == []
+    assert ok(api.patch(path, data={"allow": "null"}))["allow"] is None
+
+
 @pytest.mark.parametrize("zone", ["Mars/Olympus", "europe/london", "../etc/passwd", "Europe"])
 def test_an_unknown_zone_is_named(server, collection, zone):
     reply = server.api().put(f"/collections/{collection}", json={"time_zone": zone})
@@ -127,7 +136,7 @@ def test_no_route_lets_a_refused_person_in_or_names_them(site, change, reason):
         reply = door.upload(f"{COMPREFACE}/{path}", file=face)
         assert (ok(reply)["result"][0]["reason"], "Grace" in reply.text) == (reason, False)
     assert refusal(door.verify(face, other_image=face)) == (403, "wrong_door")
-    for secret in (key["key"], site.server.key):
+    for secret in (key["key"], site.key(scopes=["admin"])["key"]):
         with watching(site.server, secret, collection=site.collection, door="Vault") as camera:
             *_, (last,) = seen = camera.play(frames(GRACE))
             assert (last["state"], last["reason"], camera.end()) == ("unknown", reason, [])
