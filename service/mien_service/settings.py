@@ -56,7 +56,7 @@ class Settings(BaseSettings):
 
     @cached_property
     def encryption_key(self) -> bytes | None:
-        return self.encryption_key_file and read_key(self.encryption_key_file)
+        return read_key(self.encryption_key_file) if self.encryption_key_file else None
 
     @property
     def channels(self) -> int:

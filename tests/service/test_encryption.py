@@ -146,6 +146,12 @@ def test_a_running_service_stores_nothing_personal_in_the_clear(tmp_path, backen
         secret = ok(api.post("/webhooks", json=hook))["secret"]
         assert ok(at_door.identify(photo(0)))["subject"] == ADA["subject"]
         assert ok(at_door.identify(photo(5)))["subject"] is None
+        (tmp_path / "list.csv").write_text("subject,consent,groups\nAda Lovelace,,list-makers\n")
+        server.run("enrol", "list.csv")
+        entry = {"subject_id": ada, "direction": "in", "reason": "Came by the garden"}
+        added = ok(api.post("/arrivals", json=entry))["id"]
+        struck = ok(api.post(f"/arrivals/{added}/strike", json={"reason": "It was her sister"}))
+        assert "Came by the garden" in struck.values()
         for path in ("/arrivals", "/attendance", "/presence", "/identifications"):
             eventually(lambda path=path: ADA["subject"] in api.get(path).text, 10)
         assert [one["subject_id"] for one in ok(api.get("/subjects?search=count"))["items"]] == [
@@ -156,8 +162,9 @@ def test_a_running_service_stores_nothing_personal_in_the_clear(tmp_path, backen
         assert "JPEG" in found_in(b"".join(map(export.read, export.namelist())))
         server.run("backup", "backup")
         places = [stored_bytes(url, server.data_dir), (tmp_path / "backup").read_bytes()]
+    others = ["Augusta King", "list-makers", "by the garden", "her sister", "a-private-path"]
     for data in places:
-        assert found_in(data, [*WORDS, "Augusta King", secret, "a-private-path"]) == []
+        assert found_in(data, [*WORDS, *others, secret]) == []
         assert templates
         assert not any(one[:64] in data or one[:64].hex().encode() in data for one in templates)
     assert not zipfile.is_zipfile(tmp_path / "backup")

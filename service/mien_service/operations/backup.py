@@ -44,8 +44,8 @@ def back_up(call: Call, file: Path) -> dict[str, int]:
 def cipher_of_backup(file: Path, settings: Settings, old_key_file: Path | None) -> Cipher | None:
     """An old key counts only beside a present one, so that nothing is restored unencrypted."""
     present = settings.encryption_key
-    given = [present, old_key_file and read_key(old_key_file)] if present else []
-    return envelope.cipher_for(file, (Cipher(key) for key in given if key))
+    old = read_key(old_key_file) if present and old_key_file else None
+    return envelope.cipher_for(file, (Cipher(key) for key in (present, old) if key))
 
 
 def restore(call: Call, file: Path, cipher: Cipher | None = None, *, replace: bool) -> int:

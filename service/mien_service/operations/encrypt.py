@@ -23,7 +23,8 @@ def encrypt(settings: Settings, old_key_file: Path | None) -> bool:
         raise Invalid(
             "bad_setting", f"There is no Mien database in {settings.data_dir.absolute()}."
         )
-    new, old = Cipher(settings.encryption_key), old_key_file and Cipher(read_key(old_key_file))
+    new = Cipher(settings.encryption_key)
+    old = Cipher(read_key(old_key_file)) if old_key_file else None
     with closing(Database(settings.database, settings.encryption_key)) as database:
         with database.alter() as connection:
             schema.bring_up_to_date(connection)

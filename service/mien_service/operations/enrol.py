@@ -75,7 +75,8 @@ def enrol(call: Call, request: EnrolRequest) -> Enrolment:
                 break
             except _Overtaken:
                 call.service.cache.refresh()
-    name, subject_id = (subject.subject, subject.subject_id) if subject else (request.subject, None)
+    name = subject.subject if subject else str(request.subject)
+    subject_id = subject.subject_id if subject else None
     accepted = [
         _acceptance(index, face_ids.get(digest), photos[digest].reference, subject_id, search)
         if digest in new and digests.index(digest) == index

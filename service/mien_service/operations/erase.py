@@ -58,6 +58,7 @@ def erase_faces(
             tombstones.erase_faces(connection, [face.face_id for face in found])
             erased += found
         call.record(connection, "face.erase", [face.face_id for face in erased])
+        call.record(connection, "subject.change", {face.subject_id for face in erased}, ["photos"])
     return erased, scrub_now(call.service)
 
 

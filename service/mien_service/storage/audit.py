@@ -10,7 +10,7 @@ from mien_service.domain.audit import Actor, AuditFilter, AuditRecord
 from mien_service.domain.paging import RecordPage
 from mien_service.storage.paging import between, distinct_values, matching, read_page
 from mien_service.storage.subjects import ids_of, unexpired
-from mien_service.storage.tables import audit, keys, subjects
+from mien_service.storage.tables import audit, faces, keys, subjects
 
 _ORDER = list(audit.c["created_at", "id"])
 
@@ -38,11 +38,12 @@ def page(
         .outerjoin_from(audit, keys, keys.c.id == audit.c.key_id)
         .outerjoin(subjects, (subjects.c.id == audit.c.target) & unexpired())
         .where(*matching(audit, key_id=wanted.key_id, action=wanted.action, target=wanted.target))
-        .where(*matching(audit, target=wanted.subject_id))
         .where(*between(audit.c.created_at, wanted.since, wanted.until))
     )
+    if wanted.subject_id is not None:
+        rows = rows.where(_about(connection, [wanted.subject_id]))
     if (ids := ids_of(connection, None, wanted.subject, None)) is not None:
-        rows = rows.where(audit.c.target.in_(ids))
+        rows = rows.where(_about(connection, ids))
     return read_page(connection, AuditRecord, rows, _ORDER, after, limit, newest_first=True)
 
 
@@ -52,4 +53,11 @@ def actions(connection: sa.Connection) -> list[str]:
 
 def last_backup(connection: sa.Connection) -> datetime | None:
     latest = sa.select(sa.func.max(audit.c.created_at)).where(audit.c.action == "backup.write")
-    return connection.scalar(latest)
+    found: datetime | None = connection.scalar(latest)
+    return found
+
+
+def _about(connection: sa.Connection, subject_ids: list[str]) -> sa.ColumnElement[bool]:
+    """These subjects, or one of their photos."""
+    photos = connection.scalars(sa.select(faces.c.id).where(faces.c.subject_id.in_(subject_ids)))
+    return audit.c.target.in_([*subject_ids, *photos])

@@ -24,7 +24,8 @@ _FINGERPRINT = sa.select(encryption.c.fingerprint)
 
 def fingerprint(connection: sa.Connection) -> str | None:
     """Of the database's key. None if it is not encrypted."""
-    return connection.scalar(_FINGERPRINT)
+    found: str | None = connection.scalar(_FINGERPRINT)
+    return found
 
 
 def require_key(connection: sa.Connection) -> None:

@@ -4,6 +4,7 @@ import io
 import pytest
 
 from tests.support.api import ok, refusal
+from tests.support.faces import photo
 
 
 @pytest.fixture
@@ -37,6 +38,19 @@ def test_it_says_which_fields_changed_and_holds_no_value(api, auditor, collectio
     ok(api.delete(f"/subjects/{ada}"))
     assert entries(auditor, subject=name) == []
     assert [one["collection"] for one in entries(auditor, subject_id=ada)] == [None] * 3
+
+
+def test_a_persons_entries_include_what_was_done_with_their_photos(api, auditor):
+    ada = ok(api.enrol("Ada", photo(0), photo(0, 1)))
+    viewed, erased = (one["face_id"] for one in ada["accepted"])
+    assert api.get(f"/faces/{viewed}/image").is_success
+    ok(api.delete(f"/faces/{erased}"))
+    found = entries(auditor, subject_id=ada["subject_id"])
+    assert [(one["action"], one["fields"]) for one in found] == [
+        ("subject.change", ["photos"]),
+        ("face.view", []),
+        ("subject.enrol", ["photos"]),
+    ]
 
 
 @pytest.mark.parametrize(

@@ -73,7 +73,10 @@ class Encrypted(sa.TypeDecorator[Any]):
                 return cipher.decrypt(stored, place.encode())
             text = cipher.decrypt(b64decode(stored, validate=True), place.encode()).decode()
         except (InvalidTag, TypeError, ValueError):
-            detail = f"The stored value {place} is damaged, or was changed. Restore a backup."
+            detail = (
+                f"The stored value {place} is damaged, or was changed. "
+                "Restore a backup into an empty database."
+            )
             raise Unavailable("corrupt_data", detail) from None
         return json.loads(text) if self.kind is sa.JSON else text
 
@@ -101,7 +104,7 @@ class Encrypted(sa.TypeDecorator[Any]):
         return decrypted
 
 
-def encrypted_columns(table: sa.Table) -> dict[sa.Column[Any], Encrypted]:
+def encrypted_columns(table: Any) -> dict[sa.Column[Any], Encrypted]:
     return {column: column.type for column in table.c if isinstance(column.type, Encrypted)}
 
 
