@@ -3,6 +3,7 @@
 import click
 
 from mien_service.cli import (
+    activity,
     backup,
     capture,
     doctor,
@@ -34,6 +35,9 @@ main.add_command(watch.watch)
 main.add_command(capture.capture)
 main.add_command(reconstruct.reconstruct)
 main.add_command(subjects.subjects)
+main.add_command(activity.arrivals)
+main.add_command(activity.attendance)
+main.add_command(activity.presence)
 
 main.add_command(serve.serve)
 main.add_command(doctor.doctor)

@@ -20,6 +20,7 @@ import { keysView } from "./views/keys.js";
 import { modelsView } from "./views/models.js";
 import { peopleView } from "./views/people.js";
 import { personView } from "./views/person.js";
+import { presenceView } from "./views/presence.js";
 import { reconstructView } from "./views/reconstruct.js";
 
 const scope = (name) => () => session.may(name);
@@ -31,6 +32,7 @@ const SECTIONS = {
   Activity: [
     { name: "arrivals", title: "Arrivals", allowed: scope("arrivals"), draw: arrivalsView },
     { name: "attendance", title: "Attendance", allowed: scope("arrivals"), draw: attendanceView },
+    { name: "presence", title: "Roll call", allowed: scope("arrivals"), draw: presenceView },
     { name: "attempts", title: "Failed attempts", allowed: scope("admin"), draw: attemptsView },
   ],
   People: [
