@@ -51,7 +51,7 @@ def _lists(connection: sa.Connection, subject_id: str) -> dict[str, Iterator[Rep
         for result in identifications.stream(connection, wanted):
             yield reply(IdentificationEntry, result)
 
-    own = arrivals.stream(connection, ArrivalFilter(subject_id=subject_id))
+    own = arrivals.stream(connection, ArrivalFilter(subject_id=subject_id, include_struck=True))
     return {
         "identifications.json": results(ResultFilter(subject_id=subject_id)),
         "failed-attempts.json": results(ResultFilter(nearest_id=subject_id, failed=True)),
