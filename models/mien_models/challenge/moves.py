@@ -10,7 +10,7 @@ TURNED = 0.065
 """The change of parallax in a turn of about 20 degrees."""
 OPENED = 0.11
 """The mouth's growth in height when it opens by about a centimetre."""
-CLOSED = 0.38
+CLOSED = 0.4
 """The share of the irises' edges that shut lids hide, at the least."""
 AHEAD, STEADY = 0.1, 0.03
 """A face at rest has less parallax than the first, and it varies by less than the second."""
@@ -23,11 +23,7 @@ def rest_of(readings: Sequence[Reading]) -> Reading | None:
     parallax, mouth, eyes = zip(*readings, strict=True)
     if max(map(abs, parallax)) > AHEAD or max(parallax) - min(parallax) > STEADY:
         return None
-    return Reading(
-        median(parallax),
-        None if None in mouth else median(mouth),
-        None if None in eyes else median(eyes),
-    )
+    return Reading(median(parallax), None if None in mouth else median(mouth), median(eyes))
 
 
 def move_of(reading: Reading, rest: Reading) -> tuple[Move, float]:
@@ -42,6 +38,6 @@ def move_of(reading: Reading, rest: Reading) -> tuple[Move, float]:
         made = min(abs(turn), abs(reading.parallax) / (SLIGHT * TURNED))
         return "turn_left" if turn > 0 else "turn_right", max(made, SLIGHT)
     opened = (reading.mouth - rest.mouth) / OPENED if reading.mouth and rest.mouth else 0
-    if opened >= SLIGHT or reading.eyes is None or not rest.eyes:
+    if opened >= SLIGHT or rest.eyes <= 0:
         return "open_mouth", opened
     return "close_eyes", (1 - reading.eyes / rest.eyes) / CLOSED

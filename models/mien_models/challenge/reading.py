@@ -15,6 +15,9 @@ from mien_models.numerics.procrustes import Similarity, align
 
 RESOLUTION = 50
 """Pixels to a pupil distance, where edges are measured."""
+STRAYED = 0.06
+"""Pupil distances from the landmark. Further off, a template has found a brow, a corner or the rim
+of a spectacle, as it does when there is no iris to find."""
 
 
 class Reading(NamedTuple):
@@ -24,22 +27,23 @@ class Reading(NamedTuple):
     """How far the nose's tip lies to the picture's right of the face's midline, in face widths."""
     mouth: float | None
     """The mouth template's height, over the upper lip's distance from the eyes. None if covered."""
-    eyes: float | None
-    """The strength of the irises' sides, over that of the nose's. None if an eye is covered."""
+    eyes: float
+    """The strength of the irises' sides, over that of the nose's."""
 
 
 def read_face(shape: ShapeModel, picture: Picture, face: Face) -> Reading:
     at, features = face.points, fit_features(picture, face)
-    mouth, eyes = features.mouth, (features.left_eye, features.right_eye)
+    mouth = features.mouth
+    eyes = {"left_pupil": features.left_eye, "right_pupil": features.right_eye}
     axis, bridge = face_axis(at), (at["left_eye_inner"] + at["right_eye_inner"]) / 2
     height = (mouth.upper + mouth.lower) / np.hypot(*(at["upper_lip"] - bridge))
-    irises = np.mean([_iris_sides(picture, axis, eye) for eye in eyes])
+    irises = np.mean([_iris_sides(picture, axis, eye, at[name]) for name, eye in eyes.items()])
     # Blur and glare weaken the nose's edges as they do the irises', and so shut no eyes.
     nose = _slopes(picture, axis, at["nose_tip"], (41, 31)).std()
     return Reading(
         _parallax(shape, face),
         None if mouth.failure == "covered" else float(height),
-        None if any(eye.failure == "covered" for eye in eyes) else float(irises / (nose + 1e-3)),
+        float(irises / (nose + 1e-3)),
     )
 
 
@@ -55,9 +59,12 @@ def _parallax(shape: ShapeModel, face: Face) -> float:
     return -((complex(*at["nose_tip"]) - top) * down.conjugate()).imag / abs(down)
 
 
-def _iris_sides(picture: Picture, axis: Points, eye: Eye) -> float:
+def _iris_sides(picture: Picture, axis: Points, eye: Eye, landmark: Points) -> float:
     """The fall into the template's iris, plus the rise out of it. A shut eye's edges lie flat."""
-    slopes = _slopes(picture, axis, np.array(eye.pupil), (15, 7)).mean(axis=0)
+    has_strayed = np.hypot(*(eye.pupil - landmark)) > STRAYED * np.hypot(*axis)
+    slopes = _slopes(picture, axis, landmark if has_strayed else np.array(eye.pupil), (15, 7)).mean(
+        axis=0
+    )
     return float(slopes[9:].max() - slopes[:6].min())
 
 
