@@ -15,6 +15,10 @@ HEADINGS = ["Staff No", "Name", "Groups", "Consent note", "Last day", "Desk"]
 class Office:
     """Each week's method does what happened since the last, and returns the list as a zip."""
 
+    at_the_door_in_the_end = dict(
+        Ada="0101", Edsger="E. Dijkstra", Mary="Mary S", Barbara="0207", Ken="108"
+    )
+
     def __init__(self, admin, collection):
         self.admin = admin
         ok(admin.put(f"/collections/{collection}", json={"time_zone": ZONE}))

@@ -10,7 +10,7 @@ import click
 
 from mien_models.errors import DataError
 from mien_service.cli.output import json_option, printable
-from mien_service.cli.paths import FILE_OR_FOLDER, FOLDER
+from mien_service.cli.paths import FILE_OR_FOLDER
 from mien_service.cli.remote import Exit, calls_service
 from mien_service.errors import Invalid
 
@@ -61,7 +61,7 @@ def _enroller_options(command: Callable[..., None]) -> Callable[..., None]:
     metavar="NAME=HEADING",
     help="The spreadsheet's own heading for a column. Two for one name are joined.",
 )
-@click.option("--photos", type=FOLDER, help="The folder of a spreadsheet's photos.")
+@click.option("--photos", type=FILE_OR_FOLDER, help="The folder or zip of a spreadsheet's photos.")
 @click.option("--dates", type=click.Choice(["dmy", "mdy", "ymd"]), help="How to read 04/03/2031.")
 @click.option("--encoding", default="utf-8-sig", help="Of a CSV file.")
 @click.option("--zip-encoding", help="Of a zip's names, where it does not say.")
@@ -118,11 +118,11 @@ def _headings(columns: tuple[str, ...]) -> dict["Column", list[str]]:
     from mien_service.schemas.imports import COLUMNS
 
     headings: dict[Column, list[str]] = {}
-    for name, _, heading in (column.partition("=") for column in columns):
-        if name not in COLUMNS or not heading.strip():
+    for name, equals, heading in (column.partition("=") for column in columns):
+        if name not in COLUMNS or not equals:
             detail = f"Give NAME=HEADING, where NAME is one of {', '.join(COLUMNS)}."
             raise click.BadParameter(detail, param_hint="--column")
-        headings.setdefault(name, []).append(heading)
+        headings.setdefault(name, []).extend(filter(str.strip, [heading]))
     return headings
 
 
@@ -147,6 +147,9 @@ def _add(
         sources.add_files(files, options, roster, folders_first=source.is_dir())
     elif files[0].is_photo():
         raise click.UsageError(f"Say whose photo {source} is, with --subject.")
+    elif photos and not photos.is_dir():
+        zipped = sources.files_at(photos, options.zip_encoding, open_files)
+        sources.add_listed(files[0], zipped, options, roster)
     else:
         sources.add_spreadsheet(source, photos, options, roster)
 

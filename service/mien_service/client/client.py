@@ -8,6 +8,7 @@ from typing import Self, Unpack
 import httpx
 from pydantic_core import to_json, to_jsonable_python
 
+from mien_service.client.activity import Activity
 from mien_service.client.administration import Administration
 from mien_service.client.batches import ImageSource, enrol_in_batches, read
 from mien_service.client.connection import (
@@ -23,13 +24,11 @@ from mien_service.client.options import (
     Changes,
     Details,
     FaceOptions,
-    Filters,
     ProbeOptions,
     ResultFilters,
     WatchOptions,
 )
 from mien_service.client.watching import Watch
-from mien_service.schemas.arrivals import Arrival, Attendance
 from mien_service.schemas.faces import Analysis, Length, Mode, Parameters, Reconstruction
 from mien_service.schemas.fields import Page, Point
 from mien_service.schemas.identifications import Identification, IdentificationEntry, Verification
@@ -38,7 +37,7 @@ from mien_service.schemas.plans import Choice, Plan
 from mien_service.schemas.subjects import Duplicate, Enrolment, Subject, SubjectWithFaces
 
 
-class Client:
+class Client(Activity):
     """Threads may share one. Every refusal is a `ServiceError`.
 
     `url` and `key` default to `MIEN_URL` and `MIEN_API_KEY`. `patience` is how many seconds a
@@ -182,15 +181,6 @@ class Client:
     def identifications(self, **filters: Unpack[ResultFilters]) -> Iterator[IdentificationEntry]:
         page = Page[IdentificationEntry]
         return self._connection.pages(page, "/identifications", **filters, **self._scope)
-
-    def arrivals(self, *, tz: str = "UTC", **filters: Unpack[Filters]) -> Iterator[Arrival]:
-        """Newest first. Dates are read, and times are given, in the zone `tz`."""
-        return self._connection.pages(Page[Arrival], "/arrivals", tz=tz, **filters, **self._scope)
-
-    def attendance(self, *, tz: str = "UTC", **filters: Unpack[Filters]) -> Iterator[Attendance]:
-        """The first and last arrival of each person on each day in the zone `tz`."""
-        page = Page[Attendance]
-        return self._connection.pages(page, "/attendance", tz=tz, **filters, **self._scope)
 
     def subjects(self, search: str | None = None) -> Iterator[Subject]:
         return self._connection.pages(Page[Subject], "/subjects", search=search, **self._scope)

@@ -58,6 +58,8 @@ class ResultFilters(Filters, total=False):
     decision: Decision | None
     reason: Reason | None
     failed: bool | None
+    search: str | None
+    tz: str | None
 
 
 class TargetOptions(TypedDict, total=False):

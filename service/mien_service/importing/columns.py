@@ -37,7 +37,7 @@ def sources_among(names: Collection[str], chosen: Sources) -> dict[Column, list[
         free = (name for name in HEADINGS.get(column, []) if name in names and name not in taken)
         if name := column if column in names else next(free, None):
             sources.setdefault(column, [name])
-    return sources
+    return {column: names for column, names in sources.items() if names}
 
 
 def header_with(chosen: Sources) -> Header:

@@ -80,8 +80,8 @@ def take_details(update: Update, stored: SubjectRecord, listed: dict[str, Any]) 
 def _may_replace_consent(update: Update, stored: SubjectRecord, note: str) -> bool:
     if stored.consent in (note, (stored.imported or {}).get("consent")):
         return True
-    state = f"is {stored.consent!r}" if stored.consent else "was cleared"
-    detail = f"Their consent note {state}, which no list did. This one has {note!r}."
+    change = f"set to {stored.consent!r}" if stored.consent else "cleared"
+    detail = f"Their consent note was {change} by other means. The list has {note!r}."
     return update.may("consent", detail, "consent")
 
 

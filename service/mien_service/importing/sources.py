@@ -67,6 +67,11 @@ def add_files(
             raise Invalid("bad_import", f"{both} may be the list of people. Leave one out.")
 
 
+def add_listed(file: File, files: list[File], options: ImportOptions, roster: Roster) -> None:
+    """By a spreadsheet that is not among the files of its photos."""
+    _add_listed(Spreadsheet(file, options), photos_among(files, roster), roster)
+
+
 def add_spreadsheet(
     file: Path, photos: Path | None, options: ImportOptions, roster: Roster
 ) -> None:

@@ -11,7 +11,7 @@ from mien_models import tables
 from mien_models.errors import DataError
 from mien_models.tables import BadRow, Row, Table, column_name
 from mien_service.errors import Invalid
-from mien_service.importing.columns import header_with, sources_among
+from mien_service.importing.columns import Sources, header_with, sources_among
 from mien_service.importing.files import PHOTO_SUFFIX, WORKBOOK_SUFFIX, File
 from mien_service.importing.workbooks import read_workbook
 from mien_service.schemas.imports import Column, ImportOptions
@@ -64,10 +64,9 @@ class Spreadsheet:
             rows, bad_rows = _rows(table, sources)
         if len(rows) + len(bad_rows) > MAX_ROWS:
             raise Invalid("too_large", f"{self.file.name} is over the limit of {MAX_ROWS:,} rows.")
-        columns = {column: [headings[name] for name in names] for column, names in sources.items()}
         read = {name for names in sources.values() for name in names}
         ignored = [heading[:200] for name, heading in headings.items() if name not in read]
-        return Contents(columns, ignored, rows, bad_rows)
+        return Contents(_headings_of(sources, headings), ignored, rows, bad_rows)
 
     def _table(self, encoding: str, data: bytes) -> Table:
         file, header = Path(self.file.name), header_with(self.options.columns)
@@ -96,7 +95,11 @@ class Spreadsheet:
         return data
 
 
-def _rows(table: Table, sources: dict[Column, list[str]]) -> tuple[list[Row], list[BadRow]]:
+def _headings_of(sources: Sources, headings: dict[str, str]) -> dict[Column, list[str]]:
+    return {column: [headings[name] for name in names] for column, names in sources.items()}
+
+
+def _rows(table: Table, sources: Sources) -> tuple[list[Row], list[BadRow]]:
     """One row more than the limit at most. Nothing can be read after a misplaced quote."""
     rows, bad_rows = [], []
     try:
@@ -124,7 +127,10 @@ def _refusals() -> Iterator[None]:
     except tables.MissingColumns as error:
         if not error.headings:
             raise Invalid("bad_import", str(error)) from None
-        raise Invalid("missing_columns", str(error), headings=error.headings) from None
+        headings = {column_name(heading): heading for heading in error.headings}
+        columns = _headings_of(sources_among(headings, {}), headings)
+        facts = {"headings": error.headings, "columns": columns}
+        raise Invalid("missing_columns", str(error), **facts) from None
     except tables.WrongEncoding as error:
         raise Invalid("bad_encoding", str(error)) from None
     except tables.TooLarge as error:

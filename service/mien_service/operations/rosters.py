@@ -7,7 +7,7 @@ from mien_service.errors import Invalid
 from mien_service.importing.files import MAX_FILES, File, Upload
 from mien_service.importing.naming import without_top_folder
 from mien_service.importing.roster import Person, Roster
-from mien_service.importing.sources import add_files, finish, is_zip
+from mien_service.importing.sources import add_files, add_listed, finish, is_zip
 from mien_service.importing.zips import MAX_INDEX_BYTES, MAX_PATH, ZippedFile, files_in_zip
 from mien_service.schemas.imports import (
     FoundPeople,
@@ -20,7 +20,12 @@ from mien_service.schemas.imports import (
 
 def find_people(request: ImportRequest) -> FoundPeople:
     roster, data = Roster(), request.file or b""
-    add_files(without_top_folder(_files(request)), request, roster)
+    files = without_top_folder(_files(request))
+    if request.spreadsheet is None:
+        add_files(files, request, roster)
+    else:
+        name = request.spreadsheet_name
+        add_listed(Upload(name, PurePosixPath(name), request.spreadsheet), files, request, roster)
     finish(roster)
     people = [_found(person, data) for person in roster.people.values()]
     return FoundPeople(

@@ -33,7 +33,7 @@ Column: TypeAlias = Literal[
 COLUMNS: tuple[Column, ...] = get_args(Column)
 DateOrder: TypeAlias = Literal["dmy", "mdy", "ymd"]
 _FILE_ENCODINGS = ("utf-8", "utf-16", "cp", "iso8859", "mac", "koi8", "gb", "big5", "euc", "shift")
-Headings: TypeAlias = Annotated[list[Name], Field(min_length=1, max_length=10), OneOrMore]
+Headings: TypeAlias = Annotated[list[Name], Field(max_length=10), OneOrMore]
 
 
 def _of_files(encoding: str) -> str:
@@ -49,7 +49,7 @@ Encoding: TypeAlias = Annotated[Name, AfterValidator(_of_files)]
 
 class ImportOptions(Request):
     columns: Annotated[dict[Column, Headings], JsonText] = Field(default={})
-    """A JSON object with the spreadsheet's own heading for a column, or a list to join."""
+    """A JSON object with the spreadsheet's own headings for a column: one, none or some to join."""
     dates: DateOrder | None = None
     """The order of the day, month and year in a date such as 04/03/2031."""
     encoding: Encoding = "utf-8-sig"
@@ -65,6 +65,9 @@ class ImportRequest(ImportOptions):
     """A zip, or the spreadsheet that lists the people."""
     name: Note | None = Field(default=None, examples=["staff.zip"])
     """The relative path of `file`. Its extension tells its kind."""
+    spreadsheet: Image | None = None
+    """The list of people, in place of any that the zip holds."""
+    spreadsheet_name: Note = "list.csv"
 
     @model_validator(mode="after")
     def _has_something_to_import(self) -> Self:

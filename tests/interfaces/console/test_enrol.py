@@ -132,3 +132,55 @@ def test_an_enrol_only_key_gets_a_preview(page, visit, key_for, kind):
     visit("enrol", key_for("enrol"))
     choose(page, turned(portrait(), 6, kind), kind="")
     assert page.get_by_role("application").get_attribute("viewBox") == "-0.5 -0.5 320 256"
+
+
+def test_adding_photos_changes_nothing_else_and_follows_a_rename(
+    page, visit, expect, admin, client, ada
+):
+    visit("enrol")
+    fill(page, {NAME: "Augusta", "Display name": "Countess", "Consent note": "Another's"})
+    choose(page, png(0, 2))
+    press(page, "Add the photos to them")
+    expect(page.get_by_label("Display name")).to_be_hidden()
+    ok(admin.patch(f"/{ada}", json={"subject": "Ada King"}))
+    press(page, "Enrol")
+    expect(page.get_by_role("note")).to_contain_text("Ada King is enrolled, with 3 photos")
+    (stored,) = client.subjects()
+    assert (stored.label, stored.consent) == (None, None)
+    choose(page, blank())
+    fill(page, {NAME: "Wall"})
+    press(page, "Enrol")
+    expect(page.get_by_role("alert")).to_contain_text("Nothing was enrolled")
+    expect(page.get_by_role("note")).to_have_count(0)
+
+
+def test_somebody_with_groups_and_no_photo(page, visit, expect, client):
+    client.create_subject("Bo", groups=["cleaners"])
+    visit("enrol")
+    expect(page.get_by_text("In use: cleaners")).to_be_visible()
+    fill(page, {NAME: "Ada", "Groups": "staff, Server room"})
+    press(page, "Enrol")
+    press(dialog(page, "Add Ada without a photo?"), "Add them")
+    follow(page, "Ada")
+    expect(page.get_by_role("textbox", name="Groups")).to_have_value("Server room, staff")
+    page.get_by_role("textbox", name="Groups").fill("")
+    press(page, "Save")
+    expect(page.get_by_text("Ada was saved")).to_be_visible()
+    assert (client.subject("Ada").groups, client.subject("Ada").photos) == ([], 0)
+
+
+def test_the_webcam_notices_another_person_starts_again_and_tells_when_it_stops(
+    page, visit, expect, webcam
+):
+    webcam(photo(0), photo(1), photo(1), photo(1))
+    page.add_init_script(NOTE_TRACK)
+    visit("enrol")
+    press(page, "Webcam")
+    expect(page.locator(".prompt")).to_contain_text("not the person in the earlier photos")
+    webcam(photo(0), zoom=0.9)
+    press(page, "Start again")
+    press(dialog(page, "Start again?"), "Start again")
+    expect(page.locator(".prompt")).to_have_text("Come closer")
+    expect(page.locator(".steps .taken, .tile")).to_have_count(0)
+    page.evaluate("track.stop()")
+    expect(page.locator(".toast")).to_contain_text("The camera has stopped")

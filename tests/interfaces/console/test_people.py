@@ -1,5 +1,6 @@
 import zipfile
-from datetime import UTC, datetime
+from datetime import datetime
+from zoneinfo import ZoneInfo
 
 from tests.interfaces.console.steps import HOSTILE_NAME, dialog, fill, follow, names, press, sent
 from tests.support.api import ok
@@ -40,7 +41,8 @@ def test_a_save_sends_only_what_was_changed(page, visit, expect, admin, ada):
     expect(page.get_by_label("Consent note")).to_have_value("Signed\non paper")
 
 
-def test_dates_are_local_days(page, visit, expect, client, ada):
+def test_dates_are_days_of_the_collection(page, visit, expect, client, ada):
+    client.doors.set_time_zone("Asia/Tokyo")
     visit(ada)
     fill(page, {"First day": "2090-03-02", "Last day": "2090-03-01", "Erase on": "2090-03-10"})
     press(page, "Save")
@@ -53,7 +55,7 @@ def test_dates_are_local_days(page, visit, expect, client, ada):
     )
     expect(page.get_by_label("Last day").first).to_have_value("2090-03-05")
     stored = client.subject("Ada")
-    midnights = [datetime(2090, 3, day, 8, tzinfo=UTC) for day in (2, 6, 10)]
+    midnights = [datetime(2090, 3, day, tzinfo=ZoneInfo("Asia/Tokyo")) for day in (2, 6, 10)]
     assert [stored.valid_from, stored.valid_until, stored.expires_at] == midnights
 
 
@@ -100,3 +102,17 @@ def test_merging_two_different_faces_asks_again(page, visit, expect, admin, ada)
     press(page, "Merge all the same")
     expect(page.locator("h2.name")).to_have_text("Grace")
     assert admin.names() == ["Grace"]
+
+
+def test_a_merge_warns_of_an_ended_record_and_renews_the_counts(page, visit, expect, admin, ada):
+    ok(admin.enrol("Ada 2", photo(0, 0), groups="staff"))
+    ok(admin.enrol("Ada 3", photo(0, 0), photo(0, 2)))
+    ok(admin.patch(f"/{ada}", json={"valid_until": "2020-01-31", "expires_at": "2090-01-01"}))
+    visit("duplicates")
+    pair = page.get_by_role("listitem").filter(has_text="Ada 3")
+    pair.get_by_role("button", name="Keep Ada", exact=True).click()
+    question = dialog(page, "Merge Ada 3 into Ada?")
+    expect(question).to_contain_text("ended on 31 Jan 2020, so no door will let them in")
+    expect(question).to_contain_text("erased on 1 Jan 2090")
+    press(question, "Merge")
+    expect(page.locator(".candidate")).to_contain_text(["3 photos", "1 photo"])

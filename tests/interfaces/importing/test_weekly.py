@@ -70,13 +70,7 @@ def test_four_weeks_of_one_office(mien, api, any_server, collection):
     write({"week.zip": first})
     assert "0106" in held(mien("enrol", "week.zip", "--json", MIEN_URL=any_server.url, exits=1))
     office.check_that_nothing_was_undone()
-    assert office.at_the_door() == {
-        "Ada": "0101",
-        "Edsger": "E. Dijkstra",
-        "Mary": "Mary S",
-        "Barbara": "0207",
-        "Ken": "108",
-    }
+    assert office.at_the_door() == office.at_the_door_in_the_end
 
 
 def test_a_cut_off_list_disables_nobody_unasked(mien, client):

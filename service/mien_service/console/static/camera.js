@@ -28,6 +28,12 @@ export async function openCamera(video, signal) {
   return stream;
 }
 
+/** A camera that was unplugged leaves its last picture in `video`, so ask before trusting it. */
+export function checkCamera(video) {
+  if (video.srcObject?.active === false)
+    throw new Error("The camera has stopped. Check that it is plugged in, then try again.");
+}
+
 /** What the camera sees now, as a JPEG no wider than `maxWidth`. */
 export function frameOf(video, maxWidth = Infinity) {
   const width = Math.min(video.videoWidth, maxWidth);

@@ -26,14 +26,10 @@ export async function enrol(fields, photos, signal) {
   return { id, verdicts };
 }
 
-/** The verdict that a photo would get under a name that nobody has. Nothing is stored. */
-export async function checkPhoto(photo, signal) {
-  const { verdicts } = await enrol(
-    { subject: `check ${Math.random()}`, dry_run: true },
-    [photo],
-    signal,
-  );
-  return verdicts[0];
+/** The verdicts that one person's photos would get under a new name. Nothing is stored. */
+export async function checkPhotos(photos, signal) {
+  const fields = { subject: `check ${Math.random()}`, dry_run: true };
+  return (await enrol(fields, photos, signal)).verdicts;
 }
 
 function* batches(photos) {

@@ -1,7 +1,7 @@
 // The webcam coaches a person through three poses, and takes each photo when it is good.
 
 import { call } from "../api.js";
-import { frameOf, openCamera } from "../camera.js";
+import { checkCamera, frameOf, openCamera } from "../camera.js";
 import { fill, h } from "../dom.js";
 import { pause } from "../tasks.js";
 import { actions, button } from "./widgets.js";
@@ -81,6 +81,7 @@ async function capture(pose, { video, say, shoot, signal }) {
   let previous;
   let deadline;
   while (true) {
+    checkCamera(video);
     const frame = await frameOf(video);
     const analysis = await call("POST", "analyse", { form: { image: frame }, signal });
     const [face] = analysis.faces;

@@ -52,9 +52,16 @@ export function duplicatesView({ signal }) {
     fill(footer, h("p", { class: "empty" }, "Nobody seems to be enrolled twice."));
 
   function add(pair) {
+    list.append(draw(h("li"), pair));
+  }
+  function draw(item, pair) {
     const side = (kept, gone) =>
-      candidate(kept, signal, async () => (await merge(gone, kept)) && forget(gone));
-    const item = h("li", {}, [
+      candidate(kept, signal, async () => {
+        const merged = await merge(gone, kept);
+        if (merged) showMerge(gone, merged);
+      });
+    pairs.set(item, pair);
+    return fill(item, [
       paragraph(
         pair.same_face && badge("Same face", "warn"),
         pair.same_name && badge("Same name", "warn"),
@@ -62,12 +69,14 @@ export function duplicatesView({ signal }) {
       side(pair.other, pair.subject),
       side(pair.subject, pair.other),
     ]);
-    pairs.set(item, [pair.subject.subject_id, pair.other.subject_id]);
-    list.append(item);
   }
-  function forget({ subject_id }) {
-    for (const [item, ids] of pairs)
-      if (ids.includes(subject_id) && pairs.delete(item)) item.remove();
+  function showMerge(gone, merged) {
+    for (const [item, pair] of pairs) {
+      const sideOf = ({ subject_id }) =>
+        ["subject", "other"].find((side) => pair[side].subject_id === subject_id);
+      if (sideOf(gone) && pairs.delete(item)) item.remove();
+      else if (sideOf(merged)) draw(item, { ...pair, [sideOf(merged)]: merged });
+    }
     sayIfNone();
   }
 

@@ -15,8 +15,15 @@ export class EnrolledName {
   aboutFace = statusBox();
   #knownAs = [];
   #lookUp;
+  #onchange;
+  #signal;
+  /** Who had this name when it was typed, if anybody. The photos are for them. */
+  #holder = null;
 
-  constructor(signal) {
+  /** `onchange` gets whether somebody has the name. */
+  constructor(onchange, signal) {
+    this.#onchange = onchange;
+    this.#signal = signal;
     this.#lookUp = latest(signal, peopleCalled);
   }
 
@@ -40,11 +47,30 @@ export class EnrolledName {
     return this.#knownAs.filter((known) => known !== this.value);
   }
 
+  /** Resolves to the person who gets the photos, though they were renamed meanwhile, or to null. */
+  async holder() {
+    const signal = this.#signal;
+    if (!this.#holder) return this.#withThisName(await peopleCalled(signal, this.value));
+    const person = await inCollection("GET", `subjects/${this.#holder.subject_id}`, { signal });
+    const { subject: former } = this.#holder;
+    this.#knownAs = this.#knownAs.map((known) => (known === former ? person.subject : known));
+    this.field.control.value = person.subject;
+    return (this.#holder = person);
+  }
+
+  #withThisName(people) {
+    return people.find(({ subject }) => subject === this.value) ?? null;
+  }
+
   #check() {
+    this.#holder = null;
+    this.#onchange(false);
     this.#warnOfFaces();
     fill(this.aboutName);
     attempt(async () => {
       const people = await this.#lookUp(this.value);
+      this.#holder = this.#withThisName(people);
+      this.#onchange(this.#holder !== null);
       fill(
         this.aboutName,
         people.map((person) => this.#namesake(person)),
@@ -64,7 +90,7 @@ export class EnrolledName {
   #namesake(person) {
     const next =
       person.subject === this.value
-        ? paragraph("These photos will be added to theirs. For somebody else, use another name.")
+        ? paragraph("Only the photos are added. For somebody else, use another name.")
         : this.#offer(person.subject);
     return notice("warn", standing(person, "is already enrolled"), next);
   }

@@ -1,7 +1,7 @@
 // The photos that wait to be enrolled. Each is checked as soon as it is added.
 
 import { fill, h } from "../dom.js";
-import { checkPhoto } from "../enrolment.js";
+import { checkPhotos } from "../enrolment.js";
 import { queue } from "../tasks.js";
 import { attempt } from "../ui/feedback.js";
 import { guideCapture } from "../ui/guided-capture.js";
@@ -9,6 +9,9 @@ import { photoSource } from "../ui/photo-source.js";
 import { Stage } from "../ui/stage.js";
 import { badge, closeButton, muted, stack, working } from "../ui/widgets.js";
 import { photoFault } from "../words.js";
+
+const OTHER_PERSON = "This is not the person in the earlier photos. For them, start again";
+const STARTING_AGAIN = new DOMException("The poses start again.", "AbortError");
 
 export class WaitingPhotos {
   /** From each photo, { file, nose }, to its { item, place, verdict }. */
@@ -51,6 +54,12 @@ export class WaitingPhotos {
     return this.#inTurn(() => {});
   }
 
+  /** Forget some photos. If the camera is on, it goes back to the first pose. */
+  startAgain(photos) {
+    for (const photo of photos) this.remove(photo);
+    this.#camera?.abort(STARTING_AGAIN);
+  }
+
   judge(photo, verdict) {
     const tile = this.#tiles.get(photo);
     if (!tile) return;
@@ -87,7 +96,7 @@ export class WaitingPhotos {
     fill(tile.place, working("Checking…"));
     this.#inTurn(async () => {
       if (!this.#tiles.has(photo)) return;
-      tile.verdict = await attempt(() => checkPhoto(photo, this.#signal));
+      [tile.verdict] = (await attempt(() => checkPhotos([photo], this.#signal))) ?? [];
       if (tile.verdict) this.judge(photo, tile.verdict);
       else fill(tile.place, badge("Not checked"));
     });
@@ -97,11 +106,16 @@ export class WaitingPhotos {
     this.#camera = new AbortController();
     const signal = AbortSignal.any([this.#signal, this.#camera.signal]);
     const keep = async (file) => {
-      const verdict = await checkPhoto({ file }, signal);
-      if (verdict.code) return photoFault(verdict).advice;
-      this.judge(this.#add({ file }), verdict);
+      const earlier = this.photos.filter((photo) => photo.isShot).slice(0, 2);
+      const verdicts = await checkPhotos([...earlier, { file }], signal);
+      if (verdicts.some(({ code }) => code === "other_person")) return OTHER_PERSON;
+      if (verdicts.at(-1).code) return photoFault(verdicts.at(-1)).advice;
+      this.judge(this.#add({ file, isShot: true }), verdicts.at(-1));
       return null;
     };
-    await guideCapture(this.#viewfinder, keep, signal);
+    await guideCapture(this.#viewfinder, keep, signal).catch((error) => {
+      if (signal.reason !== STARTING_AGAIN) throw error;
+      return this.#useWebcam();
+    });
   }
 }

@@ -10,12 +10,14 @@ import { actions, button, card, columns, notice, paragraph, stack } from "../ui/
 import { photoFault } from "../words.js";
 import { EnrolledName, standing } from "./enrol-name.js";
 import { WaitingPhotos } from "./enrol-photos.js";
-import { checkPeriod, dateFields, personFields, textFields } from "./person-fields.js";
+import { checkDates, dateFields, textFields } from "./person-fields.js";
 
 /** With an `id`, the form starts with that person's name. */
 export function enrolView({ signal, id, protect }) {
   const outcome = statusBox();
-  const name = new EnrolledName(signal);
+  const dates = h("details", {}, h("summary", {}, "Dates"), stack(dateFields()));
+  const ofNewcomer = stack(textFields({}, signal), dates);
+  const name = new EnrolledName((isTaken) => (ofNewcomer.hidden = isTaken), signal);
   const waiting = new WaitingPhotos(() => (name.knownAs = waiting.knownAs), signal);
   const read = (id) => inCollection("GET", `subjects/${id}`, { signal });
 
@@ -24,7 +26,7 @@ export function enrolView({ signal, id, protect }) {
     return length > 0 && `${count(length, "photo")} will be lost without being enrolled.`;
   }
   function startOver(photos) {
-    for (const photo of photos) waiting.remove(photo);
+    waiting.startAgain(photos);
     details.reset();
     name.value = "";
     name.field.control.focus({ preventScroll: true });
@@ -35,12 +37,17 @@ export function enrolView({ signal, id, protect }) {
   }
 
   async function submit(values) {
+    fill(outcome);
     await waiting.settle();
-    const { photos } = waiting;
-    if (photos.length === 0) throw new Error("Add a photo first, from the webcam or a file.");
-    checkPeriod(values);
+    const [{ photos }, holder] = [waiting, await name.holder()];
+    if (holder && photos.length === 0)
+      throw new Error("Add a photo first, from the webcam or a file.");
+    if (!holder) checkDates(values);
+    if (photos.length === 0 && !(await agreedToNoPhoto(name))) return;
     if (name.others.length > 0 && !(await agreedToTwin(name))) return;
-    const { id, verdicts } = await enrolOrForce(personFields(values), photos, signal);
+    const fields = holder ? { subject: holder.subject, subject_id: holder.subject_id } : values;
+    const store = photos.length > 0 ? enrolOrForce : create;
+    const { id, verdicts } = await store(fields, photos, signal);
     if (!id) {
       photos.forEach((photo, index) => waiting.judge(photo, verdicts[index]));
       throw new Error(`Nothing was enrolled. ${photoFault(verdicts[0]).advice}`);
@@ -53,8 +60,7 @@ export function enrolView({ signal, id, protect }) {
   const details = form(submit, {}, [
     name.field,
     name.aboutName,
-    textFields(),
-    h("details", {}, h("summary", {}, "Dates"), stack(dateFields())),
+    ofNewcomer,
     errorBox(),
     actions(submitButton("Enrol"), button("Start again", clear)),
   ]);
@@ -73,6 +79,19 @@ const agreedToTwin = ({ value, others }) =>
       "If that is the same person, doors will recognise neither name.",
     "Enrol all the same",
   );
+
+const agreedToNoPhoto = ({ value }) =>
+  agreed(
+    `Add ${value} without a photo?`,
+    "No door will recognise them, but their arrivals can be entered by hand.",
+    "Add them",
+    "primary",
+  );
+
+async function create(json, _, signal) {
+  const { subject_id: id } = await inCollection("POST", "subjects", { json, signal });
+  return { id, verdicts: [] };
+}
 
 /** An administrator may vouch for somebody whose appearance has changed. */
 async function enrolOrForce(fields, photos, signal) {

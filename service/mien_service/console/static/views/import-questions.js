@@ -4,11 +4,12 @@ import { ask } from "../ui/dialogs.js";
 import { choice, fieldRow } from "../ui/forms.js";
 import { muted } from "../ui/widgets.js";
 
-const COLUMNS = {
+export const COLUMNS = {
   subject: "Name or staff number",
   surname: "Surname, if separate",
   image: "Photo's file name",
   label: "Display name",
+  groups: "Groups",
   consent: "Consent note",
   valid_from: "First day",
   valid_until: "Last day",
@@ -26,24 +27,29 @@ const ENCODINGS = [
   ["cp949", "Korean"],
   ["gb18030", "Simplified Chinese"],
   ["cp950", "Traditional Chinese"],
+  ["mac-roman", "Western European, from an old Mac"],
+  ["utf-16", "Any, saved as “Unicode text”"],
 ];
 
 /** By the code of the refusal. `answer` turns the form's values into fields of the next request. */
 export const QUESTIONS = {
   missing_columns: {
     title: "Which column is which?",
-    fields: ({ headings }) =>
+    fields: ({ headings, columns = {} }) => [
       fieldRow(
-        Object.entries(COLUMNS).map(([name, label]) =>
-          choice(label, { name, required: name === "subject" }, [
+        Object.entries(COLUMNS).map(([name, label]) => {
+          const value = name === "surname" ? columns.subject?.[1] : columns[name]?.[0];
+          return choice(label, { name, value, required: name === "subject" }, [
             ["", "None"],
             ...headings.map((each) => [each, each]),
-          ]),
-        ),
+          ]);
+        }),
       ),
+      muted("With no column of photos, a person gets those that are named after them."),
+    ],
     answer: ({ subject, surname, ...others }) => {
       const columns = { subject: surname ? [subject, surname] : subject, ...others };
-      return { columns: JSON.stringify(columns, (_, heading) => heading ?? undefined) };
+      return { columns: JSON.stringify(columns, (_, heading) => heading ?? []) };
     },
   },
   ambiguous_date: {
@@ -74,7 +80,7 @@ export function askAboutTable(problem) {
   return ask({ title, verb: "Continue", submit: answer }, fields(problem));
 }
 
-/** The path of the table that lists the people, if there is one. */
+/** The path of the table that lists the people, if there is one. Null if the user gives up. */
 export async function chooseTable(paths) {
   if (paths.length < 2) return paths[0];
   const options = [...paths.map((path) => [path, path]), ["", "None: go by the photos' names"]];
@@ -82,5 +88,5 @@ export async function chooseTable(paths) {
     { title: "Which spreadsheet lists the people?", verb: "Continue", submit: (values) => values },
     choice("Spreadsheet", { name: "path" }, options),
   );
-  return answer?.path;
+  return answer && (answer.path ?? undefined);
 }

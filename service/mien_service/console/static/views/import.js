@@ -1,63 +1,114 @@
-// Enrolling many people at once. The service works out who is who, and this page sends the photos.
+// Enrolling and updating many people at once: read the files, show the plan, carry it out.
 
 import { call } from "../api.js";
 import { fill } from "../dom.js";
 import { chosenFiles, droppedFiles } from "../dropped-files.js";
-import { count } from "../format.js";
+import { listed } from "../format.js";
 import { icon } from "../icons.js";
-import { session } from "../session.js";
 import { latest } from "../tasks.js";
 import { attempt, errorBox, statusBox } from "../ui/feedback.js";
 import { dropZone, filePicker } from "../ui/photo-source.js";
-import { actions, button, card, muted, progress, stack, working } from "../ui/widgets.js";
+import {
+  actions,
+  button,
+  card,
+  muted,
+  notice,
+  paragraph,
+  progress,
+  stack,
+  working,
+} from "../ui/widgets.js";
+import { outcomeCard, planCard } from "./import-plan.js";
 import { askAboutTable, chooseTable, QUESTIONS } from "./import-questions.js";
-import { ImportRun, peopleTable, problemsTable } from "./import-run.js";
+import { Roster } from "./import-roster.js";
+import { cellsTable } from "./import-tables.js";
 
 const ZIP = /\.zip$/i;
 /** Office programs leave hidden copies and lock files beside a table. */
-const TABLE = /(^|\/)[^/.~][^/]*\.(csv|tsv|xlsx|xls|ods)$/i;
+const TABLE = /(^|\/)[^/.~][^/]*\.(csv|tsv|xls[xmb]?|ods)$/i;
+const HIDDEN = /(^|\/)\./;
 
 export function importView({ signal, protect }) {
   const errors = errorBox();
   const work = stack();
-  let run = null;
+  let running = null;
 
-  const prepare = latest(signal, async (current, arriving) => {
+  /** Runs the steps up to the plan. A later choice of files ends them. */
+  const prepare = latest(signal, async (current, steps) => {
     fill(work, working("Reading the files…"));
-    const files = await arriving;
-    const plan = await planImport(files, current).finally(() => current.aborted || fill(work));
-    if (plan)
-      fill(
-        work,
-        preview(plan, () => start(plan, files)),
-      );
+    try {
+      fill(work, await steps(current)).scrollIntoView({ block: "nearest" });
+    } catch (problem) {
+      if (!current.aborted) fill(work, problem.cells && badCellsCard(problem));
+      if (!problem.cells) throw problem;
+    }
   });
-  const receive = (files) => run?.isRunning || attempt(() => prepare(files), errors);
+  const receive = (files) =>
+    running || attempt(() => prepare(async (current) => read(await sort(files), current)), errors);
+  const counting = (place, words) => (done, total) =>
+    fill(place, progress(done, total, `${words}: ${done} of ${total}`));
 
-  async function start(plan, files) {
-    const status = statusBox();
-    const total = plan.people.length;
-    run = new ImportRun(plan, files, (done) =>
-      fill(status, progress(done, total, `${done} of ${count(total, "person", "people")}`)),
-    );
-    fill(work, card({ title: "Importing", tools: button("Stop", () => run.stop()) }, status));
-    await run.finish(signal);
-    fill(work, card({ title: run.isComplete ? "Imported" : "Stopped" }, run.report()));
+  async function read(source, current) {
+    const found = source && (await findPeople(source.form, current));
+    if (!found) return null;
+    const roster = new Roster(found, source, current);
+    await roster.readDigests(counting(work, "Reading photos"));
+    let plan = await roster.compare({ dry_run: true });
+    if (plan.enabled > 0 && plan.people.some(({ new_photos }) => new_photos.length > 0)) {
+      // Only the face tells whether a newcomer is enrolled under another name.
+      await roster.sendPhotos(plan, {
+        dry_run: true,
+        onprogress: counting(work, "Checking faces"),
+      });
+      plan = await roster.compare({ dry_run: true });
+    }
+    const readAgain = (answers) =>
+      prepare((next) => read({ ...source, form: { ...source.form, ...answers } }, next));
+    return show({ roster, notes: columnsNote(found, readAgain), signal: current }, plan);
   }
 
-  protect(() => run?.isRunning && "The import will stop. Those who are enrolled already stay so.");
+  function show(context, plan) {
+    return planCard({ ...context, plan, start: (fields) => carryOut(context, fields) });
+  }
+
+  async function carryOut(context, fields) {
+    const { roster } = context;
+    const [status, accepted] = [statusBox(), new Set()];
+    running = new AbortController();
+    try {
+      const plan = await roster.compare(fields);
+      const tools = button("Stop", () => running.abort());
+      fill(work, card({ title: "Importing", tools }, status));
+      const stop = AbortSignal.any([signal, running.signal]);
+      let [last, failure] = [plan, null];
+      try {
+        await roster.sendPhotos(plan, { accepted, stop, onprogress: counting(status, "People") });
+        // This notes what the list gave the newcomers, and holds back the known faces.
+        last = await roster.compare({});
+      } catch (error) {
+        failure = error;
+      }
+      const again = async () => fill(work, show(context, await roster.compare({ dry_run: true })));
+      fill(work, outcomeCard({ roster, plan, last, accepted, failure, again, ...fields }));
+    } finally {
+      running = null;
+    }
+  }
+
+  protect(() => running && "The import will stop. What is done already stays so.");
   const choose = (files) => files.length > 0 && receive(chosenFiles(files));
   const purpose =
-    "Name each photo after its person, give each person a folder, or put a spreadsheet beside the photos.";
+    "Bring a staff list, photos that are named after their people, or both. A list can be imported again whenever it changes.";
   return [
     card({ title: "Import", purpose }, [
       dropZone(
         (transfer) => receive(droppedFiles(transfer)),
         signal,
-        muted("Drop a folder or a zip here. Nobody is enrolled until you have seen the list."),
+        muted("Drop a spreadsheet, a folder or a zip here. You will see the plan first."),
         actions(
           filePicker([icon("folder"), "Choose a folder"], { webkitdirectory: true }, choose),
-          filePicker([icon("upload"), "Choose a zip or files"], { multiple: true }, choose),
+          filePicker([icon("upload"), "Choose files"], { multiple: true }, choose),
         ),
       ),
       errors,
@@ -66,18 +117,31 @@ export function importView({ signal, protect }) {
   ];
 }
 
-/** Resolves to null if the user gives up at a question. */
-async function planImport(files, signal) {
+/** The files, the path of their zip and the form that describes them. Null if the user gives up. */
+async function sort(arriving) {
+  const files = await arriving;
   const paths = [...files.keys()];
-  const isZip = paths.length === 1 && ZIP.test(paths[0]);
-  const name = isZip ? paths[0] : await chooseTable(paths.filter((path) => TABLE.test(path)));
-  const form = { name, file: files.get(name), paths: isZip ? null : new Blob([paths.join("\n")]) };
+  const table = await chooseTable(paths.filter((path) => TABLE.test(path)));
+  if (table === null) return null;
+  const others = paths.filter((path) => !TABLE.test(path) && !HIDDEN.test(path));
+  if (others.length === 0 || !others.every((path) => ZIP.test(path))) {
+    const form = { name: table, file: files.get(table), paths: new Blob([paths.join("\n")]) };
+    return { files, form };
+  }
+  if (others.length > 1) throw new Error("Import one zip at a time, or unzip them into a folder.");
+  const [zip] = others;
+  const beside = { spreadsheet: files.get(table), spreadsheet_name: table };
+  return { files, zip, form: { name: zip, file: files.get(zip), ...beside } };
+}
+
+/** Adds the user's answers to `form`. Resolves to null if they give up at a question. */
+async function findPeople(form, signal) {
   while (true) {
     try {
       return await call("POST", "imports/plan", { form, signal });
     } catch (problem) {
       if (problem.code === "too_large")
-        throw new Error("This is too large to read at once. Unzip it, and drop the folder.");
+        throw new Error(problem.detail ?? "This is too large. Unzip it, and drop the folder.");
       if (!QUESTIONS[problem.code]) throw problem;
       const answers = await askAboutTable(problem);
       if (!answers) return null;
@@ -86,14 +150,31 @@ async function planImport(files, signal) {
   }
 }
 
-function preview({ people, rejected, skipped }, start) {
-  const photos = people.reduce((sum, person) => sum + person.photos.length, 0);
-  const found = count(people.length, "person", "people");
-  const tools = people.length > 0 && button(`Enrol ${found}`, start, { class: "primary" });
-  const purpose = `${found} and ${count(photos, "photo")}, for the collection ${session.collection}.`;
-  return card(
-    { title: people.length > 0 ? "Ready to import" : "Nobody was found", purpose, tools },
-    problemsTable([...rejected, ...skipped]),
-    peopleTable(people),
-  );
+/** Says which columns were not read, and offers to read them. */
+function columnsNote({ columns, ignored_columns: ignored, skipped }, readAgain) {
+  const headings = [...new Set([...Object.values(columns).flat(), ...ignored])];
+  if (headings.length === 0) {
+    // Asking for a column that the spreadsheet lacks brings the question with its headings.
+    const use = () => readAgain({ columns: JSON.stringify({ subject: "subject" }) });
+    const isSetAside = skipped.some(({ file }) => TABLE.test(file));
+    return isSetAside && actions(button("Use the spreadsheet…", use, { class: "small" }));
+  }
+  const choose = async () => {
+    const answers = await askAboutTable({ code: "missing_columns", headings, columns });
+    if (answers) await readAgain(answers);
+  };
+  const quoted = listed(ignored.map((heading) => `“${heading}”`));
+  return notice(ignored.length > 0 ? "warn" : "good", [
+    paragraph(ignored.length > 0 ? `Ignored columns: ${quoted}.` : "Every column was read."),
+    button("Choose the columns…", choose, { class: "small" }),
+  ]);
 }
+
+const badCellsCard = ({ file, cells }) =>
+  card(
+    {
+      title: "Nothing was imported",
+      purpose: `Mend these in ${file}, and choose the files again.`,
+    },
+    cellsTable(cells),
+  );

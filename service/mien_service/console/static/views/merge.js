@@ -1,18 +1,19 @@
 // Making one person of two records.
 
 import { inCollection } from "../api.js";
-import { count, nameOf } from "../format.js";
+import { count, listed, nameOf } from "../format.js";
 import { session } from "../session.js";
 import { agreed, ask } from "../ui/dialogs.js";
 import { toast } from "../ui/feedback.js";
 import { personPicker } from "../ui/person-picker.js";
 import { muted } from "../ui/widgets.js";
+import { dateOf, inWords } from "./person-fields.js";
 
 /** Refusals that an administrator may overrule. */
 const OBJECTIONS = {
   other_person: () => "Their photos seem to show two different people.",
   would_lift_restriction: (from, into) =>
-    `${from} is disabled or has dates that ${into} lacks, and these would be lost.`,
+    `${from} is disabled, or has stricter dates or fewer groups than ${into}, and would gain access.`,
 };
 
 /** Two records of one person often have one display name. */
@@ -20,12 +21,14 @@ export const fullName = (person) =>
   person.label ? `${person.label} (${person.subject})` : person.subject;
 
 /** Resolves to the person who remains, or to null if the user thinks better of it. */
-export async function merge(from, into) {
+export async function merge(...both) {
+  const read = ({ subject_id }) => inCollection("GET", `subjects/${subject_id}`);
+  const [from, into] = await Promise.all(both.map(read));
   const [gone, kept] = [fullName(from), fullName(into)];
   const question = `Merge ${gone} into ${kept}?`;
   const consequence =
     `${count(from.photos, "photo")} and every arrival move to ${kept}, and ${gone} is removed. ` +
-    "This cannot be undone.";
+    [...losses(from, into), "This cannot be undone."].join(" ");
   const send = (force) =>
     inCollection("POST", `subjects/${from.subject_id}/merge`, {
       json: { into: into.subject_id, force },
@@ -41,6 +44,22 @@ export async function merge(from, into) {
   const remaining = await send(false).catch(overrule);
   if (remaining) toast(`${gone} was merged into ${kept}.`);
   return remaining;
+}
+
+/** What the person would lose by living on in the record `into`, as sentences. */
+function losses(from, into) {
+  const [name, on] = [fullName(into), (field) => inWords(dateOf(into, field))];
+  const hasEnded = into.valid_until && new Date(into.valid_until) <= Date.now();
+  const kept = into.groups.map((group) => group.toLowerCase());
+  const groups = from.groups.filter((group) => !kept.includes(group.toLowerCase()));
+  return [
+    into.disabled && `${name} is disabled, so no door will let them in.`,
+    hasEnded && `${name} ended on ${on("valid_until")}, so no door will let them in.`,
+    !hasEnded && into.suspended && `No door will let them in before ${on("valid_from")}.`,
+    !hasEnded && into.valid_until && `Their last day will be ${on("valid_until")}.`,
+    into.expires_at && `They will be erased on ${on("expires_at")}.`,
+    groups.length > 0 && `They will no longer be in ${listed(groups)}.`,
+  ].filter(Boolean);
 }
 
 export async function chooseAndMerge(from, signal) {

@@ -1,12 +1,14 @@
 import { inCollection } from "../api.js";
 import { fill, h } from "../dom.js";
-import { count, day, justBefore } from "../format.js";
+import { count, day } from "../format.js";
 import { choice, field, fieldRow } from "../ui/forms.js";
 import { PagedTable } from "../ui/table.js";
 import { badge, card, link, personLink } from "../ui/widgets.js";
+import { dateOf, inWords } from "./person-fields.js";
 
 const COLUMNS = {
   Person: personLink,
+  Groups: ({ groups }) => groups.join(", "),
   Photos: ({ photos }) => photos,
   Enrolled: ({ created_at }) => day(created_at),
   Status: statusBadges,
@@ -54,21 +56,16 @@ export function peopleView({ signal }) {
 }
 
 /** Whatever keeps a person from being recognised, now or later. */
-export function statusBadges({
-  disabled,
-  suspended,
-  photos,
-  valid_from: from,
-  valid_until: until,
-  expires_at,
-}) {
-  const hasEnded = until && new Date(until) <= Date.now();
+export function statusBadges(person) {
+  const [from, until, erasure] = ["valid_from", "valid_until", "expires_at"].map(
+    (name) => person[name] && inWords(dateOf(person, name)),
+  );
+  const hasEnded = until && new Date(person.valid_until) <= Date.now();
   return [
-    disabled && badge("Disabled", "bad"),
-    photos === 0 && badge("No photo", "warn"),
-    suspended && !hasEnded && badge(`Starts ${day(from)}`, "warn"),
-    until &&
-      badge(`${hasEnded ? "Ended" : "Until"} ${day(justBefore(until))}`, hasEnded ? "warn" : ""),
-    expires_at && badge(`Erased on ${day(expires_at)}`),
+    person.disabled && badge("Disabled", "bad"),
+    person.photos === 0 && badge("No photo", "warn"),
+    person.suspended && !hasEnded && badge(`Starts ${from}`, "warn"),
+    until && (hasEnded ? badge(`Ended ${until}`, "warn") : badge(`Until ${until}`)),
+    erasure && badge(`Erased on ${erasure}`),
   ];
 }

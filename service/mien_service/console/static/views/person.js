@@ -2,15 +2,16 @@
 
 import { download, inCollection } from "../api.js";
 import { fill, h } from "../dom.js";
-import { count, day, nameOf } from "../format.js";
+import { count, day, listed, nameOf } from "../format.js";
 import { session } from "../session.js";
 import { agreed } from "../ui/dialogs.js";
 import { attempt, errorBox, toast } from "../ui/feedback.js";
 import { checkbox, form, isEdited, submitButton } from "../ui/forms.js";
 import { actions, button, card, columns, muted, stack, working } from "../ui/widgets.js";
+import { doorAccess } from "./door-access.js";
 import { chooseAndMerge } from "./merge.js";
 import { statusBadges } from "./people.js";
-import { checkPeriod, dateFields, nameField, personFields, textFields } from "./person-fields.js";
+import { checkDates, dateFields, inWords, nameField, textFields } from "./person-fields.js";
 import { historyCards } from "./person-history.js";
 import { photosCard } from "./person-photos.js";
 
@@ -52,7 +53,7 @@ function personPage(person, { signal, protect }) {
     review();
   }
   function showDetails() {
-    const editor = detailsForm(person, save);
+    const editor = detailsForm(person, save, signal);
     protect(() => isEdited(editor) && `Your changes to ${nameOf(person)} have not been saved.`);
     return fill(details, editor);
   }
@@ -62,15 +63,18 @@ function personPage(person, { signal, protect }) {
   }
   async function save(values, changes) {
     if (Object.keys(changes).length === 0) return toast("Nothing was changed.");
-    checkPeriod(values);
-    const json = personFields(changes);
-    if (json.expires_at && !(await agreedToExpiry(person, json.expires_at))) return;
-    showSummary(await inCollection("PATCH", path, { json }));
+    checkDates({ ...values, expires_at: changes.expires_at }, person.time_zone);
+    if (changes.expires_at && !(await agreedToExpiry(person, changes.expires_at))) return;
+    showSummary(await inCollection("PATCH", path, { json: changes }));
     showDetails().querySelector("[type=submit]").focus();
     toast(`${nameOf(person)} was saved.`);
   }
   async function erase() {
-    const consequence = `Their name, ${count(person.photos, "photo")} and arrivals are erased for good.`;
+    const consequence = [
+      `Their name, ${count(person.photos, "photo")} and arrivals are erased for good.`,
+      person.also_in?.length > 0 &&
+        ` This name is also enrolled in ${listed(person.also_in)}, where it stays.`,
+    ];
     if (!(await agreed(`Erase ${nameOf(person)}?`, consequence, "Erase"))) return;
     await inCollection("DELETE", path);
     toast(`${nameOf(person)} was erased.`);
@@ -84,27 +88,30 @@ function personPage(person, { signal, protect }) {
   showSummary(person);
   return [
     header,
-    columns(stack(photos, historyCards(person, signal)), card({ title: "Details" }, showDetails())),
+    columns(
+      stack(photos, doorAccess(person, signal), historyCards(person, signal)),
+      card({ title: "Details" }, showDetails()),
+    ),
   ];
 }
 
-const detailsForm = (person, save) =>
+const detailsForm = (person, save, signal) =>
   form(save, {}, [
     nameField({ value: person.subject }),
-    textFields(person),
+    textFields(person, signal),
     dateFields(person),
     checkbox(
       "Disabled",
       { name: "disabled", checked: person.disabled },
-      "No door recognises them until this is cleared.",
+      "No door lets them in until this is cleared.",
     ),
     errorBox(),
     actions(submitButton("Save")),
   ]);
 
-const agreedToExpiry = (person, moment) =>
+const agreedToExpiry = (person, date) =>
   agreed(
-    `Erase ${nameOf(person)} on ${day(moment)}?`,
+    `Erase ${nameOf(person)} on ${inWords(date)}?`,
     "As that day starts, their name, photos and arrivals are erased for good.",
     "Set the date",
   );
