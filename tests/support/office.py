@@ -9,15 +9,18 @@ from tests.support.files import zipped
 
 ZONE = "America/Los_Angeles"
 FACES = {"Ada": 0, "Grace": 1, "Alan": 2, "Edsger": 3, "Mary": 4, "Tim": 5, "Barbara": 6, "Ken": 7}
+ADMITTED_IN_THE_END = {
+    "Ada": "0101",
+    "Edsger": "E. Dijkstra",
+    "Mary": "Mary S",
+    "Barbara": "0207",
+    "Ken": "108",
+}
 HEADINGS = ["Staff No", "Name", "Groups", "Consent note", "Last day", "Desk"]
 
 
 class Office:
     """Each week's method does what happened since the last, and returns the list as a zip."""
-
-    at_the_door_in_the_end = dict(
-        Ada="0101", Edsger="E. Dijkstra", Mary="Mary S", Barbara="0207", Ken="108"
-    )
 
     def __init__(self, admin, collection):
         self.admin = admin

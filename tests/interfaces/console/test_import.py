@@ -6,7 +6,7 @@ import pytest
 from tests.interfaces.console.steps import dialog, press, rows
 from tests.support.faces import blank, photo
 from tests.support.files import zipped
-from tests.support.office import Office
+from tests.support.office import ADMITTED_IN_THE_END, Office
 
 
 def drop(page, folder):
@@ -77,7 +77,7 @@ def test_four_weeks_of_one_office(page, visit, expect, admin, collection):
     expect(summary(page)).to_contain_text("1 new, 1 changed, 1 unchanged and 4 held back.")
     run_twice(listing)
     office.check_that_nothing_was_undone()
-    assert office.at_the_door() == office.at_the_door_in_the_end
+    assert office.at_the_door() == ADMITTED_IN_THE_END
 
 
 def test_a_cut_off_list_asks_before_it_disables(page, visit, expect, client):

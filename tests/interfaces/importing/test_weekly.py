@@ -8,7 +8,7 @@ import pytest
 from tests.support.api import ok
 from tests.support.faces import photo, variant
 from tests.support.files import write
-from tests.support.office import Office
+from tests.support.office import ADMITTED_IN_THE_END, Office
 
 
 def held(report):
@@ -70,7 +70,7 @@ def test_four_weeks_of_one_office(mien, api, any_server, collection):
     write({"week.zip": first})
     assert "0106" in held(mien("enrol", "week.zip", "--json", MIEN_URL=any_server.url, exits=1))
     office.check_that_nothing_was_undone()
-    assert office.at_the_door() == office.at_the_door_in_the_end
+    assert office.at_the_door() == ADMITTED_IN_THE_END
 
 
 def test_a_cut_off_list_disables_nobody_unasked(mien, client):
