@@ -2,18 +2,20 @@
 
     python -m benchmarks.lists [--database-url URL]
 
-The subjects have no photos, and the arrivals are spread over 89 days and ten doors. One subject has
-a hundredth of them, and one door has only the oldest. The database must be empty.
+The subjects have no photos, and the arrivals are stays of eight hours, spread over 89 days and ten
+doors. One stay in a hundred lacks its exit. One subject has a hundredth of the arrivals, and one
+door has only the oldest. The database must be empty.
 """
 
 import random
 import statistics
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import closing
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 import click
@@ -22,14 +24,27 @@ from benchmarks.targets import Targets
 from mien_service.storage import collections, subjects, tables
 from mien_service.storage.database import Database
 from mien_service.storage.schema import migrate
+from mien_service.storage.tables.results import presence
 from tests.support.api import ok
 from tests.support.server import Server
 
-PERIOD = timedelta(days=89)
+PERIOD, STAY = timedelta(days=89), timedelta(hours=8)
 GIVEN_NAMES = ["Émile", "Ольга", "Ada", "Søren", "Grace", "Nguyễn", "Alan", "Zoë"]
 PAGE_SECONDS, FILE_SECONDS = 0.3, 5
 """The bounds for a page, and for work that reads every name or makes a day's file."""
 REPEATS = 5
+MONTH = timedelta(days=30)
+
+
+def _passages(
+    chance: random.Random, ids: list[str], start: datetime
+) -> Iterator[tuple[datetime, str, str]]:
+    while True:
+        subject_id = ids[0] if chance.random() < 0.01 else chance.choice(ids)
+        entered = start + PERIOD * chance.random()
+        yield entered, subject_id, "in"
+        if chance.random() > 0.01 and entered + STAY < start + PERIOD:
+            yield entered + STAY, subject_id, "out"
 
 
 def fill(database: Database, people: int, arrivals: int) -> list[str]:
@@ -41,13 +56,17 @@ def fill(database: Database, people: int, arrivals: int) -> list[str]:
         label = f"{chance.choice(GIVEN_NAMES)} {chance.randbytes(4).hex()}"
         return {"id": ids[number], "label": label, **subjects.name_columns(f"S{number}")}
 
+    passages = sorted(islice(_passages(chance, ids, start), arrivals))
+
     def arrival(number: int) -> dict[str, object]:
+        time, subject_id, direction = passages[number]
         return {
             "number": number,
             "id": tables.new_id(),
-            "created_at": start + PERIOD * number / arrivals,
-            "subject_id": chance.choice(ids) if number % 100 else ids[0],
+            "created_at": time,
+            "subject_id": subject_id,
             "door": f"Door {chance.randrange(9)}" if number else "Old door",
+            "direction": direction,
             "key_id": "local",
         }
 
@@ -65,8 +84,11 @@ def fill(database: Database, people: int, arrivals: int) -> list[str]:
                     connection.exec_driver_sql("PRAGMA cache_size = -500000")
                 collections.ensure(connection, "default")
                 connection.execute(table.insert(), rows)
-    if connection.dialect.name == "postgresql":
-        with database.write() as connection:
+    last = {subject_id: number for number, (_, subject_id, _) in enumerate(passages)}
+    inside = [{"subject_id": own, "number": n} for own, n in last.items() if passages[n][2] == "in"]
+    with database.write() as connection:
+        connection.execute(presence.insert(), inside)
+        if connection.dialect.name == "postgresql":
             connection.exec_driver_sql("ANALYZE")  # As autovacuum would, within a minute.
     return ids
 
@@ -105,7 +127,16 @@ def main(database_url: str | None, people: int, arrivals: int) -> None:
 
             day = (tables.now() - PERIOD / 2).date().isoformat()
             one_day = {"since": day, "until": day, "tz": "Europe/London"}
+            month = one_day | {"until": (tables.now() - PERIOD / 2 + MONTH).date().isoformat()}
             before = resident()
+
+            def roll_call() -> int:
+                people, after = 0, ""
+                while after is not None:
+                    page = ok(api.get("/presence", params={"after": after}))
+                    people, after = people + len(page["items"]), page["next"]
+                return people
+
             report("The first search", partial(get, "/subjects", search="emile"), FILE_SECONDS, 1)
             click.echo(f"It added {resident() - before:.0f} MiB of memory.")
             latest = ok(api.get("/arrivals"))["latest"]
@@ -128,6 +159,13 @@ def main(database_url: str | None, people: int, arrivals: int) -> None:
                 ),
                 "Doors": partial(get, "/doors", collection="default"),
                 "Attendance of a day": partial(get, "/attendance", **one_day),
+                "Attendance of a month": partial(get, "/attendance", **month),
+                "Attendance of a month, 1,000 rows": partial(
+                    get, "/attendance", limit="1000", **month
+                ),
+                "A person's whole month": partial(get, "/attendance", subject_id=usual, **month),
+                f"Presence, all {roll_call():,} people": roll_call,
+                "Presence, 1,000 rows": partial(get, "/presence", collection="default"),
                 "Attendance of all days": partial(get, "/attendance", collection="default"),
                 "Attendance of a person": partial(get, "/attendance", subject_id=frequent),
             }
@@ -135,6 +173,8 @@ def main(database_url: str | None, people: int, arrivals: int) -> None:
                 report(what, request, PAGE_SECONDS, REPEATS)
             day_file = partial(get, "/attendance", format="csv", **one_day)
             report("A day's attendance as CSV", day_file, FILE_SECONDS, 1)
+            month_file = partial(get, "/attendance", format="csv", **month)
+            report("A month's attendance as CSV", month_file, 30 * FILE_SECONDS, 1)
             report(
                 "Erasing a subject", lambda: ok(api.delete(f"/subjects/{usual}")), FILE_SECONDS, 1
             )

@@ -5,10 +5,11 @@ from datetime import datetime
 
 import sqlalchemy as sa
 
+from mien_service.domain.doors import Standing, denial
 from mien_service.domain.events import DeliveryRecord, DeliveryState, Event, PendingEvent
 from mien_service.domain.paging import RecordPage
 from mien_service.domain.subjects import SubjectRecord
-from mien_service.storage import keys, subjects, tables, targets
+from mien_service.storage import collections, doors, keys, subjects, tables, targets
 from mien_service.storage.paging import matching, read_page
 from mien_service.storage.tables import now
 from mien_service.storage.tables.events import deliveries
@@ -60,8 +61,14 @@ def first_due(connection: sa.Connection, target_id: str, since: datetime) -> Pen
 
 
 def _still_admitted(connection: sa.Connection, event: Event, subject: SubjectRecord) -> bool:
-    ended = any(key.ended for key in keys.every(connection).values() if key.id == event.key_id)
-    return subject.nameable and not ended
+    """By the key, the door and the subject as they are now."""
+    key = next((one for one in keys.every(connection).values() if one.id == event.key_id), None)
+    door = doors.called(doors.every(connection).values(), subject.collection, str(event.door))
+    if door is None or (key and key.ended) or not subject.nameable:
+        return False
+    standing = Standing(subject.collection, tuple(subject.groups), subject.restriction)
+    zone = collections.settings_of(connection, subject.collection).zone
+    return denial(standing, door, event.created_at, zone) is None
 
 
 def claim(

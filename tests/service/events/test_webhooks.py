@@ -147,12 +147,15 @@ def test_pending_events_follow_erasure_and_disabling(any_site, receiver, bar):
     assert (last["type"], last["data"]["subject"]) == ("arrival.late", "Grace")
 
 
-def test_a_pending_arrival_of_a_revoked_key_opens_nothing(any_site, receiver):
-    site = any_site
+@pytest.mark.parametrize("change", ["revoke the key", "close the door"])
+def test_a_pending_arrival_opens_nothing_once_it_is_withdrawn(site, receiver, change):
     receiver.stop()
     sheet, relay = site.add(receiver.url), site.add(receiver.url, send_late=False)
     site.arrive()
-    ok(site.api.delete(f"/keys/{site.key['id']}"))
+    if change == "revoke the key":
+        ok(site.api.delete(f"/keys/{site.key['id']}"))
+    else:
+        ok(site.api.patch(f"/doors/{site.key['door_id']}", json={"allow": []}))
     eventually(lambda: all(site.deliveries(each)[0]["late"] for each in (sheet, relay)))
     receiver.start()
     assert site.settled(sheet)[0]["state"] == "delivered"
