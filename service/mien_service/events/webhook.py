@@ -65,7 +65,11 @@ class Webhook(Transport):
 
     async def _post(self, address: str, message: Message, deadline: float) -> int:
         """The answer's body is never read."""
-        check_in_time(message, deadline)
+
+        async def trace(step: str, _: object) -> None:
+            if step == "http11.send_request_headers.started":
+                check_in_time(message, deadline)
+
         url = httpx.URL(self._url)
         headers = {
             "host": url.netloc.decode(),
@@ -80,7 +84,7 @@ class Webhook(Transport):
                 url.copy_with(host=address),
                 content=message.body,
                 headers=headers,
-                extensions={"sni_hostname": self._host},
+                extensions={"sni_hostname": self._host, "trace": trace},
             ) as response,
         ):
             return response.status_code

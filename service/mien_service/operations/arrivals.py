@@ -28,10 +28,11 @@ from mien_service.storage.tables import new_id, now
 _HOUR = timedelta(hours=1)
 
 
-def record_arrival(call: Call, collection: str, subject_id: str, door: DoorRecord | str) -> Receipt:
+def record_arrival(call: Call, collection: str, subject_id: str, door: DoorRecord) -> Receipt:
     """It is durable on return if the receipt says `stored`. A full disk locks nobody out."""
-    name, direction = (door, None) if isinstance(door, str) else (door.name, door.direction)
-    arrival = NewArrival(new_id(), now(), collection, subject_id, name, call.key.id, direction)
+    arrival = NewArrival(
+        new_id(), now(), collection, subject_id, door.name, call.key.id, door.direction
+    )
     cooldown = call.service.cache.last().settings_of(collection).cooldown
     outcome = call.service.arrivals.record(arrival, cooldown)
     stored, first = outcome.stored, outcome.first  # In this order: the writer sets `stored` last.

@@ -282,7 +282,7 @@ def send(url, seconds=60, kind="test"):
     webhook.Webhook(target).send(message, time.monotonic() + seconds)
 
 
-def test_an_arrival_that_goes_stale_during_the_lookup_is_not_sent(receiver):
+def test_an_arrival_that_goes_stale_while_connecting_is_not_sent(receiver):
     with pytest.raises(Undelivered, match="in time"):
         send(receiver.url, kind="arrival")
     assert receiver.calls == []
