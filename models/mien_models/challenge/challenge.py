@@ -11,9 +11,9 @@ from mien_models.challenge.reading import Reading
 
 TURNS: tuple[Move, ...] = ("turn_left", "turn_right")
 MOVES: tuple[Move, ...] = (*TURNS, "open_mouth", "close_eyes")
-BITS = 6
-"""Of choice in the order of a first challenge's moves. Each further try has one more, so that a
-film's chances in any number of tries sum to about twice its first."""
+BITS, MOST_BITS = 6, 14
+"""Of choice in the order of the moves: at the first try, and at most. Each try has one more than
+the last, so that a film's chances do not add up with its tries."""
 RESTING_FRAMES = 3
 
 # In seconds.
@@ -40,7 +40,7 @@ class Challenge:
         Without a `seed`, the operating system's randomness is used.
         """
         self.passed = self.failed = False
-        self._random, self._bits = Random(seed), BITS + tries
+        self._random, self._bits = Random(seed), min(BITS + tries, MOST_BITS)
         self._moves: Sequence[Move] = MOVES
         self._steps = self._draw()
         self._resting = deque[Reading](maxlen=RESTING_FRAMES)

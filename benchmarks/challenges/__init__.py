@@ -1,0 +1,1 @@
+"""Who passes a challenge: pictures, films and people who follow the prompts."""
