@@ -75,7 +75,8 @@ def shifts(stays: Iterable[Stay]) -> list[list[Stay]]:
     found: list[list[Stay]] = []
     run_began = last_seen = None
     for stay in stays:
-        began, ended = stay.times[0], stay.times[-1]
+        times = stay.times
+        began, ended = times[0], times[-1]
         if not (run_began and last_seen) or began - last_seen >= LONGEST_BREAK:
             run_began = began
             found.append([stay])

@@ -93,11 +93,14 @@ def _shown_day(row: AttendanceRecord, zone: tzinfo) -> Attendance:
 
     day, inside = row.record, row.record.is_inside(now())
     ended = day.stays[:-1] if inside else day.stays
-    return reply(
-        Attendance,
-        row,
-        first=local(row.first),
-        last=local(max(day.times)),
+    return Attendance(
+        day=row.day,
+        subject=row.subject,
+        subject_id=row.subject_id,
+        label=row.label,
+        collection=row.collection,
+        first=row.first.astimezone(zone),
+        last=max(day.times).astimezone(zone),
         hours=None if (length := day.time_inside) is None else round(length / _HOUR, 2),
         arrivals=len(day.times),
         missing_entry=any(stay.entered_at is None for stay in ended),

@@ -128,7 +128,7 @@ def test_failed_attempts_lead_to_the_persons_page(page, visit, expect, admin, co
     ok(admin.put(f"/collections/{collection}", json={"max_fpir": 1e-12}))
     admin.identify(photo(1))
     door("Front", blank())
-    door("Front", photo(0, 1))
+    door("Front", photo(0, 4))
     visit("attempts")
     expect(rows(page).locator(".badge")).to_have_text(["Not recognised", "No face seen"])
     follow(page, "Ada")

@@ -127,7 +127,7 @@ export const REASONS = {
       "The door needs a live face, and the active model cannot judge one. Look under Models.",
   },
   not_allowed: {
-    title: "Not allowed at this door then",
+    title: "Not allowed by the door",
     remedy: "They were recognised. Check their groups, and the door's days and hours.",
   },
   disabled: {

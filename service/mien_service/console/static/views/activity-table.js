@@ -11,7 +11,7 @@ export function activityTable({ path, query, onread, ...options }) {
   const read = async (page, signal) => {
     const reply = await inCollection("GET", path, { query: { ...query(), ...page }, signal });
     const zone = reply.time_zone;
-    fill(note, zone !== ZONE && reply.items.length > 0 && `Times are in ${spaced(zone)} time.`);
+    fill(note, zone !== ZONE && reply.items.length > 0 && `Time zone: ${spaced(zone)}`);
     if (!page.after) onread?.(reply.items);
     return { ...reply, items: reply.items.map((item) => ({ ...item, zone })) };
   };
