@@ -55,7 +55,7 @@ def measure(model: Pipeline, people: list[list[runner.Reading]]) -> tuple[float,
 
     def outsiders(new: list[runner.Reading], stored: list[runner.Reading]) -> list[int]:
         templates, known = ([reading.template for reading in each] for each in (new, stored))
-        return model.outsiders(templates, [reading.tipped for reading in new], known)
+        return model.matcher.outsiders(templates, known)
 
     refused, sets, mixed = 0, [], []
     for number, own in enumerate(people):

@@ -2,7 +2,8 @@
 
     decode -> detect -> fit landmarks -> check -> encode -> match -> decide
 
-The service's workers, `mien evaluate` and the benchmarks all run this.
+A probe is detected here, and then read by `Recogniser.observe` in `visits/`. The service's workers,
+`mien evaluate` and the benchmarks all go that way.
 """
 
 from collections.abc import Sequence
@@ -34,7 +35,7 @@ from mien_models.landmarks.face import Face
 from mien_models.landmarks.fitter import LandmarkFitter
 from mien_models.landmarks.shape_model import VIEW_WIDTH, ShapeModel
 from mien_models.liveness.check import LivenessCheck
-from mien_models.matching import shortlist
+from mien_models.matching import keys
 from mien_models.matching.decision_rule import DecisionRule
 from mien_models.matching.index import SubjectIndex
 from mien_models.matching.matcher import Matcher
@@ -42,18 +43,6 @@ from mien_models.matching.search import RankedSubject, Search, Verdict
 
 KEPT_WIDTH = 256
 """Pixels across a face that will be kept or shown: more than the cues read."""
-TIPPED = 0.4
-"""Radians of pitch."""
-
-
-@dataclass(frozen=True)
-class Encoded:
-    """A photo's faces, and the template of each."""
-
-    detections: Detections
-    templates: list[bytes]
-    tipped: bool = False
-    """An enrolled head is tipped too far back or forward to be compared with a level one."""
 
 
 @component(
@@ -76,30 +65,18 @@ class Pipeline:
     liveness: LivenessCheck | None = None
     """For probes at a door. Enrolment skips it, because badge photos are scans."""
 
-    def enrol(self, photo: Photo, hint: tuple[float, float] | None = None) -> Encoded:
+    @property
+    def needs_colour(self) -> bool:
+        return self.encoder.needs_colour or self.liveness is not None
+
+    def enrol(self, photo: Photo, hint: tuple[float, float] | None = None) -> Detections:
         """The one face of a photo, if it makes a good reference. Raises `PhotoRefused`."""
         found = self.detect(photo, FaceQuery(hint, share=1 if hint else BYSTANDER), keep=True)
         if not means_one_person(found.picture, found.faces):
             detail = "There are several faces. Choose one with a nose hint."
             raise PhotoRefused("several_faces", detail)
-        aligned = AlignedFace(self.shape, found.picture, found.faces[0])
-        self.check(aligned)
-        _, pitch = self.shape.turn(aligned.face.landmarks)
-        return Encoded(found, [self.encoder.encode(aligned)], abs(pitch) > TIPPED)
-
-    def outsiders(
-        self, new: Sequence[bytes], tipped: Sequence[bool], known: Sequence[bytes]
-    ) -> list[int]:
-        """Which new photos show somebody else. Tipped heads pass if all the level ones do."""
-        level = [template for template, is_tipped in zip(new, tipped, strict=True) if not is_tipped]
-        if 0 < len(level) < len(new) and not self.matcher.outsiders(level, known):
-            return []
-        return self.matcher.outsiders(new, known)
-
-    def read(self, photo: Photo, query: FaceQuery, *, probe: bool = True) -> Encoded:
-        """The faces of a photo, unchecked. Templates made as a `probe` must not be enrolled."""
-        found = self.detect(photo, query)
-        return Encoded(found, [self.encode(found.picture, face, probe) for face in found.faces])
+        self.check(AlignedFace(self.shape, found.picture, found.faces[0]))
+        return found
 
     def identify(self, template: bytes, index: SubjectIndex, search: Search) -> Verdict:
         return self._verdict(index.search(template, search), search)
@@ -119,7 +96,7 @@ class Pipeline:
         ):
             size = f"{photo.width} x {photo.height} pixels"
             raise PhotoRefused("bad_hint", f"The hint lies outside the photo, which is {size}.")
-        width, colour = KEPT_WIDTH if keep else VIEW_WIDTH, keep or self.encoder.needs_colour
+        width, colour = KEPT_WIDTH if keep else VIEW_WIDTH, keep or self.needs_colour
         found = PhotoSearch(photo, self.find, width, colour)(query)
         if not (found.faces or or_none):
             detail = f"No face was found{' at the hint' * bool(query.hint)}."
@@ -139,6 +116,7 @@ class Pipeline:
         return [chosen, *(face for face in others if not face.overlaps(chosen))]
 
     def encode(self, picture: Picture, face: Face, probe: bool = False) -> bytes:
+        """A template that is made as a `probe` must not be enrolled."""
         return self.encoder.encode(AlignedFace(self.shape, picture, face, probe))
 
     def warm_up(self) -> None:
@@ -155,7 +133,7 @@ class Pipeline:
         index = SubjectIndex.of(self.matcher, {"one": [template], "two": [template] * 2})
         self.identify(template, index, Search())
         self.verify(template, [template], Search())
-        shortlist.warm_up()
+        keys.warm_up()
 
     def _unhinted(self, picture: Picture, query: FaceQuery) -> list[Face]:
         faces = self.detector.find(picture, self.fitter, query.min_face, query.share)

@@ -6,9 +6,8 @@ import pytest
 from mien_models.appearance.aligned_face import AlignedFace
 from mien_models.cues.paper import TEMPLATE_TYPE
 from mien_models.imaging.picture import Picture
-from mien_models.matching.index import SubjectIndex
+from mien_models.matching.index import WHOLE, SubjectIndex
 from mien_models.matching.search import Search
-from mien_models.matching.shortlist import WHOLE
 from mien_models.numerics.discriminant import common_covariance
 from mien_models.numerics.procrustes import Similarity
 from mien_models.versions.loading import load_shipped
@@ -92,7 +91,7 @@ def test_the_ranking_is_by_mahalanobis_distance_with_the_enrolled_covariance(pap
     probe = parameters(templates[0][5:])[:, span]
     distances = squared(centroids / squared(centroids) ** 0.5 - probe / squared(probe) ** 0.5)[:, 0]
     gallery = matcher.gallery([matcher.subject(own) for own in enrolled], PEOPLE)
-    matches = gallery.rank(templates[0][5], ["grey"], top=PEOPLE)
+    matches = list(gallery.rank(templates[0][5], ["grey"]))
     assert [match.index for match in matches] == distances.argsort().tolist()
     expected = matcher.evidence({"grey": 1 - np.sort(distances) / 2})["grey"]
     assert [match.cues["grey"] for match in matches] == pytest.approx(expected, abs=1e-3)
@@ -112,7 +111,7 @@ def test_a_photo_of_somebody_else_is_an_outsider(paper, templates):
     assert mixed.count([0]) >= PEOPLE / 2
 
 
-def test_the_shortlist_names_whom_a_full_comparison_names(paper, templates):
+def test_a_search_by_keys_names_whom_a_full_comparison_names(paper, templates):
     rng = np.random.default_rng(0)
     others = parameters(photo for own in templates[ENROLLED:] for photo in own)
     crowd = rng.normal(others.mean(axis=0), others.std(axis=0), (4 * WHOLE, others.shape[1]))
@@ -124,7 +123,7 @@ def test_the_shortlist_names_whom_a_full_comparison_names(paper, templates):
     )
     names = []
     for own in templates[:ENROLLED]:
-        matches, verdict = whole.rank(own[5]), paper.identify(own[5], index, Search())
+        matches, verdict = list(whole.rank(own[5])), paper.identify(own[5], index, Search())
         assert verdict.decision == paper.decide([match.score for match in matches])
         names.append(verdict.named and verdict.named.subject)
     assert all(name in (None, str(person)) for person, name in enumerate(names))

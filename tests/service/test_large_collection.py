@@ -2,7 +2,7 @@ from contextlib import closing
 
 import numpy as np
 
-from mien_models.matching.shortlist import WHOLE
+from mien_models.matching.index import WHOLE
 from mien_models.versions.loading import load_shipped
 from mien_service.storage.database import Database
 from tests.support.api import ok
@@ -13,7 +13,7 @@ from tests.support.postgres import new_database
 from tests.support.server import Server
 
 
-def test_a_shortlist_names_the_enrolled_and_nobody_else(tmp_path, backend):
+def test_a_large_collection_names_the_enrolled_and_nobody_else(tmp_path, backend):
     model = load_shipped()
     others = np.array([np.frombuffer(template(model, orl(n)), np.int8) for n in range(8, 24)])
     parents = np.random.default_rng(0).integers(len(others), size=(2 * WHOLE, 3))

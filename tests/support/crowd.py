@@ -10,7 +10,7 @@ def add_crowd(database, version, matcher, made, collection="default"):
     people = [{"id": own, "collection": collection, **subjects.name_columns(own)} for own, _ in ids]
     photos = [{"id": face, "subject_id": own, "sha256": ""} for own, face in ids]
     outcomes = [
-        (*pair, StoredTemplate(template, matcher.binary_hash(template)))
+        (*pair, StoredTemplate(template, matcher.photo_key(template)))
         for pair, template in zip(ids, map(bytes, made), strict=True)
     ]
     with database.write() as connection:

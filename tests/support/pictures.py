@@ -6,7 +6,7 @@ from skimage import data
 
 from mien_models.detection.detections import FaceQuery
 from mien_models.imaging.picture import Picture
-from mien_models.matching.shortlist import HashIndex
+from mien_models.matching.keys import KeyTable
 from mien_models.numerics.procrustes import Similarity
 from tests.support.faces import photo
 
@@ -55,14 +55,12 @@ def template(model, picture, hint=ORL_NOSE):
 
 
 def rank(model, probe, subjects, cues=None):
-    return model.matcher.gallery(subjects, len(subjects)).rank(probe, cues)
+    return list(model.matcher.gallery(subjects, len(subjects)).rank(probe, cues))
 
 
-def by_hash(model, probe, subjects):
-    """The subjects' places, in the order of a shortlist."""
-    spans = list(zip(model.encoder.cues, model.encoder.subject_spans, strict=True))
-    index = HashIndex()
-    for place, subject in enumerate(subjects):
-        template = b"".join(bytes(subject[span][: cue.size]) for cue, span in spans)
-        index.add(str(place), [model.matcher.binary_hash(template)])
-    return list(map(int, index.nearest(model.matcher.hash_query(probe), len(subjects))))
+def by_key(model, probe, people):
+    """The people's places, in the order of a large collection's search. Each has some templates."""
+    matcher, table = model.matcher, KeyTable()
+    for place, own in enumerate(people):
+        table.add(str(place), matcher.subject_key(list(map(matcher.photo_key, own))))
+    return list(map(int, table.nearest(*matcher.key_query(probe))))

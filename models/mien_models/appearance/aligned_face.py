@@ -1,6 +1,7 @@
 """A fitted face at a fixed size, as the checks and the cues read it."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -25,6 +26,8 @@ class AlignedFace:
     face: Face
     probe: bool = False
     """A probe is never enrolled, so a cue may leave out what only an enrolment needs."""
+    cues: Sequence[str] | None = None
+    """Those that a probe's request names."""
 
     @cached_property
     def upright(self) -> tuple[Pixels, Points]:

@@ -12,7 +12,7 @@ from mien_models.bundle.components import MANIFEST, component
 from mien_models.bundle.kinds import Kind
 from mien_models.errors import ModelError
 
-REVISION = 3
+REVISION = 4
 """Of the code that reads faces. It rises when old matrices or templates would be misread."""
 
 

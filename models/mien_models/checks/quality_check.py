@@ -9,15 +9,11 @@ from mien_models.errors import PhotoRefused
 
 BLACK, DIM = 0.025, 0.08
 """The brightness under which no face is accepted, and under which darkness explains a flaw."""
-MOSTLY_SEEN = 0.7
 FEW_PIXELS = 40
 """In a narrower face, a lack of fine detail is put down to its size."""
 
 
-@component(
-    "quality-check",
-    "min_size min_visible max_yaw min_sharpness min_confidence min_hidden_confidence?",
-)
+@component("quality-check", "min_size min_visible max_yaw min_sharpness min_confidence")
 @dataclass(frozen=True)
 class QualityCheck:
     min_size: float = 28
@@ -25,15 +21,12 @@ class QualityCheck:
     max_yaw: float = 60
     min_sharpness: float = 0.11
     min_confidence: float = 0.7
-    min_hidden_confidence: float = 0
-    """For a face of which less than `MOSTLY_SEEN` shows."""
 
     def __call__(self, aligned: AlignedFace) -> None:
         face, quality = aligned.face, measure_quality(aligned)
         soft = quality.sharpness < self.min_sharpness
         covered = face.visible.mean() < self.min_visible
-        hidden = face.visible.mean() < MOSTLY_SEEN
-        doubtful = face.confidence < max(self.min_confidence, hidden * self.min_hidden_confidence)
+        doubtful = face.confidence < self.min_confidence
         if quality.size < (FEW_PIXELS if soft else self.min_size):
             detail = f"The face is {quality.size:.0f} pixels wide. Come closer."
             raise PhotoRefused("too_small", detail)

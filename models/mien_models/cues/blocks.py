@@ -111,11 +111,9 @@ class BlockMetric:
 
 @dataclass(frozen=True)
 class BlockCue(ABC):
-    """A cue that only has to say how its blocks are measured."""
+    """One kind of evidence of identity. A photo's descriptor is `size` int8 values."""
 
     name: ClassVar[str]
-    needs_colour: ClassVar[bool] = False
-    runs_network: ClassVar[bool] = False
     metric: BlockMetric
     fusion_weight: float
     origin: float
@@ -143,6 +141,7 @@ class BlockCue(ABC):
         return self.metric.merge(descriptors)
 
     def compare(self, probe: Array, subjects: Array) -> Floats:
+        """The evidence for each row of `subjects`: a z-score among typical strangers."""
         mean, most = self.metric.visibility(probe)
         gain = (0.9 / (mean / (most + 1e-6) + 0.05)) ** HIDDEN_GAIN
         similarity = self.metric.similarity(probe, subjects)
@@ -150,12 +149,6 @@ class BlockCue(ABC):
 
     def weight(self, probe: Array) -> float:
         return self.fusion_weight * self.metric.visibility(probe)[0]
-
-    def hash_vectors(self, descriptor: Array) -> Floats:
-        return np.asarray(self.metric.directions(descriptor).sum(axis=0, keepdims=True))
-
-    def hash_shares(self, probe: Array) -> Floats:
-        return np.ones(1)
 
 
 def clearness(visible: Floats) -> Floats:

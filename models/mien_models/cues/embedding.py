@@ -1,156 +1,135 @@
 """The `embedding` cue: a pretrained network's vector of the face."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
 from mien_models.appearance.aligned_face import AlignedFace
-from mien_models.arrays import Array, Floats, Pixels
+from mien_models.arrays import Array, Floats
 from mien_models.bundle.components import component
-from mien_models.cues.score_normaliser import ScoreNormaliser
 from mien_models.networks.chips import Occlusion
 from mien_models.networks.embedder import Embedder, unit
-from mien_models.numerics.linear import blend
 
-# A descriptor holds the photo's occlusion, the percentage of the fusion weight that its quality
-# leaves, its crowding, and then a stored vector for each occlusion painted on it.
-_OCCLUSION, _QUALITY, _CROWDING, _VECTORS = range(4)
-_CROWDING_STEP = 0.05
-PAINTED_SHARE = 0.6
-"""Of an occluded probe's hash query. It is over half, so that the scan reads those bits."""
+# A descriptor is these five values, and then the face's vector under each occlusion.
+OCCLUSION, COVERED, QUALITY, FLAW, PHOTOS, VECTORS = range(6)
+BARE = 0.75
+"""The visible share below which a face is covered, though by neither mask nor sunglasses."""
+QUALITY_RANGE, QUALITY_STEP = (0.5, 1.7), 0.02
+FLAWED = 100
+"""The flaw of an occluded face, or of one with under the first of these sharpnesses."""
+SHARPNESS_RANGE = 0.15, 0.21
+SHARED_FLAW = 0.2
+"""The share of the evidence that is lost if both faces are flawed: that makes strangers alike."""
+MORE_PHOTOS = 0.45
+"""By how much many photos of a subject raise their evidence, in what a typical one gives."""
+EYES_SEEN = 0.6
+"""With less visibility of the pupils than this, the face may wear sunglasses."""
 TIPPED_BACK = -0.25
 """Radians of pitch. Beyond this a bare mouth is so foreshortened that it seems covered."""
 
 
-@component(
-    "embedding-cue",
-    "embedder normaliser hyperplanes hash_centres fusion_weights shading pitch_range "
-    "sharpness_range least_quality eyes_seen poor_gain",
-)
+@component("embedding-views", "embedder centre step levels spreads separation quality_line shading")
 @dataclass(frozen=True)
 class EmbeddingCue:
+    """Its numbers are measured when the embedder is added: see `embedder_calibration`."""
+
     name: ClassVar[str] = "embedding"
-    needs_colour: ClassVar[bool] = True
-    runs_network: ClassVar[bool] = True
     embedder: Embedder
-    normaliser: ScoreNormaliser
-    hyperplanes: Array
-    """(n, bits) int8, random. Like faces lie on the same side of most of them."""
-    hash_centres: Array
-    """The mean stored vector under each occlusion, through which those planes pass."""
-    fusion_weights: tuple[float, ...]
-    """By the probe's occlusion."""
+    centre: Floats
+    step: float
+    """Of a stored vector's int8 values, which count from the centre."""
+    levels: tuple[float, ...]
+    spreads: tuple[float, ...]
+    """Both by occlusion: of the closeness of strangers."""
+    separation: float
+    """The evidence between two typical photos of one face."""
+    quality_line: tuple[float, ...]
+    """From the length of the network's output to the share of that evidence which a photo gives.
+    Most embedders answer more strongly to a face that they see well."""
     shading: float
     """Painted lenses move the vector by less than this if the face wears sunglasses already."""
-    pitch_range: tuple[float, float] = (0.4, 0.6)
-    """In radians. Over it the weight falls: embedders learn from heads that are nearly level."""
-    sharpness_range: tuple[float, float] = (0.145, 0.17)
-    """Over it the weight rises: to an embedder, some strangers look alike once blurred."""
-    least_quality: tuple[float, float] = (0.2, 0.4)
-    """The share of the weight that is left at the worst pitch, and at the worst sharpness."""
-    eyes_seen: float = 0.6
-    """With less visibility of the pupils than this, the face may wear sunglasses."""
-    poor_gain: float = 0.85
-    """The share of the evidence that counts when both faces have the worst sharpness."""
 
     @property
     def size(self) -> int:
-        return _VECTORS + len(Occlusion) * len(self.normaliser.centre)
-
-    @property
-    def subject_size(self) -> int:
-        return self.size
+        return VECTORS + len(Occlusion) * len(self.centre)
 
     def describe(self, aligned: AlignedFace) -> Array:
-        """A probe is read only as it is, and with its own occlusion painted on.
+        """A covered face is matched by the sum of its vector and that with the cover painted on.
 
-        A reference is read under every occlusion, and in a mirror too, which steadies its vector.
+        So a reference is read under every cover, and in a mirror too. A bare probe is read once.
         """
-
-        @cache
-        def cut(painted: Occlusion) -> Pixels:
-            return self.embedder.cut(aligned.picture, aligned.face.alignment_points, painted)
-
-        @cache
-        def embed(painted: Occlusion) -> Floats:
-            return self.embedder.embed(cut(painted))
-
-        _, pitch = aligned.shape.turn(aligned.face.landmarks)
-        occlusion = self._occlusion(aligned, pitch, embed)
-        wanted = (occlusion if aligned.probe and each else each for each in Occlusion)
-        vectors = np.array(list(map(embed, wanted)))
+        embedder, picture, points = self.embedder, aligned.picture, aligned.face.alignment_points
+        chip = embedder.cut(picture, points, Occlusion.WHOLE)
+        output = embedder.output(chip)
+        vectors = np.tile(whole := unit(output), (len(Occlusion), 1))
+        occlusion = _likely_cover(aligned)
+        for cover in filter(None, [occlusion] if aligned.probe else Occlusion):
+            vectors[cover] = embedder.embed(embedder.cut(picture, points, cover))
+        # Deep-set eyes look hidden too, but painting over those changes the face.
+        moved = np.linalg.norm(vectors[occlusion] - whole)
+        if occlusion is Occlusion.SHADED and moved > self.shading:
+            occlusion = Occlusion.WHOLE
         if not aligned.probe:
-            mirrored = self.embedder.embed(np.ascontiguousarray(cut(Occlusion.WHOLE)[:, ::-1]))
-            vectors[Occlusion.WHOLE] = unit(vectors[Occlusion.WHOLE] + mirrored)
-        tipped, blurred = self.least_quality
-        quality = np.interp(abs(pitch), self.pitch_range, (1, tipped))
-        quality *= np.interp(aligned.sharpness, self.sharpness_range, (blurred, 1))
-        return self._descriptor(occlusion, round(100 * quality), vectors)
+            whole = unit(whole + embedder.embed(np.ascontiguousarray(chip[:, ::-1])))
+            vectors[Occlusion.WHOLE] = whole
+        quality = np.clip(np.polyval(self.quality_line, np.linalg.norm(output)), *QUALITY_RANGE)
+        flaw = FLAWED if occlusion else np.interp(aligned.sharpness, SHARPNESS_RANGE, (FLAWED, 0))
+        covered = bool(occlusion) or aligned.face.visible.mean() < BARE
+        head = [occlusion, covered, quality / QUALITY_STEP, flaw, 1]
+        return self._descriptor(head, vectors + whole)
+
+    def needs_help(self, probe: Array, cues: Sequence[str] | None) -> bool:
+        """Whether the appearance cues take part: if they are named, or else for a covered face."""
+        return set(cues) != {self.name} if cues else bool(probe[COVERED])
 
     def merge(self, descriptors: Array) -> Array:
         """A centroid for each occlusion. Photos under another count only if there are no more."""
         if len(descriptors) == 1:
             return np.asarray(descriptors[0])
-        own = descriptors[:, _OCCLUSION, None]
+        own = descriptors[:, OCCLUSION, None]
         suits = (own == Occlusion.WHOLE) | (own == np.array(Occlusion))
-        vectors = self.normaliser.restore(self._stored(descriptors))
-        centroids = unit(((suits + 1e-3)[..., None] * vectors).sum(axis=0))
-        return self._descriptor(Occlusion(own.min()), descriptors[:, _QUALITY].max(), centroids)
+        vectors = self.vectors(descriptors) * np.float32(self.step) + self.centre
+        quality, flaw = descriptors[:, QUALITY].mean(), descriptors[:, FLAW].mean()
+        photos = max(1, np.sum(own == Occlusion.WHOLE))
+        head = [own.min(), descriptors[:, COVERED].min(), quality, flaw, photos]
+        return self._descriptor(head, ((suits + 1e-3)[..., None] * vectors).sum(axis=0))
 
     def compare(self, probe: Array, subjects: Array) -> Floats:
-        def distances(painted: Occlusion) -> Floats:
-            stored = self._stored(probe)[painted], self._stored(subjects)[:, painted]
-            return self.normaliser.distances(*stored)
+        """The evidence for each row of `subjects`: a z-score among typical strangers."""
+        view = probe[OCCLUSION]
+        gaps = self.vectors(subjects)[:, view] - self.vectors(probe)[view].astype(np.float32)
+        near = closeness(self.step**2 * np.vecdot(gaps, gaps))
+        shared = np.minimum(probe[FLAW], subjects[:, FLAW]) / FLAWED
+        evidence = (near - self.levels[view]) / self.spreads[view]
+        return np.asarray(evidence * (1 - SHARED_FLAW * shared))
 
-        if occlusion := Occlusion(probe[_OCCLUSION]):
-            shared = (subjects[:, _OCCLUSION] == occlusion).astype(int)
-            mean = (distances(Occlusion.WHOLE) + distances(occlusion)) / 2
-            evidence = self.normaliser.evidence(mean, occlusion, shared)
-        else:
-            evidence = self.normaliser.evidence(distances(occlusion))
-        crowding = np.minimum(probe[_CROWDING], subjects[:, _CROWDING]) * _CROWDING_STEP
-        better = np.maximum(probe[_QUALITY], subjects[:, _QUALITY]) / 100
-        gain = np.interp(better, (self.least_quality[1], 1), (self.poor_gain, 1))
-        return np.asarray((evidence - crowding) * gain)
+    def owner_evidence(self, probe: Array, subject: Array) -> float:
+        """What the subject would be expected to get from a probe of this quality."""
+        quality = QUALITY_STEP**2 * probe.item(QUALITY) * subject.item(QUALITY)
+        return float(self.separation * (quality + MORE_PHOTOS * (1 - 1 / subject.item(PHOTOS))))
 
-    def weight(self, probe: Array) -> float:
-        return self.fusion_weights[int(probe[_OCCLUSION])] * int(probe[_QUALITY]) / 100
+    def vectors(self, descriptors: Array) -> Array:
+        """(..., occlusions, n), as they are stored."""
+        shape = *descriptors.shape[:-1], len(Occlusion), len(self.centre)
+        return descriptors[..., VECTORS : self.size].reshape(shape)
 
-    def hash_vectors(self, descriptor: Array) -> Floats:
-        """One for each occlusion."""
-        centred = self._stored(descriptor).astype(np.float32) - self.hash_centres
-        return np.array([blend(vector, self.hyperplanes) for vector in centred])
+    def _descriptor(self, head: list[Any], vectors: Floats) -> Array:
+        values = np.append(head, (unit(vectors) - self.centre) / self.step)
+        return np.asarray(np.rint(values).clip(-127, 127), np.int8)
 
-    def hash_shares(self, probe: Array) -> Floats:
-        shares = np.zeros(len(Occlusion))
-        shares[Occlusion.WHOLE] = 1 - PAINTED_SHARE
-        shares[probe[_OCCLUSION]] += PAINTED_SHARE
-        return shares
 
-    def _occlusion(
-        self, aligned: AlignedFace, pitch: float, embed: Callable[[Occlusion], Floats]
-    ) -> Occlusion:
-        face, scheme = aligned.face, aligned.shape.scheme
-        if "mouth" in face.occluded and ("nose" in face.occluded or pitch > TIPPED_BACK):
-            return Occlusion.MASKED
-        pupils = [*scheme.points["left_pupil"], *scheme.points["right_pupil"]]
-        # Deep-set eyes look hidden too, but painting over those changes the face.
-        if (
-            face.visible[pupils].mean() < self.eyes_seen
-            and np.linalg.norm(embed(Occlusion.SHADED) - embed(Occlusion.WHOLE)) < self.shading
-        ):
-            return Occlusion.SHADED
-        return Occlusion.WHOLE
+def closeness(squared_distances: Floats) -> Floats:
+    """On this scale the nearest strangers lie about as in a normal tail, whatever the embedder."""
+    return np.asarray(-np.log(np.maximum(squared_distances, 1e-4)))
 
-    def _descriptor(self, occlusion: Occlusion, quality: int, vectors: Floats) -> Array:
-        crowding = self.normaliser.crowding(vectors[Occlusion.WHOLE]) / _CROWDING_STEP
-        head = np.array([occlusion, quality, min(round(crowding), 127)], np.int8)
-        return np.append(head, self.normaliser.store(vectors))
 
-    def _stored(self, descriptors: Array) -> Array:
-        """(..., occlusions, n)"""
-        shape = len(Occlusion), len(self.normaliser.centre)
-        return descriptors[..., _VECTORS:].reshape(*descriptors.shape[:-1], *shape)
+def _likely_cover(aligned: AlignedFace) -> Occlusion:
+    face, shape = aligned.face, aligned.shape
+    if "mouth" in face.occluded and (
+        "nose" in face.occluded or shape.turn(face.landmarks)[1] > TIPPED_BACK
+    ):
+        return Occlusion.MASKED
+    pupils = [*shape.scheme.points["left_pupil"], *shape.scheme.points["right_pupil"]]
+    return Occlusion.SHADED if face.visible[pupils].mean() < EYES_SEEN else Occlusion.WHOLE

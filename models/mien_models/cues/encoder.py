@@ -1,20 +1,15 @@
 """The stage that turns a fitted face into a template."""
 
-import threading
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, pairwise
-from typing import Protocol
+from typing import ClassVar, Protocol
 
 from mien_models.appearance.aligned_face import AlignedFace
 from mien_models.bundle.components import component
-from mien_models.cues.cue import Cue
-
-_HELPER = ThreadPoolExecutor(1)
-_IN_HAND: set[int] = set()
-"""The threads that are encoding. A helper gains nothing once the cores are in use."""
+from mien_models.cues.blocks import BlockCue
+from mien_models.cues.embedding import EmbeddingCue
 
 
 class Encoder(Protocol):
@@ -29,34 +24,16 @@ class Encoder(Protocol):
 @component("cue-encoder", "cues")
 @dataclass(frozen=True)
 class CueEncoder:
-    """A template is its cues' descriptors, end to end."""
+    """A template is the appearance cues' descriptors, end to end."""
 
-    cues: tuple[Cue, ...]
-
-    @property
-    def needs_colour(self) -> bool:
-        return any(cue.needs_colour for cue in self.cues)
+    needs_colour: ClassVar[bool] = False
+    cues: tuple[BlockCue, ...]
 
     def encode(self, aligned: AlignedFace) -> bytes:
-        """A second thread reads a lone probe's appearance while its network runs."""
-
-        def describe(cues: Iterable[Cue]) -> dict[str, bytes]:
-            return {cue.name: cue.describe(aligned).tobytes() for cue in cues}
-
-        networks = [cue for cue in self.cues if cue.runs_network]
-        _IN_HAND.add(threading.get_ident())
-        try:
-            if aligned.probe and networks and len(_IN_HAND) == 1:
-                others = _HELPER.submit(describe, [c for c in self.cues if not c.runs_network])
-                descriptors = describe(networks) | others.result()
-            else:
-                descriptors = describe(self.cues)
-        finally:
-            _IN_HAND.discard(threading.get_ident())
-        return b"".join(descriptors[cue.name] for cue in self.cues)
+        return b"".join(cue.describe(aligned).tobytes() for cue in self.cues)
 
     @cached_property
-    def spans(self) -> list[tuple[Cue, slice]]:
+    def spans(self) -> list[tuple[BlockCue, slice]]:
         """Each cue, and where its descriptor lies in a template."""
         return list(zip(self.cues, _slices(cue.size for cue in self.cues), strict=True))
 
@@ -64,6 +41,22 @@ class CueEncoder:
     def subject_spans(self) -> list[slice]:
         """Where each cue's descriptor lies in a subject's."""
         return _slices(cue.subject_size for cue in self.cues)
+
+
+@component("hybrid-encoder", "embedding appearance")
+@dataclass(frozen=True)
+class HybridEncoder:
+    """A template is an embedding, and then the appearance cues. A probe may go without those."""
+
+    needs_colour: ClassVar[bool] = True
+    embedding: EmbeddingCue
+    appearance: CueEncoder
+
+    def encode(self, aligned: AlignedFace) -> bytes:
+        embedding = self.embedding.describe(aligned)
+        if aligned.probe and not self.embedding.needs_help(embedding, aligned.cues):
+            return embedding.tobytes()
+        return embedding.tobytes() + self.appearance.encode(aligned)
 
 
 def _slices(sizes: Iterable[int]) -> list[slice]:

@@ -39,9 +39,10 @@ class Results:
 
 
 def evaluate_model(pipeline: Pipeline, photos: Iterable[tuple[Trial, Photo]]) -> Results:
-    readings = [runner.read(pipeline, trial, photo) for trial, photo in photos]
+    every = pipeline.card.cues
+    readings = [runner.read(pipeline, trial, photo, every) for trial, photo in photos]
     subjects = runner.enrol(pipeline, readings)
-    index, every = SubjectIndex.of(pipeline.matcher, subjects), pipeline.card.cues
+    index = SubjectIndex.of(pipeline.matcher, subjects)
     answers = {
         cues: runner.identify(pipeline, index, readings, Search(cues=cues, top=RANKS))
         for cues in dict.fromkeys([*TABLE_2, *((cue,) for cue in every), every])
@@ -51,6 +52,6 @@ def evaluate_model(pipeline: Pipeline, photos: Iterable[tuple[Trial, Photo]]) ->
         enrolled=len(subjects),
         rejected=offered - sum(map(len, subjects.values())),
         readings=readings,
-        outcomes=answers[every],
+        outcomes=runner.identify(pipeline, index, readings, Search(top=RANKS)),
         by_cues={" + ".join(cues): Figures.of(outcomes) for cues, outcomes in answers.items()},
     )

@@ -12,8 +12,9 @@ from mien_models.evaluation.protocol import Trial
 from mien_models.imaging.photo import Photo
 from mien_models.landmarks.face import Face
 from mien_models.matching.index import SubjectIndex
-from mien_models.matching.search import Search
+from mien_models.matching.search import Search, Verdict
 from mien_models.pipeline import Pipeline
+from mien_models.visits.recogniser import Recogniser
 
 
 @dataclass(frozen=True)
@@ -24,20 +25,24 @@ class Reading:
     refusal: str | None
     """The code with which the photo was refused."""
     seconds: float
-    tipped: bool = False
 
 
-def read(pipeline: Pipeline, trial: Trial, photo: Photo) -> Reading:
+def read(
+    pipeline: Pipeline, trial: Trial, photo: Photo, cues: Sequence[str] | None = None
+) -> Reading:
+    """As the service reads it. A probe's template can be ranked by default, and by these `cues`."""
     start = perf_counter()
     try:
         if trial.role == "enrol":
-            encoded = pipeline.enrol(photo, trial.nose)
+            found = pipeline.enrol(photo, trial.nose)
+            template = pipeline.encode(found.picture, found.faces[0])
         else:
-            encoded = pipeline.read(photo, FaceQuery(trial.nose))
+            found = pipeline.detect(photo, FaceQuery(trial.nose))
+            recogniser = Recogniser(pipeline, Search(cues=cues), lambda *_: Verdict("unknown", []))
+            template = recogniser.observe(found, found.faces[0]).template
     except PhotoRefused as refusal:
         return Reading(trial, None, b"", refusal.code, perf_counter() - start)
-    face = encoded.detections.in_photo(encoded.detections.faces[0])
-    return Reading(trial, face, encoded.templates[0], None, perf_counter() - start, encoded.tipped)
+    return Reading(trial, found.in_photo(found.faces[0]), template, None, perf_counter() - start)
 
 
 def enrol(pipeline: Pipeline, readings: Sequence[Reading]) -> dict[str, list[bytes]]:
@@ -48,7 +53,7 @@ def enrol(pipeline: Pipeline, readings: Sequence[Reading]) -> dict[str, list[byt
             subjects[reading.trial.subject].append(reading)
 
     def accepted(own: list[Reading]) -> list[bytes]:
-        refused = pipeline.outsiders([r.template for r in own], [r.tipped for r in own], [])
+        refused = pipeline.matcher.outsiders([reading.template for reading in own], [])
         return [reading.template for index, reading in enumerate(own) if index not in refused]
 
     return {name: accepted(own) for name, own in subjects.items()}

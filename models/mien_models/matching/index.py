@@ -1,18 +1,22 @@
-"""Searching collections of any size: in full while they are small, and else by a shortlist."""
+"""Searching collections of any size: in full while they are small, and else by their keys."""
 
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from operator import attrgetter
 from typing import Self
 
 from cachetools import LRUCache
 
 from mien_models.arrays import Array
+from mien_models.matching.keys import KeyTable
 from mien_models.matching.matcher import Gallery, Matcher
 from mien_models.matching.search import RankedSubject, Search
-from mien_models.matching.shortlist import WHOLE, HashIndex
+
+WHOLE = 512
+"""A collection of no more than this many is compared in full."""
 
 
 @dataclass(frozen=True)
@@ -27,7 +31,7 @@ class SubjectRecord:
 class IndexEntry:
     collection: str
     subject_id: str
-    hashes: Sequence[bytes]
+    photo_keys: Sequence[bytes]
 
 
 @dataclass(frozen=True)
@@ -44,12 +48,12 @@ class _NamedGallery:
     def rank(self, template: bytes, search: Search) -> list[RankedSubject]:
         return [
             RankedSubject(*self.members[match.index].naming, match.score, match.cues)
-            for match in self.gallery.rank(template, search.cues, search.top)
+            for match in islice(self.gallery.rank(template, search.cues), max(search.top, 2))
         ]
 
 
 class SubjectIndex:
-    """Every subject's binary hash, and the full descriptors of those lately compared.
+    """Every subject's key, and the full descriptors of those lately compared.
 
     Threads may share one. It holds no lock while it calls `read` or compares.
     """
@@ -63,7 +67,7 @@ class SubjectIndex:
         self._matcher = matcher
         self._read = read
         self._lock = threading.Lock()
-        self._collections = defaultdict[str, HashIndex](HashIndex)
+        self._collections = defaultdict[str, KeyTable](KeyTable)
         self._members = LRUCache[str, _Member](
             cache_bytes * 3 // 4, attrgetter("descriptor.nbytes")
         )
@@ -82,8 +86,8 @@ class SubjectIndex:
             return [SubjectRecord(name, name, None, subjects[name]) for name in names]
 
         index = cls(matcher, read, cache_bytes=2**32)
-        hashes = {name: list(map(matcher.binary_hash, own)) for name, own in subjects.items()}
-        index.update((), (IndexEntry("", name, own) for name, own in hashes.items()))
+        keys = {name: list(map(matcher.photo_key, own)) for name, own in subjects.items()}
+        index.update((), (IndexEntry("", name, own) for name, own in keys.items()))
         return index
 
     def update(self, removed: Iterable[str], added: Iterable[IndexEntry]) -> None:
@@ -94,29 +98,30 @@ class SubjectIndex:
                 self._members.pop(subject_id, None)
             for unchanged in self._reading.values():
                 unchanged -= gone
-            for name, hashes in self._collections.items():
-                for subject_id in hashes.among(gone):
+            for name, keys in self._collections.items():
+                for subject_id in keys.among(gone):
                     self._galleries.pop(name, None)
-                    hashes.remove(subject_id)
+                    keys.remove(subject_id)
             for entry in added:
                 self._galleries.pop(entry.collection, None)
-                self._collections[entry.collection].add(entry.subject_id, entry.hashes)
+                key = self._matcher.subject_key(entry.photo_keys)
+                self._collections[entry.collection].add(entry.subject_id, key)
 
     def search(self, template: bytes, search: Search) -> list[RankedSubject]:
         """The best subjects first; at least two, if there are two."""
         with self._lock:
-            hashes = self._collections.get(search.collection) or HashIndex()
-            population, edition = len(hashes), hashes.edition
+            keys = self._collections.get(search.collection) or KeyTable()
+            population, edition = len(keys), keys.edition
             whole = self._galleries.get(search.collection)
             if population > WHOLE:
-                query = self._matcher.hash_query(template, search.cues)
-                ids = hashes.nearest(query, max(self._matcher.shortlist, 2 * search.top))
+                view, vector, wanted = self._matcher.key_query(template)
+                ids = keys.nearest(view, vector, max(wanted, search.top))
             else:
-                ids = [] if whole else hashes.everybody()
+                ids = [] if whole else keys.everybody()
         gallery = whole or self._gallery(ids, population)
         if gallery and not whole and population <= WHOLE:
             with self._lock:
-                if hashes.edition == edition and gallery.gallery.nbytes <= self._galleries.maxsize:
+                if keys.edition == edition and gallery.gallery.nbytes <= self._galleries.maxsize:
                     self._galleries[search.collection] = gallery
         return gallery.rank(template, search) if gallery else []
 

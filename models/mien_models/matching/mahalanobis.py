@@ -4,8 +4,7 @@ Probes and centroids are first scaled to a Mahalanobis distance of 1 from the me
 squared distance is then 2 less twice their cosine, whatever the photos' contrast and number.
 """
 
-import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,9 +12,12 @@ import numpy as np
 from mien_models.arrays import Array, Floats
 from mien_models.bundle.components import component
 from mien_models.cues.paper import TEMPLATE_TYPE, PaperEncoder
-from mien_models.matching.matcher import Match
-from mien_models.matching.shortlist import binary_hash
-from mien_models.numerics.tails import normal_deviate, student_log_odds
+from mien_models.matching.fusion import to_unit_sum
+from mien_models.matching.keys import merged_sketch, sketch
+from mien_models.matching.matcher import KeyQuery, Match, best_matches
+from mien_models.matching.strangers import StrangerModel
+
+SHORTLIST = 256
 
 
 @component("cue-scale", "weight stranger_mean stranger_deviation")
@@ -28,38 +30,14 @@ class CueScale:
     stranger_deviation: float
 
 
-@component("stranger-model", "runners_up level_deviation freedom")
-@dataclass(frozen=True)
-class StrangerModel:
-    """A probe's evidence for other people follows Student's t, about a level of its own."""
-
-    runners_up: int
-    """How many of them the level is estimated from."""
-    level_deviation: float
-    """Between probes. It is what remains unknown when one subject is enrolled."""
-    freedom: float
-
-    def scores(self, falling: Floats, population: int) -> Floats:
-        """-log10 of the odds that a stranger reaches each evidence with any of `population`."""
-        others = falling[1 : self.runners_up + 1]
-        expected = [normal_deviate((rank + 1.5) / population) for rank in range(len(others))]
-        precision = len(others) + self.level_deviation**-2
-        t = (falling - np.sum(others - expected) / precision) / math.sqrt(1 + 1 / precision)
-        return student_log_odds(t, self.freedom) - math.log10(population)
-
-
 @component(
-    "mahalanobis-matcher",
-    "encoder cues strangers correlation training_photos most_photos least_own own_share"
-    " hash_bits shortlist",
+    "mahalanobis-matcher", "encoder cues strangers training_photos most_photos least_own own_share"
 )
 @dataclass(frozen=True)
 class MahalanobisMatcher:
     encoder: PaperEncoder
     cues: dict[str, CueScale]
     strangers: StrangerModel
-    correlation: float = 0.5
-    """Between two cues' evidence about strangers."""
     training_photos: float = 100
     """The common covariance of training, which is the identity, counts as so many photos."""
     most_photos: int = 16
@@ -68,8 +46,6 @@ class MahalanobisMatcher:
     own_share: float = 0.35
     """A photo shows somebody else if its evidence for the subject's other photos is under
     `least_own` plus this share of what is usual among them."""
-    hash_bits: int = 1024
-    shortlist: int = 256
 
     def subject(self, templates: Sequence[bytes]) -> Array:
         """The centroid, then one row for each degree of freedom of the photos about it."""
@@ -83,14 +59,16 @@ class MahalanobisMatcher:
     def fuse(self, templates: Sequence[bytes]) -> bytes:
         return np.asarray(_parameters(templates).mean(axis=0), TEMPLATE_TYPE).tobytes()
 
-    def binary_hash(self, template: bytes) -> bytes:
-        return binary_hash(self.hash_query(template))
-
-    def hash_query(self, template: bytes, cues: Sequence[str] | None = None) -> Floats:
-        """A cosine transform, which spreads each parameter over all the bits."""
+    def photo_key(self, template: bytes) -> bytes:
         (photo,) = _parameters([template])
         parts = [self.cues[cue].weight * _unit(photo[at]) for cue, at in self.encoder.spans.items()]
-        return np.fft.rfft(np.concatenate(parts), n=2 * self.hash_bits).real[1:]
+        return sketch(np.concatenate(parts)).tobytes()
+
+    def subject_key(self, photo_keys: Sequence[bytes]) -> Array:
+        return merged_sketch(photo_keys)
+
+    def key_query(self, template: bytes) -> KeyQuery:
+        return KeyQuery(0, np.frombuffer(self.photo_key(template), np.int8), SHORTLIST)
 
     def gallery(self, subjects: Sequence[Array], population: int) -> "MahalanobisGallery":
         centroids = np.array([subject[0] for subject in subjects])
@@ -122,12 +100,10 @@ class MahalanobisMatcher:
     def evidence(self, cosines: dict[str, Floats]) -> dict[str, Floats]:
         """Each cue's part of a sum that has mean 0 and deviation 1 for strangers."""
         scales = {cue: self.cues[cue] for cue in cosines}
-        weights = np.array([scale.weight for scale in scales.values()])
-        variance = np.interp(self.correlation, (0, 1), (weights @ weights, weights.sum() ** 2))
+        weights = to_unit_sum(np.array([scale.weight for scale in scales.values()]))
         return {
-            cue: (cosines[cue] - scale.stranger_mean)
-            * (scale.weight / scale.stranger_deviation / np.sqrt(variance))
-            for cue, scale in scales.items()
+            cue: weight * (cosines[cue] - scale.stranger_mean) / scale.stranger_deviation
+            for (cue, scale), weight in zip(scales.items(), weights, strict=True)
         }
 
 
@@ -159,17 +135,12 @@ class MahalanobisGallery:
     def nbytes(self) -> int:
         return sum(each.whitening.nbytes + each.centroids.nbytes for each in self.spaces.values())
 
-    def rank(self, template: bytes, cues: Sequence[str] | None = None, top: int = 3) -> list[Match]:
+    def rank(self, template: bytes, cues: Sequence[str] | None = None) -> Iterator[Match]:
         (probe,), spans = _parameters([template]), self.matcher.encoder.spans
         chosen = [cue for cue in spans if not cues or cue in cues]
         parts = self.matcher.evidence({c: self.spaces[c].cosines(probe[spans[c]]) for c in chosen})
-        evidence, strangers = np.sum(list(parts.values()), axis=0), self.matcher.strangers
-        order = np.argsort(-evidence, kind="stable")[: max(top, strangers.runners_up + 1)]
-        scores = strangers.scores(evidence[order], self.population)[: max(top, 2)]
-        return [
-            Match(index, score, {cue: part.item(index) for cue, part in parts.items()})
-            for index, score in zip(order.tolist(), scores.tolist(), strict=False)
-        ]
+        strangers = self.matcher.strangers
+        return best_matches(parts, lambda falling, _: strangers.scores(falling, self.population))
 
 
 def _parameters(templates: Sequence[bytes]) -> Floats:

@@ -1,8 +1,11 @@
 """The stage that ranks enrolled subjects against a probe."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from functools import reduce
+from typing import NamedTuple, Protocol
+
+import numpy as np
 
 from mien_models.arrays import Array, Floats
 
@@ -17,35 +20,68 @@ class Match:
     """Each cue's part of the evidence."""
 
 
+class KeyQuery(NamedTuple):
+    """For the `wanted` subjects whose keys lie nearest to `vector` in one view."""
+
+    view: int
+    vector: Array
+    wanted: int
+
+
 class Gallery(Protocol):
     """Subjects made ready for ranking, with whatever depends on who they are."""
 
     @property
     def nbytes(self) -> int: ...
 
-    def rank(self, template: bytes, cues: Sequence[str] | None = None, top: int = 3) -> list[Match]:
-        """The best `top` subjects, and at least two if there are two."""
+    def rank(self, template: bytes, cues: Sequence[str] | None = None) -> Iterator[Match]:
+        """The best subjects first."""
 
 
 class Matcher(Protocol):
-    @property
-    def shortlist(self) -> int:
-        """How many subjects of a large collection are compared in full."""
-
     def subject(self, templates: Sequence[bytes]) -> Array:
         """All that is compared of one subject, from their photos' templates."""
 
     def fuse(self, templates: Sequence[bytes]) -> bytes:
         """One probe, from the probes of several frames of one face."""
 
-    def binary_hash(self, template: bytes) -> bytes:
-        """A multiple of 32 bytes. Like faces share many more than half of the bits."""
+    def photo_key(self, template: bytes) -> bytes:
+        """What the search of a large collection needs of a photo."""
 
-    def hash_query(self, template: bytes, cues: Sequence[str] | None = None) -> Floats:
-        """A value for each bit. Its dot product with a subject's bits follows their evidence."""
+    def subject_key(self, photo_keys: Sequence[bytes]) -> Array:
+        """(views, n) int8 values. Those of like faces lie near to each other."""
+
+    def key_query(self, template: bytes) -> KeyQuery: ...
 
     def gallery(self, subjects: Sequence[Array], population: int) -> Gallery:
-        """Of one subject or more: everybody in a collection of `population`, or its shortlist."""
+        """Of one subject or more: everybody in a collection of `population`, or the nearest."""
 
     def outsiders(self, new: Sequence[bytes], known: Sequence[bytes]) -> list[int]:
         """Which new photos clearly show another person than the rest. `known` is oldest first."""
+
+
+@dataclass(frozen=True)
+class Rows:
+    """A gallery that needs nothing but its subjects' descriptors."""
+
+    ranker: Callable[[bytes, Array, int, Sequence[str] | None], Iterator[Match]]
+    subjects: Array
+    population: int
+
+    @property
+    def nbytes(self) -> int:
+        return self.subjects.nbytes
+
+    def rank(self, template: bytes, cues: Sequence[str] | None = None) -> Iterator[Match]:
+        return self.ranker(template, self.subjects, self.population, cues)
+
+
+def best_matches(
+    parts: dict[str, Floats], scores: Callable[[Floats, int], Floats]
+) -> Iterator[Match]:
+    """By the sum of the cues' evidence. `scores` takes that, falling, and the first's index."""
+    evidence = reduce(np.add, parts.values())
+    order = np.argsort(-evidence, kind="stable")
+    falling = scores(evidence[order], order[0])
+    for index, score in zip(order.tolist(), falling.tolist(), strict=True):
+        yield Match(index, score, {cue: part.item(index) for cue, part in parts.items()})

@@ -4,20 +4,24 @@ import numpy as np
 
 from mien_models.arrays import Floats, Indices
 
+RECENT = 50
+"""How many of a subject's stored photos a new one is checked against."""
 
-def find_outsiders(among_new: Floats, with_stored: Floats | None, bar: float) -> list[int]:
+
+def find_outsiders(evidence: Floats, bar: float) -> list[int]:
     """The new photos are grouped into people, and each group stands or falls as one.
 
-    `among_new` is the evidence between every two of them, and `with_stored` that between each and
-    the subject's stored photos. A group must reach the bar with those on average, so that photos
-    of another person cannot vouch for each other. For a new subject only the largest group stays.
+    `evidence` is that between every two of them, with a last column for the subject's stored photos
+    if there are any. A group must reach the bar with those on average, so that photos of another
+    person cannot vouch for each other. For a new subject only the largest group stays.
     """
+    among_new = evidence[:, : len(evidence)]
     groups = _average_linkage(np.maximum(among_new, among_new.T), bar)
     same = groups[:, None] == groups
-    if with_stored is None:
+    if among_new.shape == evidence.shape:
         kept = same[same.sum(axis=1).argmax()]
     else:
-        kept = same @ with_stored / same.sum(axis=1) >= bar
+        kept = same @ evidence[:, -1] / same.sum(axis=1) >= bar
     return np.flatnonzero(~kept).tolist()
 
 

@@ -51,10 +51,13 @@ class Embedder:
 
     def embed(self, pixels: Pixels) -> Floats:
         """A unit vector."""
+        return unit(self.output(pixels))
+
+    def output(self, pixels: Pixels) -> Floats:
         vector = np.ravel(self.network(self.feed(pixels) if self.feed else pixels))
         if not np.isfinite(vector).all():
             raise ModelError("The embedder gave a value that is not finite.")
-        return unit(vector.astype(np.float32))
+        return vector.astype(np.float32)
 
 
 def unit(vectors: Floats) -> Floats:

@@ -6,20 +6,16 @@ from typing import Self
 import numpy as np
 
 from mien_models.arrays import Array, Floats, Indices
-from mien_models.matching.calibration import FITTED_TAIL, Calibration
-from mien_models.numerics.tails import exceeded_by, normal_deviate
+from mien_models.matching.fusion import to_unit_sum
+from mien_models.matching.strangers import StrangerModel
+from mien_models.numerics.tails import FITTED_TAIL, TAIL_DEVIATE, exceeded_by
 from mien_models.training.identity import FittedSamples
-from mien_models.versions.flexible import cue_correlations
 
 NEW_CAMERA = 1.0
 """In units: how much more alike strangers are at a new camera than the held-out ones."""
-UNSEEN_CROWD = Calibration(
-    prior_level=1.1, prior_people=14, spread=1.13, doubt=0.18, candidate_share=0.3
-)
+UNSEEN_CROWD = StrangerModel(15, prior_level=1.1, prior_people=14, spread=1.13, doubt=0.18)
 """What the training photos cannot show of other crowds. Held-out people can only widen it."""
 LEAST_WEIGHT = 0.1
-TOTAL_WEIGHT = 1.45
-"""Of the appearance cues together, which sets their share beside an embedding."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +48,7 @@ class Trials:
 
 def calibrate(
     trials: Trials, similarities: Floats
-) -> tuple[list[tuple[float, float, float]], Calibration]:
+) -> tuple[list[tuple[float, float, float]], StrangerModel]:
     """Each cue's weight, origin and unit, from its (probes, people) similarities."""
     impostors = similarities[:, trials.impostor].astype(float)
     same_camera = similarities[:, trials.impostor & trials.original[:, None]]
@@ -65,16 +61,14 @@ def calibrate(
     gaps = similarities[:, trials.genuine].mean(axis=1) - impostors.mean(axis=1)
     weights = np.linalg.solve(np.cov(impostors), gaps) * units
     weights = np.maximum(weights / np.abs(weights).max(), LEAST_WEIGHT)
-    weights *= TOTAL_WEIGHT / weights.sum()
 
-    evidence = np.tensordot(weights / units, similarities, 1)
-    evidence /= np.sqrt(weights @ cue_correlations(len(weights)) @ weights)
+    evidence = np.tensordot(to_unit_sum(weights) / units, similarities, 1)
     strangers = np.ma.array(evidence, mask=~trials.impostor)
     levels = strangers.mean(axis=1, keepdims=True)
     tail = exceeded_by((strangers - levels).compressed(), FITTED_TAIL)
     calibration = replace(
         UNSEEN_CROWD,
-        spread=max(UNSEEN_CROWD.spread, float(tail / normal_deviate(FITTED_TAIL))),
+        spread=max(UNSEEN_CROWD.spread, float(tail / TAIL_DEVIATE)),
         doubt=UNSEEN_CROWD.doubt + float(levels.var()),
     )
     return list(zip(weights.tolist(), origins.tolist(), units.tolist(), strict=True)), calibration

@@ -13,7 +13,7 @@ from mien_models.cues.grey import GreyBlocks, GreyCue, LightFilter
 from mien_models.cues.profiles import ProfileCue, read_profiles, read_visible_profiles
 from mien_models.cues.shape import ShapeCue, read_shape
 from mien_models.landmarks.profiles import ProfileModel
-from mien_models.matching.calibration import Calibration
+from mien_models.matching.strangers import StrangerModel
 from mien_models.numerics.distances import squared_gaps
 from mien_models.training.calibration import Trials, calibrate
 from mien_models.training.identity import FittedSamples
@@ -27,7 +27,7 @@ HELD_OUT = 3
 """One person in so many is left out of the metrics that are measured."""
 
 
-def train_cues(fitted: FittedSamples) -> tuple[tuple[BlockCue, ...], Calibration]:
+def train_cues(fitted: FittedSamples) -> tuple[tuple[BlockCue, ...], StrangerModel]:
     shape = fitted.faces[0].shape
     blocks = GreyBlocks(shape, LIGHT_FILTER)
     originals = list(compress(fitted.faces, fitted.original & fitted.clear))

@@ -8,7 +8,6 @@ import numpy as np
 from mien_models.detection.fallback import FallbackDetector
 from mien_models.detection.mmod import Mmod
 from mien_models.detection.spring.detector import SpringDetector
-from mien_models.matching.calibration import Calibration
 from mien_models.networks.chips import DLIB_CHIP
 from mien_models.networks.dlib.five_points import FivePoints
 from mien_models.networks.dlib.graphs import write_detector, write_resnet
@@ -21,18 +20,6 @@ from mien_models.versions.calibration_faces import CalibrationFace
 from mien_models.versions.embedder_calibration import calibrate
 from mien_models.versions.hybrid import assemble_hybrid
 
-CALIBRATION = Calibration(
-    neighbours=2,
-    prior_level=-0.08,
-    prior_people=15,
-    spread=0.895,
-    doubt=0.36,
-    drift=0.22,
-    alike=(1.8, 1.8),
-    candidate_share=0.25,
-)
-FUSION_WEIGHTS = 6.4, 2.6, 2.6
-"""These two were set on real photos. This embedder finds morphs far more alike than real people."""
 QUANTISER_SAMPLES = 32
 
 
@@ -56,7 +43,4 @@ def assemble_dlib(
 ) -> Pipeline:
     assert isinstance(flexible.detector, SpringDetector) and embedder.predictor
     detector = FallbackDetector(flexible.detector, mmod, embedder.predictor)
-    measured = calibrate(embedder, faces)
-    cue = replace(measured.cue, fusion_weights=FUSION_WEIGHTS)
-    calibrated = replace(measured, cue=cue, calibration=CALIBRATION)
-    return assemble_hybrid(replace(flexible, detector=detector), calibrated)
+    return assemble_hybrid(replace(flexible, detector=detector), calibrate(embedder, faces))

@@ -11,7 +11,7 @@ import numpy as np
 
 from mien_models.arrays import Array, Floats, Indices, Pixels
 from mien_models.networks.chips import Occlusion
-from mien_models.networks.embedder import Embedder
+from mien_models.networks.embedder import Embedder, unit
 from mien_models.versions.calibration_faces import CalibrationFace
 
 
@@ -20,15 +20,20 @@ class EmbeddedFaces:
     chips: list[Pixels]
     people: Indices
     """(faces, 2): see `CalibrationFace.people`."""
-    vectors: Floats
+    outputs: Floats
+    """Of the network, at their own length."""
 
     @classmethod
     def of(cls, embedder: Embedder, faces: Sequence[CalibrationFace]) -> Self:
         chips = [embedder.cut(face.picture, face.points, Occlusion.WHOLE) for face in faces]
-        return cls(chips, np.array([face.people for face in faces]), embed_all(embedder, chips))
+        return cls(chips, np.array([face.people for face in faces]), outputs_of(embedder, chips))
 
     def every(self, step: int) -> "EmbeddedFaces":
-        return EmbeddedFaces(self.chips[::step], self.people[::step], self.vectors[::step])
+        return EmbeddedFaces(self.chips[::step], self.people[::step], self.outputs[::step])
+
+    @cached_property
+    def vectors(self) -> Floats:
+        return unit(self.outputs)
 
     @cached_property
     def distances(self) -> Floats:
@@ -36,7 +41,9 @@ class EmbeddedFaces:
 
     @cached_property
     def strangers(self) -> Array:
-        return are_strangers(self.people, self.people)
+        """Two morphs that share a person are not."""
+        people = self.people
+        return np.asarray((people[:, None, :, None] != people[None, :, None, :]).all(axis=(2, 3)))
 
     @cached_property
     def genuine(self) -> Array:
@@ -69,16 +76,11 @@ class EmbeddedFaces:
         return float(np.concatenate(outcomes).mean())
 
 
-def embed_all(embedder: Embedder, chips: Iterable[Pixels]) -> Floats:
+def outputs_of(embedder: Embedder, chips: Iterable[Pixels]) -> Floats:
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        return np.array(list(pool.map(embedder.embed, chips)))
+        return np.array(list(pool.map(embedder.output, chips)))
 
 
 def squared_distances(some: Floats, others: Floats) -> Floats:
     """Between unit vectors."""
     return np.maximum(2 - 2 * some @ others.T, 0)
-
-
-def are_strangers(some: Indices, others: Indices) -> Array:
-    """Two morphs that share a person are not."""
-    return np.asarray((some[:, None, :, None] != others[None, :, None, :]).all(axis=(2, 3)))

@@ -1,45 +1,34 @@
 """The `hybrid` version: a flexible one with a pretrained detector and embedder."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice, product
 
 import numpy as np
 
 from mien_models.checks.quality_check import QualityCheck
-from mien_models.cues.encoder import CueEncoder
+from mien_models.cues.encoder import HybridEncoder
 from mien_models.detection.detections import FaceQuery
 from mien_models.detection.spring.detector import SpringDetector
 from mien_models.detection.yunet import YuNetDetector
 from mien_models.errors import DataError, ModelError
 from mien_models.imaging.picture import Picture
-from mien_models.liveness.check import LivenessCheck
 from mien_models.matching.fusion import FusionMatcher
+from mien_models.matching.hybrid import HybridMatcher
 from mien_models.networks.chips import ARCFACE_CHIP
 from mien_models.networks.embedder import Embedder, Feed
-from mien_models.networks.minifasnet import MiniFasNet
 from mien_models.networks.rewriting import for_any_size, streamlined
 from mien_models.networks.runtime import Network
-from mien_models.networks.weights import MINIFASNET_V1SE, MINIFASNET_V2, WeightFile
 from mien_models.networks.yunet import YuNet
 from mien_models.pipeline import Pipeline
 from mien_models.versions.calibration_faces import CREDIT, CalibrationFace
-from mien_models.versions.embedder_calibration import (
-    HASH_BITS,
-    CalibratedEmbedder,
-    calibrate,
-    made_stricter,
-)
+from mien_models.versions.embedder_calibration import CalibratedEmbedder, calibrate, made_stricter
 from mien_models.versions.embedder_quantising import quantised
 from mien_models.versions.face_pairs import EmbeddedFaces
 
-CORRELATION = 0.15
-"""Between the embedding's evidence about strangers and an appearance cue's."""
 LEAST_CONFIDENCE = 0.7
 """To be enrolled. It can be lower than flexible's, because a network has seen the face too."""
-LEAST_HIDDEN_CONFIDENCE = 0.9991
-"""YuNet is fairly sure of some animals' faces, which the fit takes for partly covered people."""
 LEAST_RANK_1 = 0.7
 """On the calibration faces, most of which are turned 45 degrees from the one that is enrolled."""
 UNUSUAL_FEED = 1.05
@@ -47,23 +36,11 @@ UNUSUAL_FEED = 1.05
 FEED_TRIAL = 48
 MIN_PEOPLE = 5
 MAX_PHOTOS = 600
-LIVENESS_CONTEXTS = {MINIFASNET_V2: 2.7, MINIFASNET_V1SE: 4.0}
-"""How many faces wide each network's view was in its training."""
 
 
 def with_yunet(flexible: Pipeline, graph: bytes) -> Pipeline:
     network = YuNet(Network(for_any_size(graph)))
-    assert isinstance(flexible.check, QualityCheck)
-    check = replace(flexible.check, min_hidden_confidence=LEAST_HIDDEN_CONFIDENCE)
-    return replace(flexible, detector=YuNetDetector(network, flexible.detector), check=check)
-
-
-def with_liveness(base: Pipeline, graphs: Mapping[WeightFile, bytes]) -> Pipeline:
-    networks = tuple(
-        MiniFasNet(Network(streamlined(graphs[file])), context)
-        for file, context in LIVENESS_CONTEXTS.items()
-    )
-    return replace(base, card=replace(base.card, liveness=True), liveness=LivenessCheck(networks))
+    return replace(flexible, detector=YuNetDetector(network, flexible.detector))
 
 
 def with_embedder(
@@ -95,18 +72,10 @@ def assemble_hybrid(base: Pipeline, calibrated: CalibratedEmbedder) -> Pipeline:
     assert isinstance(appearance, FusionMatcher) and isinstance(base.check, QualityCheck)
     alone = isinstance(base.detector, SpringDetector)
     check = base.check if alone else replace(base.check, min_confidence=LEAST_CONFIDENCE)
-    encoder = CueEncoder((*appearance.encoder.cues, cue))
-    correlations = np.pad(appearance.correlations, (0, 1), constant_values=CORRELATION)
-    correlations[-1, -1] = 1
-    matcher = replace(
-        appearance,
-        encoder=encoder,
-        cue_calibrations={cue.name: calibrated.calibration},
-        hash_bits={"grey": 1024, cue.name: HASH_BITS},
-        shortlist=24,
-        correlations=correlations,
-    )
-    card = replace(base.card, kind="hybrid", cues=tuple(each.name for each in encoder.cues))
+    encoder = HybridEncoder(cue, appearance.encoder)
+    matcher = HybridMatcher(cue, appearance, calibrated.strangers)
+    cues = *(each.name for each in appearance.encoder.cues), cue.name
+    card = replace(base.card, kind="hybrid", cues=cues)
     return annotated(
         replace(base, card=card, check=check, encoder=encoder, matcher=matcher),
         credits=[CREDIT],

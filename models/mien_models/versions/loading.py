@@ -20,9 +20,8 @@ REGISTERED = (
     "cues.shape",
     "cues.grey",
     "cues.profiles",
-    "cues.embedding",
     "cues.paper",
-    "matching.fusion",
+    "matching.hybrid",
     "matching.mahalanobis",
 )
 """The modules whose components a model file may name as a stage or a cue."""

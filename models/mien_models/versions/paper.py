@@ -5,7 +5,8 @@ from dataclasses import replace
 from mien_models.bundle.card import Card
 from mien_models.cues.paper import PaperEncoder
 from mien_models.landmarks.active_shape import ActiveShapeFitter
-from mien_models.matching.mahalanobis import CueScale, MahalanobisMatcher, StrangerModel
+from mien_models.matching.mahalanobis import CueScale, MahalanobisMatcher
+from mien_models.matching.strangers import StrangerModel
 from mien_models.pipeline import Pipeline
 
 CUES = {
@@ -13,7 +14,7 @@ CUES = {
     "grey": CueScale(weight=1, stranger_mean=0.17, stranger_deviation=0.105),
     "profiles": CueScale(weight=1, stranger_mean=0.13, stranger_deviation=0.1),
 }
-STRANGERS = StrangerModel(runners_up=10, level_deviation=0.8, freedom=40)
+STRANGERS = StrangerModel(10, prior_level=0, prior_people=1.6, spread=1.17, doubt=0.5)
 
 
 def assemble_paper(

@@ -29,7 +29,7 @@ from mien_models.landmarks.fit_classifier import FitClassifier
 from mien_models.landmarks.profiles import ProfileModel
 from mien_models.landmarks.scheme import Scheme
 from mien_models.landmarks.shape_model import ShapeModel
-from mien_models.matching.calibration import Calibration
+from mien_models.matching.strangers import StrangerModel
 from mien_models.networks.chips import Chip
 from mien_models.networks.dlib.five_points import FivePoints
 from mien_models.networks.embedder import Embedder, Feed
@@ -46,9 +46,7 @@ from mien_models.versions.flexible import assemble_flexible
 from mien_models.versions.hybrid import assemble_hybrid
 
 _DETECTOR_THRESHOLDS = (-0.5, 0, 7, 0.7, 4, -2.5, 10)
-_CALIBRATION = Calibration(
-    prior_level=1.1, prior_people=14, spread=1.06, doubt=0.35, candidate_share=0.3
-)
+_STRANGERS = StrangerModel(15, prior_level=1.1, prior_people=14, spread=1.06, doubt=0.35)
 
 
 @dataclass(frozen=True)
@@ -86,7 +84,7 @@ def read_revision_2(arrays: Mapping[str, Array]) -> Pipeline:
     )
     coder = Coder(shape, _grey_model(model / "grey_model"))
     fitter = _fitter(model / "finder", shape)
-    flexible = assemble_flexible(card, coder, spring, fitter, QualityCheck(), cues, _CALIBRATION)
+    flexible = assemble_flexible(card, coder, spring, fitter, QualityCheck(), cues, _STRANGERS)
     if not (cue := model / "embedding_cue"):
         return flexible
     # Its calibration cannot be converted, so the same networks are calibrated again.

@@ -43,11 +43,11 @@ class FrameReader:
         return small.picture.sample(small.to_photo.inverse() @ Similarity(step, corner), size)
 
     def for_description(self, width: float) -> Detections:
-        return self._decode(width / (ENOUGH * VIEW_WIDTH), self._pipeline.encoder.needs_colour)
+        return self._decode(width / (ENOUGH * VIEW_WIDTH), self._pipeline.needs_colour)
 
     def scan(self, min_face: float) -> list[Detections]:
         """One for each face, largest first."""
-        blank = self._decode(min_face / SMALLEST, self._pipeline.encoder.needs_colour)
+        blank = self._decode(min_face / SMALLEST, self._pipeline.needs_colour)
         return self._find(blank, FaceQuery(None, min_face, share=0))
 
     def at(self, centre: complex, width: float) -> list[Detections]:

@@ -61,7 +61,7 @@ class Recogniser:
 
     def observe(self, found: Detections, face: Face) -> Observation:
         pipeline, in_photo = self.pipeline, found.in_photo(face)
-        aligned = AlignedFace(pipeline.shape, found.picture, face, probe=True)
+        aligned = AlignedFace(pipeline.shape, found.picture, face, True, self.search.cues)
         template = pipeline.encoder.encode(aligned)
         verdict, supports = self.verdict(template), None
         if verdict.ranking and verdict.ranking[0].score >= SUPPORT * self.threshold():

@@ -20,11 +20,6 @@ RELOAD_WAIT = 5
 """Seconds that a job waits while another thread reads everybody again."""
 
 
-def disabled_of(collection: str) -> str:
-    """Where the index keeps disabled and suspended subjects. No collection can be named so."""
-    return f"{collection}/disabled"
-
-
 class IndexFollower:
     """Each thread reads the log for itself, so that none waits for another's query."""
 
@@ -40,12 +35,12 @@ class IndexFollower:
         self._reload()
 
     def index(self, head: int) -> SubjectIndex:
-        """As of the log's entry `head` or later, and with the subjects' dates as of now."""
+        """As of the log's entry `head` or later, and without those who have expired by now."""
         if head > self._seen:
             self.catch_up()
         with self._applying:
-            if due := self._schedule.pop_due():
-                self._index.update(due, self._schedule.noting(due.values()))
+            if expired := self._expiries.pop_due():
+                self._index.update(expired, ())
             return self._index
 
     def catch_up(self) -> None:
@@ -58,8 +53,8 @@ class IndexFollower:
             return
         with self._applying:
             if news.head > self._seen:
-                self._schedule.forget(news.subjects)
-                self._index.update(news.subjects, self._schedule.noting(changed))
+                self._expiries.forget(news.subjects)
+                self._index.update(news.subjects, self._expiries.noting(changed))
                 self._seen = news.head
 
     def _reload_once(self, seen: int) -> None:
@@ -74,12 +69,12 @@ class IndexFollower:
 
     def _reload(self) -> None:
         index = SubjectIndex(self._matcher, self._records, self._cache_bytes)
-        schedule = _Schedule()
+        expiries = _Expiries()
         with self._database.read() as connection:
             head = changes.head(connection)
-            index.update((), schedule.noting(templates.indexed(connection, self._version)))
+            index.update((), expiries.noting(templates.indexed(connection, self._version)))
         with self._applying:
-            self._index, self._schedule, self._seen = index, schedule, head
+            self._index, self._expiries, self._seen = index, expiries, head
 
     def _changed(self, connection: sa.Connection, ids: list[str]) -> Iterator[templates.Indexed]:
         batches = (ids[start : start + BATCH] for start in range(0, len(ids), BATCH))
@@ -93,36 +88,32 @@ class IndexFollower:
         return [SubjectRecord(*naming, own) for naming, own in stored.items()]
 
 
-class _Schedule:
-    """Expiry and dates are read from the clock: a write at that moment may not be possible."""
+class _Expiries:
+    """Expiry is read from the clock: a write at that moment may not be possible."""
 
     def __init__(self) -> None:
-        self._waiting: dict[str, tuple[datetime, templates.Indexed]] = {}
+        self._times: dict[str, datetime] = {}
         self._queue: list[tuple[datetime, str]] = []
 
     def noting(self, subjects: Iterable[templates.Indexed]) -> Iterator[IndexEntry]:
-        """Where each belongs now. Those whose place will change are remembered."""
-        for subject in subjects:
-            moment, own = now(), subject.restriction
-            if own.expires_at and own.expires_at <= moment:
-                continue
-            if time := own.next_change(moment):
-                # Only a subject who will be added again needs their hashes.
-                kept = subject._replace(hashes=[]) if time == own.expires_at else subject
-                self._waiting[subject.subject_id] = time, kept
-                heapq.heappush(self._queue, (time, subject.subject_id))
-            unnamed = own.disabled or own.suspends(moment)
-            collection = disabled_of(subject.collection) if unnamed else subject.collection
-            yield IndexEntry(collection, subject.subject_id, subject.hashes)
+        """Those who have not expired."""
+        for collection, subject_id, expires_at, keys in subjects:
+            if expires_at:
+                if expires_at <= now():
+                    continue
+                self._times[subject_id] = expires_at
+                heapq.heappush(self._queue, (expires_at, subject_id))
+            yield IndexEntry(collection, subject_id, keys)
 
     def forget(self, ids: Iterable[str]) -> None:
         for subject_id in ids:
-            self._waiting.pop(subject_id, None)
+            self._times.pop(subject_id, None)
 
-    def pop_due(self) -> dict[str, templates.Indexed]:
-        due = {}
+    def pop_due(self) -> list[str]:
+        due = []
         while self._queue and self._queue[0][0] <= now():
             time, subject_id = heapq.heappop(self._queue)
-            if subject_id in self._waiting and self._waiting[subject_id][0] == time:
-                _, due[subject_id] = self._waiting.pop(subject_id)
+            if self._times.get(subject_id) == time:
+                del self._times[subject_id]
+                due.append(subject_id)
         return due

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
-from dataclasses import replace
 from functools import singledispatchmethod
 from typing import Any
 
@@ -19,7 +18,7 @@ from mien_service.domain.review import PhotoReview
 from mien_service.errors import Invalid
 from mien_service.images import Photo, encode_jpeg, encode_png
 from mien_service.inference import jobs
-from mien_service.inference.follower import IndexFollower, disabled_of
+from mien_service.inference.follower import IndexFollower
 from mien_service.inference.greeting import Greeting
 from mien_service.inference.networks import load_networks
 from mien_service.inference.reconstruction import geometry_of, redraw_code, redraw_photo
@@ -42,10 +41,8 @@ from mien_service.storage.templates import StoredTemplate
 
 class JobHandler:
     def __init__(self, assignment: jobs.Assignment) -> None:
-        database, version = (
-            Database(assignment.database, assignment.encryption_key),
-            assignment.version,
-        )
+        database = Database(assignment.database, assignment.encryption_key)
+        version = assignment.version
         with database.read() as connection:
             arrays = matrices.load(connection, version)
         pipeline, networks = load_networks(load_pipeline(arrays), assignment.provider)
@@ -98,17 +95,17 @@ class JobHandler:
     @do.register
     def _enrol(self, job: jobs.Enrol) -> ReferencePhoto:
         with self._open(job, job.upload) as photo:
-            encoded = self._pipeline.enrol(photo, job.upload.hint)
-            found, (template,), tipped = encoded.detections, encoded.templates, encoded.tipped
+            found = self._pipeline.enrol(photo, job.upload.hint)
+            template = self._pipeline.encode(found.picture, found.faces[0])
             face = outline_of(found.in_photo(found.faces[0]))
             crop = crop_of(found.picture, found.faces[0])
-            del encoded, found
+            del found
         resembles = self._resembling(template, job)
-        return ReferencePhoto(face, crop, self._stored(template), tipped, resembles)
+        return ReferencePhoto(face, crop, self._stored(template), False, resembles)
 
     @do.register
     def _find_outsiders(self, job: jobs.FindOutsiders) -> list[int]:
-        return self._pipeline.outsiders(job.new, job.tipped, job.known)
+        return self._pipeline.matcher.outsiders(job.new, job.known)
 
     @do.register
     def _find_lookalikes(self, job: jobs.FindLookalikes) -> list[RankedSubject]:
@@ -157,10 +154,7 @@ class JobHandler:
     def _resembling(
         self, template: bytes, job: jobs.Enrol | jobs.FindLookalikes
     ) -> list[RankedSubject]:
-        """The nearest subjects, and then the nearest disabled ones."""
-        index = self.follower.index(job.head)
-        searches = job.search, replace(job.search, collection=disabled_of(job.search.collection))
-        return [each for search in searches for each in index.search(template, search)]
+        return self.follower.index(job.head).search(template, job.search)
 
     def _among_subjects(self, job: jobs.Identify | jobs.Watch) -> Recogniser:
         index = self.follower.index(job.head)
@@ -177,15 +171,15 @@ class JobHandler:
 
     def _reference(self, job: jobs.Job[Any], upload: jobs.Upload) -> tuple[FaceOutline, bytes]:
         with self._open(job, upload) as photo:
-            encoded = self._pipeline.read(photo, query_of(upload), probe=False)
-            found = encoded.detections
-            return outline_of(found.in_photo(found.faces[0])), encoded.templates[0]
+            found = self._pipeline.detect(photo, query_of(upload))
+            face = found.faces[0]
+            return outline_of(found.in_photo(face)), self._pipeline.encode(found.picture, face)
 
     def _open(self, job: jobs.Job[Any], upload: jobs.Upload) -> AbstractContextManager[Photo]:
         return self._uploads.photo(upload, job.interactive)
 
     def _stored(self, template: bytes) -> StoredTemplate:
-        return StoredTemplate(template, self._pipeline.matcher.binary_hash(template))
+        return StoredTemplate(template, self._pipeline.matcher.photo_key(template))
 
     def _warm_up(self) -> None:
         """Put the mean face through each kind of job, so that no request waits for a compiler."""

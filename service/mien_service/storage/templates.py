@@ -3,14 +3,13 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from mien_service.domain.subjects import Restriction
 from mien_service.domain.versions import Derivation
 from mien_service.storage import faces as stored_faces
-from mien_service.storage.subjects import RESTRICTION
 from mien_service.storage.tables import faces, subjects, templates
 
 _OF_VERSION = templates.c.version == sa.bindparam("version")
@@ -19,21 +18,21 @@ _WITH_NAMES = (
     .join_from(templates, subjects, subjects.c.id == templates.c.subject_id)
     .where(_OF_VERSION, templates.c.subject_id.in_(sa.bindparam("ids")))
 )
-_HASHES = sa.select(*templates.c["subject_id", "vector"]).where(templates.c.usable)
-_SUBJECTS = sa.select(*subjects.c["collection", "id"], *RESTRICTION)
+_KEYS = sa.select(*templates.c["subject_id", "vector"]).where(templates.c.usable)
+_SUBJECTS = sa.select(*subjects.c["collection", "id", "expires_at"])
 
 
 @dataclass(frozen=True)
 class StoredTemplate:
     template: bytes
-    binary_hash: bytes
+    key: bytes
 
 
 class Indexed(NamedTuple):
     collection: str
     subject_id: str
-    restriction: Restriction
-    hashes: list[bytes]
+    expires_at: datetime | None
+    keys: list[bytes]
 
 
 Outcome = tuple[str, str, StoredTemplate | None]
@@ -47,7 +46,7 @@ def add(connection: sa.Connection, version: str, outcomes: Sequence[Outcome]) ->
             "subject_id": subject_id,
             "face_id": face_id,
             "usable": made is not None,
-            "vector": made and made.binary_hash,
+            "vector": made and made.key,
             "template": made and made.template,
         }
         for subject_id, face_id, made in outcomes
@@ -87,18 +86,18 @@ def indexed(
     """Those who have a template: among these, or among everybody."""
     if ids is None:
         # No index can serve this. Reading in stored order is five times as fast from a cold disk.
-        people, photos = _SUBJECTS, _HASHES.where(templates.c.version + "" == version)
+        people, photos = _SUBJECTS, _KEYS.where(templates.c.version + "" == version)
     else:
         people = _SUBJECTS.where(subjects.c.id.in_(ids))
-        photos = _HASHES.where(templates.c.version == version, templates.c.subject_id.in_(ids))
+        photos = _KEYS.where(templates.c.version == version, templates.c.subject_id.in_(ids))
     found: dict[str, list[bytes]] = defaultdict(list)
-    for subject_id, binary_hash in connection.execute(photos.execution_options(yield_per=5000)):
-        found[subject_id].append(binary_hash)
-    for collection, subject_id, *own in connection.execute(
+    for subject_id, key in connection.execute(photos.execution_options(yield_per=5000)):
+        found[subject_id].append(key)
+    for collection, subject_id, expires_at in connection.execute(
         people.execution_options(yield_per=5000)
     ):
-        if hashes := found.get(subject_id):
-            yield Indexed(collection, subject_id, Restriction(*own), hashes)
+        if keys := found.pop(subject_id, None):
+            yield Indexed(collection, subject_id, expires_at, keys)
 
 
 def underived(connection: sa.Connection, version: str, after: str, limit: int) -> list[str]:

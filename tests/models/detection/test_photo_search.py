@@ -50,8 +50,11 @@ def frame(size, *placed):
 
 
 def decision(model, enrolled, probe):
-    (template,) = model.read(probe, FaceQuery()).templates
-    return model.verify(template, model.enrol(enrolled).templates, Search()).decision
+    template, known = (
+        model.encode(found.picture, found.faces[0])
+        for found in (model.detect(probe, FaceQuery()), model.enrol(enrolled))
+    )
+    return model.verify(template, [known], Search()).decision
 
 
 def refusal(model, pixels, hint=None):
@@ -195,4 +198,4 @@ def test_a_refusal_names_its_cause(model):
     assert "dark" in refusal(model, PORTRAIT // 40, NOSE).detail
     assert "dark" in refusal(model, PORTRAIT // 255).detail
     assert "dark" not in refusal(model, PORTRAIT * 0 + 128).detail
-    assert model.enrol(DecodedPhoto(PORTRAIT // 8)).templates
+    assert model.enrol(DecodedPhoto(PORTRAIT // 8)).faces

@@ -7,7 +7,7 @@ from tests.support.pictures import orl, template
 
 def test_a_change_during_a_read_is_not_hidden_by_the_cache(model):
     photo = template(model, orl(0))
-    entry, names = IndexEntry("", "1", [model.matcher.binary_hash(photo)]), ["Before"]
+    entry, names = IndexEntry("", "1", [model.matcher.photo_key(photo)]), ["Before"]
 
     def read(ids):
         record = SubjectRecord("1", names[-1], None, [photo])

@@ -6,7 +6,7 @@ import pytest
 from mien_models.imaging.picture import Picture
 from mien_models.numerics.procrustes import Similarity
 from tests.support.faces import people
-from tests.support.pictures import ORL_NOSE, by_hash, locate, masked, moved, orl, rank, template
+from tests.support.pictures import ORL_NOSE, by_key, locate, masked, moved, orl, rank, template
 
 CUES = ("shape", "grey", "profiles")
 ENROLLED = 12
@@ -84,9 +84,9 @@ def test_a_face_of_which_nothing_is_seen_matches_nobody(model, templates):
     assert decision(model, nothing, [model.matcher.subject([nothing] * 2)])[0] == "unknown"
 
 
-def test_hashes_shortlist_the_right_person(model, templates, gallery):
+def test_keys_find_the_right_person(model, templates):
     for person in range(ENROLLED):
-        assert person in by_hash(model, templates[person][5], gallery)[:2]
+        assert person in by_key(model, templates[person][5], [own[:4] for own in templates])[:2]
 
 
 def test_outsiders_are_caught_and_own_photos_kept(model, templates):

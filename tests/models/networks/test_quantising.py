@@ -9,7 +9,7 @@ from mien_models.bundle.components import pack, unpack
 from mien_models.networks.equalising import equalise
 from mien_models.networks.quantising import TOLERANCE, with_integers
 from mien_models.networks.rewriting import folded
-from mien_models.networks.runtime import Network, drift_of
+from mien_models.networks.runtime import Network, Session, drift_of
 from tests.support.networks import graph_of
 
 SHAPE = 3, 12, 12
@@ -82,3 +82,12 @@ def test_a_lean_network_answers_the_same_without_its_floats():
     (unseen,) = samples(1, 1)
     assert np.array_equal(network.lean()(unseen), network(unseen))
     assert network.lean().graph != graph == Network(graph).lean().graph
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_signed_weights_give_exact_sums_on_any_processor(seed):
+    graph = small_network(seed)
+    integers = with_integers(Network(graph), graph, samples(0)).quantised.graph
+    signed, exact = Session(integers), Session(integers, unsigned=True)
+    for extreme in np.sign(samples(1, 5)) * 9:
+        assert drift_of(signed.run(extreme)[0], exact.run(extreme)[0]) < 0.01

@@ -6,6 +6,8 @@ import cv2
 import numpy as np
 import pytest
 
+from mien_models.appearance.aligned_face import AlignedFace
+from mien_models.cues.embedding import OCCLUSION
 from mien_models.detection.spring.detector import SpringDetector
 from mien_models.errors import DataError, ModelError
 from mien_models.imaging.picture import Picture
@@ -24,7 +26,7 @@ from tests.support.networks import (
     onnx_weights,
     pooling_embedder,
 )
-from tests.support.pictures import astronaut, by_hash, find_all, locate, rank
+from tests.support.pictures import astronaut, by_key, find_all, locate, rank
 
 ENROLLED, STRANGERS = range(10), range(10, 16)
 
@@ -108,9 +110,25 @@ def test_another_persons_photo_is_an_outsider(model):
         assert model.matcher.outsiders([own[0], other[0]], own[1:]) == [1]
 
 
-def test_the_shortlist_puts_the_right_person_first(model, gallery):
-    for person in ENROLLED:
-        assert by_hash(model, template(model, person, 2, probe=True), gallery)[0] == person
+@pytest.mark.parametrize("degrade", [clear, masked])
+def test_keys_order_a_large_collection_as_the_embedding_does(model, gallery, degrade):
+    people = [[template(model, person, index) for index in (0, 1)] for person in ENROLLED]
+    probe = template(model, 3, 2, degrade, probe=True)
+    ranked = [match.index for match in rank(model, probe, gallery, ["embedding"])]
+    assert by_key(model, probe, people)[:3] == ranked[:3]
+
+
+def test_appearance_is_read_only_for_a_cover_or_on_request(model, gallery):
+    def cues(degrade, named=None):
+        picture = degrade(photo(0, 2), face := locate(model, photo(0, 2)))
+        face = model.fitter.fit(picture, model.shape.pose(face.landmarks))
+        probe = model.encoder.encode(AlignedFace(model.shape, picture, face, True, named))
+        return tuple(rank(model, probe, gallery, named)[0].cues)
+
+    assert len(template(model, 0, 2, probe=True)) == model.encoder.embedding.size
+    assert cues(clear) == ("embedding",)
+    assert cues(masked) == cues(clear, model.card.cues) == model.card.cues
+    assert cues(clear, ["grey"]) == ("grey",)
 
 
 @pytest.mark.parametrize(
@@ -118,7 +136,7 @@ def test_the_shortlist_puts_the_right_person_first(model, gallery):
     [(clear, Occlusion.WHOLE), (masked, Occlusion.MASKED), (shaded, Occlusion.SHADED)],
 )
 def test_a_cover_chooses_its_view_and_keeps_the_person_first(model, gallery, degrade, view):
-    views = [template(model, p, 2, degrade, True)[-model.encoder.cues[-1].size] for p in ENROLLED]
+    views = [template(model, p, 2, degrade, True)[OCCLUSION] for p in ENROLLED]
     first = [identify(model, gallery, p, degrade, ["embedding"])[0] == p for p in ENROLLED]
     assert views.count(view) >= 8
     assert sum(first) >= 8
@@ -132,10 +150,11 @@ def test_sharing_a_cover_or_a_poor_camera_makes_no_match(model, degrade):
             assert "match" not in {identify(model, people, p, degrade, cues)[1] for p in STRANGERS}
 
 
-def test_the_embedding_has_less_weight_for_a_blurred_probe(model):
-    cue = model.encoder.cues[-1]
-    sharp, soft = (template(model, 0, 2, degrade)[-cue.size :] for degrade in (clear, blurred))
-    assert cue.weight(soft) < 0.6 * cue.weight(sharp)
+def test_more_is_expected_of_a_subject_with_more_photos(model):
+    probe = np.frombuffer(template(model, 0, 2, probe=True), np.int8)
+    one, three = (model.matcher.subject([template(model, 0, 0)] * count) for count in (1, 3))
+    expected = model.encoder.embedding.owner_evidence
+    assert expected(probe, three) > expected(probe, one)
 
 
 def test_a_masked_enrolment_photo_leaves_the_bare_vector_alone(model):
@@ -149,7 +168,7 @@ def test_a_masked_enrolment_photo_leaves_the_bare_vector_alone(model):
 
 def test_integers_stay_close_to_floats_on_photos():
     model = built("dlib")
-    fast = model.encoder.cues[-1].embedder
+    fast = model.encoder.embedding.embedder
     exact = replace(fast, network=Network(fast.network.graph))
     chips = [
         fast.cut(photo(p, 0), locate(model, photo(p, 0)).points, Occlusion.WHOLE) for p in (0, 1)
@@ -184,7 +203,7 @@ def album(people=range(16, 23), count=3):
 def test_any_embedder_is_fed_as_it_expects(feed):
     graph = expecting(onnx_weights() / TEST_EMBEDDER, feed)
     model = stored(with_embedder(load_shipped(), graph, shipped_faces()[:120], album()))
-    assert model.encoder.cues[-1].embedder.feed == feed
+    assert model.encoder.embedding.embedder.feed == feed
     assert "On the operator's people: of 21 photos, 100.0%" in model.card.notes
 
 

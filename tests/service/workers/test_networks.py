@@ -20,7 +20,7 @@ def test_a_worker_says_which_graphs_it_runs(network, graphs):
     assert {each.name: each.graph for each in networks} == graphs
     assert all((each.drift is None) == (each.graph == "float") for each in networks)
     assert {each.provider for each in networks} == {CPU}
-    assert pipeline.matcher.encoder is pipeline.encoder
+    assert pipeline.matcher.embedding is pipeline.encoder.embedding
     assert pipeline.shape is built(network).shape
 
 
