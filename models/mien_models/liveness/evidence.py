@@ -17,7 +17,9 @@ LEAST, MOST = -6, 10
 """No frame counts for less, or for more."""
 FRAMES, ENOUGH_FRAMES = 20, 3
 """So many of the latest frames are averaged, and so many show how a face moves."""
-VOTE, LEAST_MOTION, MOST_MOTION = 2, -3, 3.2
+CONVINCING = 8
+"""Fewer frames are enough if they add up to this."""
+VOTE, LEAST_MOTION, MOST_MOTION = 2, -3, 3
 """What a telling movement counts for, and the bounds on all of them together."""
 
 ADVICE: dict[Obstacle, str] = {
@@ -54,6 +56,11 @@ class Evidence:
     @property
     def is_proven_spoof(self) -> bool:
         return self._spoof_until is not None
+
+    @property
+    def is_enough(self) -> bool:
+        """To act on, while more frames may come."""
+        return self.frames >= ENOUGH_FRAMES or sum(self._log_odds) >= CONVINCING
 
     @property
     def is_slipping(self) -> bool:

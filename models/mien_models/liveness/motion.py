@@ -31,10 +31,9 @@ CARRIED = 0.4
 FLAT = 0.9
 """The correlation from which a homography explains a movement."""
 
-_Y, _X = (np.mgrid[:SIDE, :SIDE] - (SIDE - 1) / 2) / FACE
-_FACE = (abs(_X) < 0.4) & (abs(_Y) < 0.4)
-_SCENE = (np.hypot(_X / 0.85, (_Y + 0.25) / 1.15) > 1) & (_Y < 0.4)
-"""Beside and above the head, without the hair and the shoulders."""
+_PIXELS = np.arange(SIDE) + 1j * np.arange(SIDE)[:, None]
+_MIDDLE = (SIDE - 1) / 2 * (1 + 1j)
+_FACE = abs(_PIXELS - _MIDDLE) < 0.45 * FACE
 
 
 class Motion(IntEnum):
@@ -57,7 +56,7 @@ class Surroundings:
     def of(cls, found: Detections) -> "Surroundings":
         (face,) = found.faces
         (left, top, right, bottom), step = face.box, face.width / FACE
-        corner = complex(left + right, top + bottom) / 2 - step * (SIDE - 1) / 2 * (1 + 1j)
+        corner = complex(left + right, top + bottom) / 2 - step * _MIDDLE
         frame = Similarity(step, corner)
         return cls(found.to_photo @ frame, _view(found.picture, frame))
 
@@ -68,7 +67,8 @@ class Surroundings:
         face = _change(self.view[_FACE], there[_FACE])
         if face < MOVED:
             return None
-        shown = _SCENE & _inside(found.picture, frame)
+        shown = _is_scene(_PIXELS) & _is_scene(_moved(later.place.inverse() @ self.place))
+        shown &= _is_inside(found.picture, _moved(frame))
         scene = _change(self.view[shown], there[shown])
         if scene < min(STILL, face / STILLER):
             return Motion.AGAINST_SCENE
@@ -82,10 +82,20 @@ def _view(picture: Picture, frame: Similarity) -> Floats:
     return np.asarray(cv2.GaussianBlur(grey, (0, 0), 1) - cv2.GaussianBlur(grey, (0, 0), 3))
 
 
-def _inside(picture: Picture, frame: Similarity) -> Array:
-    at = frame.turn * (FACE * (_X + 1j * _Y) + (SIDE - 1) / 2 * (1 + 1j)) + frame.shift
-    inside = (at.real > 0) & (at.real < picture.width) & (at.imag > 0) & (at.imag < picture.height)
-    return np.asarray(inside)
+def _moved(pose: Similarity) -> Array:
+    """Where it takes each pixel of a view."""
+    return np.asarray(pose.turn * _PIXELS + pose.shift)
+
+
+def _is_scene(at: Array) -> Array:
+    """Beside and above the head in a view, without the hair and the shoulders."""
+    x, y = (at - _MIDDLE).real / FACE, (at - _MIDDLE).imag / FACE
+    return np.asarray((np.hypot(x / 0.85, (y + 0.25) / 1.15) > 1) & (y < 0.4))
+
+
+def _is_inside(picture: Picture, at: Array) -> Array:
+    x, y = at.real, at.imag
+    return np.asarray((x > 0) & (x < picture.width) & (y > 0) & (y < picture.height))
 
 
 def _change(before: Floats, after: Floats) -> float:

@@ -63,7 +63,8 @@ class Door:
             news.tries += each.visit.proof.pop_tries()
         for each in tracker.present:
             finding, prompt = self._findings[each.number], each.visit.proof.prompt
-            settled = not prompt and self._is_settled(each, finding)
+            is_open = prompt or each.visit.observations < SETTLED or _is_gathering(each, finding)
+            settled = bool(each.visit.admitted) or not is_open
             news.faces.append(FaceInView(each.number, each.track.box, finding, settled, prompt))
             if not prompt and tracker.now > each.began + tracker.timing.report_after:
                 self._refuse(each, news)
@@ -90,8 +91,7 @@ class Door:
         finding, proof = each.visit.finding(recogniser, TEST_SHARE), each.visit.proof
         named = finding.verdict.named
         # Unless this frame speaks for the subject, whoever is there now may be another.
-        is_there = named and named.subject_id == seen.supports
-        if not (named and is_there and (not finding.liveness or proof.is_ripe(named.subject_id))):
+        if not named or named.subject_id != seen.supports or _is_gathering(each, finding):
             finding = replace(finding, admitted=None)
         elif finding.admitted:
             self._admit(each, finding, news)
@@ -127,14 +127,6 @@ class Door:
         nearest = max(tracker.present, key=lambda other: other.track.width)
         return each is nearest and not any(other.visit.proof.prompt for other in tracker.present)
 
-    def _is_settled(self, each: Followed, finding: Finding) -> bool:
-        visit, named = each.visit, finding.verdict.named
-        if named and finding.liveness and finding.liveness.liveness != "spoof":
-            return finding.admitted is not None or (
-                visit.proof.is_ripe(named.subject_id) and finding.liveness.liveness != "live"
-            )
-        return bool(visit.admitted) or visit.observations >= SETTLED
-
     def _drop(self, gone: list[Followed]) -> None:
         self._close(gone, News())
         self.tracker.followed = [each for each in self.tracker.followed if each not in gone]
@@ -159,3 +151,11 @@ class Door:
         news.refused[each.number] = finding
         if failed := finding.failed_try:
             news.tries.append(failed)
+
+
+def _is_gathering(each: Followed, finding: Finding) -> bool:
+    """It would match, and has had too few frames for its liveness to be judged."""
+    named = finding.verdict.named
+    if not (named and finding.liveness):
+        return False
+    return not each.visit.proof.evidence(named.subject_id).is_enough

@@ -6,7 +6,7 @@ from dataclasses import replace
 from mien_models.challenge.challenge import Challenge
 from mien_models.challenge.prompts import Prompt
 from mien_models.challenge.reading import read_face
-from mien_models.liveness.evidence import ENOUGH_FRAMES, SPOOF, Evidence, LivenessVerdict
+from mien_models.liveness.evidence import SPOOF, Evidence, LivenessVerdict
 from mien_models.liveness.rule import LivenessRule, Try
 from mien_models.visits.recogniser import Observation, Recogniser
 
@@ -76,10 +76,6 @@ class Proof:
             tries = rule.tries.get(subject_id, ())
             return self._evidence[subject_id].frames > 0 and min(tries, default=0) >= SPOOF
         return verdict.liveness == "live"
-
-    def is_ripe(self, subject_id: str) -> bool:
-        """Whether enough frames have come to act on, while more may."""
-        return self._evidence[subject_id].frames >= ENOUGH_FRAMES
 
     def challenge(self, subject_id: str, now: float, rule: LivenessRule) -> None:
         """Begin one, if the rule allows it. It counts as a failed try until it is passed."""

@@ -1,0 +1,1 @@
+"""Who gets through a default door: pictures, and real people."""
