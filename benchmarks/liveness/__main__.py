@@ -17,7 +17,7 @@ import cv2
 from benchmarks.calibration_faces import london_groups
 from benchmarks.liveness.captures import SET_ASIDE, Capture, listed, nuaa
 from benchmarks.liveness.light import CHANGES, changed, harsh, under
-from benchmarks.liveness.trials import Doors, Rate, Result, spread
+from benchmarks.liveness.trials import PHOTOS, Doors, Rate, Result, spread
 from benchmarks.targets import Targets, add_hybrid, embedder_option, weights_option
 from mien_service.cli.output import print_table
 from mien_service.cli.paths import FOLDER
@@ -36,7 +36,7 @@ def filmed(doors: Doors, captures: Iterator[Capture]) -> Iterator[Row]:
     """Each capture's own face is enrolled, so every picture is a member's."""
     parts: dict[str, list[Result]] = defaultdict(list)
     for capture in captures:
-        photos = [photo for _, photo in spread(capture.frames, 8)]
+        photos = [photo for _, photo in spread(capture.frames, PHOTOS)]
         if not (collection := doors.enrol(photos)):
             click.echo(f"No frame of {capture.presentation} can be enrolled.", err=True)
             continue
@@ -59,7 +59,7 @@ def prints_and_people(doors: Doors, data: Path, every: int) -> Iterator[Row]:
     captures = nuaa(data)
     for is_live, name in ((False, "APCER: NUAA's prints"), (True, "BPCER: NUAA's people")):
         chosen = [each for each in captures if each.is_live == is_live][::every]
-        enrolled = [(doors.enrol(photo for _, photo in each.frames), each) for each in chosen]
+        enrolled = [(doors.enrol([each.frames[0][1]]), each) for each in chosen]
         for light, change in {"their own light": None, **CHANGES}.items():
             results = [
                 result

@@ -57,15 +57,17 @@ class Doors:
         self._door = server.api()
 
     def enrol(self, photos: Iterable[bytes]) -> str | None:
-        """A new collection, with the largest face of the first photo that is fit for it."""
+        """A new collection, with the most frontal of the photos that is fit for it."""
         collection = f"c{next(self._numbers)}"
-        for photo in photos:
-            for face in ok(self._admin.upload("/analyse", image=photo))["faces"][:1]:
-                noses = [face["points"]["nose_tip"]]
-                if self._admin.enrol(
-                    "Member", photo, noses=noses, collection=collection
-                ).is_success:
-                    return collection
+        faces = [
+            (face, photo)
+            for photo in photos
+            for face in ok(self._admin.upload("/analyse", image=photo))["faces"][:1]
+        ]
+        for face, photo in sorted(faces, key=lambda each: abs(each[0]["quality"]["yaw"])):
+            noses = [face["points"]["nose_tip"]]
+            if self._admin.enrol("Member", photo, noses=noses, collection=collection).is_success:
+                return collection
         return None
 
     def photo(self, collection: str, photo: bytes) -> bool:

@@ -3,7 +3,6 @@ import json
 import cv2
 import numpy as np
 import pytest
-from skimage.data import astronaut
 
 from mien_models.bundle.card import Card
 from mien_models.bundle.components import MANIFEST, json_array, pack
@@ -14,6 +13,7 @@ from mien_models.versions.liveness import with_liveness
 from mien_models.versions.loading import load_pipeline
 from tests.support.hybrids import built, stored
 from tests.support.networks import onnx_weights
+from tests.support.presentations import held_up, in_a_room
 
 NOISE = np.random.default_rng(0)
 
@@ -24,24 +24,17 @@ def verdict(pixels, model=None):
     return judge_photo(model.liveness.measure(found.picture, found.faces[0]))
 
 
-def held_up(pixels):
-    """As a small, faded print with a white margin, before a wall."""
-    faded = cv2.GaussianBlur(pixels[40:200, 150:300], (0, 0), 1) // 2 + 90
-    paper = cv2.copyMakeBorder(faded, 8, 8, 8, 8, cv2.BORDER_CONSTANT, value=(245, 245, 245))
-    return cv2.copyMakeBorder(paper, 150, 150, 150, 150, cv2.BORDER_CONSTANT, value=(70, 90, 110))
-
-
 def test_a_person_is_live_and_her_print_is_a_spoof():
     assert built("onnx").card.liveness
-    assert verdict(astronaut()).liveness == "live"
-    assert verdict(held_up(astronaut())).liveness == "spoof"
+    assert verdict(in_a_room()).liveness == "live"
+    assert verdict(held_up()).liveness == "spoof"
 
 
 @pytest.mark.parametrize(
     ("change", "obstacle"),
     [
         (lambda pixels: pixels[70:180, 172:278], "too_close"),
-        (lambda pixels: cv2.resize(pixels, (170, 170), interpolation=cv2.INTER_AREA), "too_small"),
+        (lambda pixels: cv2.resize(pixels, (170, 133), interpolation=cv2.INTER_AREA), "too_small"),
         (lambda pixels: pixels[..., 1], "no_colour"),
         (lambda pixels: np.uint8(pixels[..., 1:2] * (1, 0.9, 0.97)), "no_colour"),
         (lambda pixels: pixels // 8, "too_dark"),
@@ -49,13 +42,13 @@ def test_a_person_is_live_and_her_print_is_a_spoof():
     ],
 )
 def test_a_face_that_cannot_be_judged_is_told_what_to_do(change, obstacle):
-    answer = verdict(change(astronaut()))
+    answer = verdict(change(in_a_room()))
     assert (answer.liveness, answer.advice) == ("unsure", ADVICE[obstacle])
 
 
 @pytest.mark.parametrize("gains", [(1, 0.83, 0.6), (0.65, 0.83, 1), (0.4, 0.4, 0.4)])
 def test_white_balance_and_exposure_sway_no_verdict(gains):
-    for pixels in (astronaut(), held_up(astronaut())):
+    for pixels in (in_a_room(), held_up()):
         assert verdict(np.uint8(pixels * gains)).liveness == verdict(pixels).liveness
 
 
@@ -63,8 +56,8 @@ def test_flexible_can_carry_the_check(model):
     checked = stored(with_liveness(model, onnx_weights()))
     assert checked.card.liveness
     assert "MiniFASNet" in checked.card.licence
-    assert verdict(astronaut(), checked).liveness == "live"
-    assert verdict(held_up(astronaut()), checked).liveness == "spoof"
+    assert verdict(in_a_room(), checked).liveness == "live"
+    assert verdict(held_up(), checked).liveness == "spoof"
 
 
 def test_a_version_from_before_the_check_opens_without_one(model):

@@ -2,21 +2,20 @@
 
 import numpy as np
 import pytest
-from skimage.data import astronaut
 
 from mien_models.bundle.archive import write_arrays
 from mien_models.bundle.components import pack
 from mien_service.images import encode_jpeg
-from tests.models.versions.test_liveness import held_up
 from tests.support.api import ok
 from tests.support.faces import photo
 from tests.support.hybrids import built
+from tests.support.presentations import held_up, in_a_room
 from tests.support.server import Server
 from tests.support.watching import watching
 
-LIVE = encode_jpeg(astronaut())
-PRINT = encode_jpeg(held_up(astronaut()))
-GREY = encode_jpeg(np.dstack([astronaut()[..., 1]] * 3))
+LIVE = encode_jpeg(in_a_room())
+PRINT = encode_jpeg(held_up())
+GREY = encode_jpeg(np.dstack([in_a_room()[..., 1]] * 3))
 
 
 @pytest.fixture(scope="module")
@@ -52,7 +51,29 @@ def test_only_a_live_face_is_a_match_at_a_door(hybrid, admin):
         assert "colour" in ok(ask(GREY))["advice"]
         assert gist(ask(photo(0))) == ("unknown", None, None, "no_one_close")
     assert ok(admin.get("/arrivals"))["items"] == []
-    assert gist(door.identify(LIVE)) == ("match", "Eileen", "live", None)
+    other_door = hybrid.api(key=key_of(admin, name="Other")["key"])
+    assert gist(other_door.identify(LIVE)) == ("match", "Eileen", "live", None)
+
+
+@pytest.mark.parametrize("claim", [{}, {"subject": "Eileen"}])
+def test_a_door_remembers_a_spoof(hybrid, admin, claim):
+    door, route = hybrid.api(key=key_of(admin)["key"]), "/verify" if claim else "/identify"
+    reasons = [gist(door.upload(route, image=image, **claim))[3] for image in (LIVE, PRINT, LIVE)]
+    assert reasons == [None, "spoof", "unsure"]
+
+
+def test_a_version_without_the_check_fails_closed(server, api):
+    ok(api.enrol("Ada", photo(2)))
+    key = key_of(api)
+    door = server.api(key=key["key"])
+    burst = door.post("/identify", files=[("images", photo(2))] * 2)
+    for answer in (door.identify(photo(2)), door.verify(photo(2), subject="Ada"), burst):
+        assert gist(answer) == ("unknown", None, None, "unchecked")
+    with watching(server, key["key"]) as camera:
+        assert camera.play([photo(2)] * 4)[-1][0]["reason"] == "unchecked"
+        assert camera.end() == []
+    ok(api.patch(f"/keys/{key['id']}", json={"require_live": False}))
+    assert gist(door.identify(photo(2))) == ("match", "Ada", None, None)
 
 
 def test_other_keys_are_checked_only_if_they_ask(admin):
@@ -75,6 +96,7 @@ def test_watch_checks_any_key_and_reports_a_spoof_once(hybrid, admin, collection
         (face,) = camera.play([PRINT] * 15)[-1]
         assert (face["state"], face["subject"], face["reason"]) == ("unknown", None, "spoof")
         assert camera.end() == []
+    with watching(hybrid, key_of(admin)["key"]) as camera:
         camera.play([GREY] * 3 + [LIVE] * 6)
         assert camera.end() == ["Eileen"]
     (failed,) = ok(admin.get("/identifications", params={"failed": True}))["items"]
