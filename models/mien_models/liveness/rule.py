@@ -12,14 +12,31 @@ REMEMBERED = 30
 
 
 @dataclass(frozen=True)
+class Failures:
+    """What a door remembers of one subject's face."""
+
+    recent: Sequence[float] = ()
+    """The log-odds of each of its latest tries."""
+    challenges: int = 0
+    """Those that it has begun and not passed, over a longer time."""
+
+
+@dataclass(frozen=True)
 class LivenessRule:
     required: bool = False
     allow_unsure: bool = False
     challenge: ChallengePolicy = "when_unsure"
     prompts: bool = False
     """The client can show them."""
-    tries: Mapping[str, Sequence[float]] = field(default_factory=dict, compare=False)
-    """By subject id: the log-odds of their face's recent failed tries at this door."""
+    failures: Mapping[str, Failures] = field(default_factory=dict, compare=False)
+    """By subject id."""
+
+    @property
+    def can_prompt(self) -> bool:
+        return self.prompts and self.challenge != "never"
+
+    def failures_of(self, subject_id: str) -> Failures:
+        return self.failures.get(subject_id, Failures())
 
 
 @dataclass(frozen=True)
@@ -28,6 +45,6 @@ class Try:
 
     subject_id: str
     log_odds: float = math.inf
-    """Infinite if nothing was measured."""
+    """Infinite for a challenge."""
     passed: bool = False
     """It has passed a challenge, so its earlier tries are forgotten."""

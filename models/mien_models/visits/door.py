@@ -53,7 +53,7 @@ class Door:
     def add_frame(self, photo: Photo, seconds: float, recogniser: Recogniser) -> News:
         news, tracker = News(), self.tracker
         if recogniser.rule != self._rule:
-            self._rule = replace(recogniser.rule, tries={})
+            self._rule = replace(recogniser.rule, failures={})
             self._drop([each for each in tracker.followed if each.visit.admitted])
         tracker.advance(seconds)
         self._close(tracker.pop_ended(), news)

@@ -51,37 +51,40 @@ class Proof:
             self._tries.append(Try(seen.supports, evidence.verdict().log_odds))
 
     def verdict(self, subject_id: str, recogniser: Recogniser) -> LivenessVerdict:
-        rule = recogniser.rule
-        tries = rule.tries.get(subject_id, ())
+        rule, has_check = recogniser.rule, recogniser.pipeline.liveness is not None
+        tries = rule.failures_of(subject_id).recent
         passive = self._evidence[subject_id].verdict(tries)
         if self._passed == subject_id:
             return LivenessVerdict("live")
         if passive.liveness == "spoof":
             return passive
         if self._challenge:
-            return replace(passive, liveness="unsure", advice=None)
-        if _can_prompt(rule):
-            advice = WAIT if len(tries) >= MOST_TRIES else passive.advice
-            if recogniser.pipeline.liveness is None or rule.challenge == "always":
-                return LivenessVerdict("unsure", WAIT if advice == WAIT else None)
-            return passive if passive.liveness == "live" else replace(passive, advice=advice)
-        if recogniser.pipeline.liveness is None:
+            return LivenessVerdict("unsure")
+        if not (has_check or rule.can_prompt):
             return LivenessVerdict(None)
-        return LivenessVerdict("unsure", USE_PROMPTS) if rule.challenge == "always" else passive
+        if not has_check or rule.challenge == "always":
+            passive = LivenessVerdict("unsure", None if rule.can_prompt else USE_PROMPTS)
+        must_wait = passive.liveness == "unsure" and rule.can_prompt and len(tries) >= MOST_TRIES
+        return replace(passive, advice=WAIT) if must_wait else passive
 
     def admits(self, subject_id: str, verdict: LivenessVerdict, recogniser: Recogniser) -> bool:
+        """`allow_unsure` excuses a doubt, but neither a missing check nor a recent spoof."""
         rule = recogniser.rule
-        excused = rule.allow_unsure and rule.challenge != "always" and recogniser.pipeline.liveness
-        if verdict.liveness == "unsure" and excused:
-            tries = rule.tries.get(subject_id, ())
-            return self._evidence[subject_id].frames > 0 and min(tries, default=0) >= SPOOF
-        return verdict.liveness == "live"
+        if verdict.liveness != "unsure":
+            return verdict.liveness == "live"
+        return (
+            rule.allow_unsure
+            and rule.challenge != "always"
+            and recogniser.pipeline.liveness is not None
+            and self._evidence[subject_id].frames > 0
+            and min(rule.failures_of(subject_id).recent, default=0) >= SPOOF
+        )
 
     def challenge(self, subject_id: str, now: float, rule: LivenessRule) -> None:
         """Begin one, if the rule allows it. It counts as a failed try until it is passed."""
-        tries = len(rule.tries.get(subject_id, ()))
-        if _can_prompt(rule) and tries < MOST_TRIES:
-            self.challenged, self._challenge = subject_id, Challenge(now, tries)
+        failures = rule.failures_of(subject_id)
+        if rule.can_prompt and len(failures.recent) < MOST_TRIES:
+            self.challenged, self._challenge = subject_id, Challenge(now, failures.challenges)
             self._tries.append(Try(subject_id))
 
     def answer(self, seen: Observation | None, now: float, recogniser: Recogniser) -> None:
@@ -101,7 +104,3 @@ class Proof:
     def pop_tries(self) -> list[Try]:
         tries, self._tries = self._tries, []
         return tries
-
-
-def _can_prompt(rule: LivenessRule) -> bool:
-    return rule.prompts and rule.challenge != "never"

@@ -1,6 +1,6 @@
 """What the operations on a probe photo share."""
 
-from mien_models.liveness.rule import LivenessRule, Try
+from mien_models.liveness.rule import Failures, LivenessRule, Try
 from mien_service.domain.collections import CollectionRecord
 from mien_service.errors import Invalid
 from mien_service.inference.jobs import Clip, Probe, Upload
@@ -33,11 +33,11 @@ def liveness_of(
     claimed: str | None = None,
 ) -> LivenessRule:
     """A worker is not told the id of a subject who is `claimed`, and knows them by an empty one."""
-    key, tries = call.key, call.service.tries.at(_place(call))
+    key, failures = call.key, call.service.tries.at(_place(call))
     if claimed:
-        tries = {"": tries.get(claimed, [])}
+        failures = {"": failures.get(claimed, Failures())}
     required = requested or key.needs_live(watching) or key.challenge == "always"
-    return LivenessRule(required, key.allow_unsure, key.challenge, prompts, tries)
+    return LivenessRule(required, key.allow_unsure, key.challenge, prompts, failures)
 
 
 def count_try(call: Call, tried: Try) -> None:

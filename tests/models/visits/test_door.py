@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from mien_models.liveness.rule import LivenessRule, Try
+from mien_models.liveness.rule import Failures, LivenessRule, Try
 from mien_models.matching.search import Search
 from mien_models.visits import proof
 from mien_models.visits.door import Door
@@ -199,7 +199,7 @@ def test_a_version_without_the_check_can_challenge(camera, model):
     [
         replace(REQUIRED, challenge="always", allow_unsure=True),
         replace(PROMPTED, challenge="never"),
-        replace(PROMPTED, tries={str(ADA): [math.inf] * proof.MOST_TRIES}),
+        replace(PROMPTED, failures={str(ADA): Failures([math.inf] * proof.MOST_TRIES)}),
     ],
 )
 def test_where_no_challenge_may_be_given_a_doubt_is_a_refusal(camera, rule):

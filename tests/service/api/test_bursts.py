@@ -80,7 +80,8 @@ def test_refusals(admin):
 
 
 def test_a_doors_key_leaves_arrivals_and_failed_attempts(server, admin, collection):
-    key = ok(admin.post("/keys", json={"name": "Lobby", "collection": collection}))["key"]
+    fields = {"name": "Lobby", "collection": collection, "require_live": False}
+    key = ok(admin.post("/keys", json=fields))["key"]
     door = server.api(key=key)
     assert "arrival" not in ok(admin.identify(photo(ADA, 2)))
     assert "arrival" not in ok(door.identify(photo(ADA, 2), trial=True))
