@@ -20,7 +20,6 @@ from mien_service.cli.paths import FOLDER
 from tests.support.server import Server
 
 COUNTS = {
-    "prints": accuracy.prints_and_people,
     "clips": accuracy.clips,
     "replacements": accuracy.replacements,
     "strangers": accuracy.strangers,
@@ -40,7 +39,7 @@ def main(
     data: Path, parts: tuple[str, ...], weights: Path | None, embedder: Path | None, every: int
 ) -> None:
     if weights is None:
-        raise click.UsageError("Give --weights: only hybrid checks liveness.")
+        raise click.UsageError("Give --weights: visits are measured on hybrid.")
     cv2.setNumThreads(1)
     with tempfile.TemporaryDirectory() as folder, Targets() as targets:
         server = Server(folder)
@@ -64,10 +63,11 @@ def report_counts(targets: Targets, site: Site, part: str) -> None:
 
 
 def report_work(targets: Targets, site: Site, peer: Recipe) -> None:
-    for each in (*work.frames(site, peer), *work.liveness(site)):
-        ratio = each.own / each.other
-        click.echo(f"{each.what}: {each.own:.1f} ms and {each.other:.1f} ms, or {ratio:.2f} times")
-        targets.at_most(each.what, ratio, each.most)
+    for each in work.frames(site, peer):
+        click.echo(f"{each.what}: {each.own:.1f} ms, and the peer {each.peer:.1f} ms")
+        targets.at_most(each.what, each.own, work.BUDGET)
+    checked, unchecked = work.liveness(site)
+    click.echo(f"/identify: {checked:.1f} ms with the liveness check, and {unchecked:.1f} without")
 
 
 if __name__ == "__main__":

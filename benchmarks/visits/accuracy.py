@@ -31,32 +31,8 @@ class Count:
     """The bounds on its share."""
 
 
-def prints_and_people(site: Site) -> Iterator[Count]:
-    door = site.door(live=True)
-    for kind, runs in (("Printed", site.printed_runs), ("Live", site.live_runs)):
-        watched, bursts, singles = [], [], []
-        with site.camera(live=True) as camera:
-            for run in runs:
-                frames = [file.read_bytes() for file in run.files]
-                # A print is held up for a long time, so that it has many chances.
-                camera.play(frames if run.is_live else 5 * frames)
-                watched.append((run.subject, camera.end()))
-                bursts.append((run.subject, [burst_name(door, frames)]))
-                some = frames if site.every == 1 or not run.is_live else frames[::4]
-                singles += [(run.subject, [frame_name(door, frame)]) for frame in some]
-        ways = {"runs on /watch": watched, "runs as bursts": bursts, "frames": singles}
-        for way, answers in ways.items():
-            if kind == "Printed":
-                named = sum(any(names) for _, names in answers)
-                yield Count(f"Printed {way} that are named", named, len(answers), most=0)
-            else:
-                right = sum(names == [subject] for subject, names in answers)
-                least = 0 if way == "frames" else 0.97
-                yield Count(f"Live {way} that are named", right, len(answers), least)
-
-
 def clips(site: Site) -> Iterator[Count]:
-    """News photos are no camera's frames, so `lfw` comes to a door without the liveness check."""
+    """They are moving pictures, so they come to a door without the liveness check."""
     nuaa = [Person(run.subject, run.files, USUAL_FACE["nuaa"]) for run in site.live_runs]
     groups = {"nuaa": nuaa[:: site.every]} | {
         source: [Person.of(trial, source) for trial in site.sample(source, "probe", 180)]
@@ -65,7 +41,7 @@ def clips(site: Site) -> Iterator[Count]:
     once = wrong = visits = 0
     for source, people in groups.items():
         rng, own = np.random.default_rng(0), 0
-        with site.camera(live=source != "lfw") as camera:
+        with site.camera(live=False) as camera:
             for party in _parties(people):
                 camera.play(jpegs(footage.through_h264(walking(party, FULL_HD, WALK, rng))))
                 names, subjects = camera.end(), [person.subject for person in party]

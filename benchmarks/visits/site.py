@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from functools import cached_property
+from itertools import count
 from pathlib import Path
 
 import httpx
@@ -27,7 +28,7 @@ class Site:
         self.trials = {
             name: read_protocol(data / "protocols" / f"{name}.csv") for name in ("muct", "lfw")
         }
-        self._admin = server.api()
+        self._admin, self._numbers = server.api(), count()
 
     @property
     def printed_runs(self) -> list[Run]:
@@ -52,10 +53,10 @@ class Site:
             for subject, files in people.items():
                 ok(self._admin.enrol(subject, *(file.read_bytes() for file in files[:2])))
 
-    def sample(self, source: str, role: str, count: int) -> list[Trial]:
-        """`count` photos spread evenly over the protocol's, divided by `every`."""
+    def sample(self, source: str, role: str, most: int) -> list[Trial]:
+        """`most` photos spread evenly over the protocol's, divided by `every`."""
         trials = [trial for trial in self.trials[source] if trial.role == role]
-        wanted = min(len(trials), max(2, count // self.every))
+        wanted = min(len(trials), max(2, most // self.every))
         return [trials[index * len(trials) // wanted] for index in range(wanted)]
 
     def allow(self, max_fpir: float) -> None:
@@ -68,7 +69,11 @@ class Site:
         return watching(self.server, self._key(live))
 
     def _key(self, live: bool) -> str:
-        fields = {"name": "Door", "scopes": ["identify"], "require_live": live}
+        fields = {
+            "name": f"Door {next(self._numbers)}",
+            "scopes": ["identify"],
+            "require_live": live,
+        }
         return ok(self._admin.post("/keys", json=fields))["key"]
 
 

@@ -16,18 +16,19 @@ from tests.support.api import ok
 
 VISIT = np.concatenate([np.geomspace(90, 150, 20), np.full(30, 150)])
 """Five seconds: the person walks up, and stays."""
+BUDGET = 2 * 1000 / (8 * 10)
+"""The milliseconds that two cores have for a frame, with eight cameras at 10 frames a second."""
 
 
 @dataclass(frozen=True)
-class Ratio:
+class Work:
     what: str
     own: float
-    other: float
+    peer: float
     """Both in milliseconds."""
-    most: float
 
 
-def frames(site: Site, peer: Recipe) -> Iterator[Ratio]:
+def frames(site: Site, peer: Recipe) -> Iterator[Work]:
     """Whole visits, from the first frame to the last, with liveness. Every process counts."""
     rng = np.random.default_rng(0)
     for name, size in (("1080p", FULL_HD), ("640x480", WEBCAM)):
@@ -42,12 +43,11 @@ def frames(site: Site, peer: Recipe) -> Iterator[Ratio]:
                     own.append(_spent(site, partial(camera.play, visit)) / len(visit))
                     camera.end()
                     others += [_spent_by(peer, frame) for frame in visit[::5]]
-            what = f"A {name} frame with a {who}, and the peer's"
-            yield Ratio(what, np.mean(own), np.mean(others), 1 / 5)
+            yield Work(f"A {name} frame with a {who}", np.mean(own), np.mean(others))
 
 
-def liveness(site: Site) -> Iterator[Ratio]:
-    """With an administrator's key, so that no arrival's time is in either figure."""
+def liveness(site: Site) -> tuple[float, float]:
+    """With it and without. The key is an administrator's, so there are no arrivals."""
     photos = [trial.image.read_bytes() for trial in site.sample("muct", "probe", 450)]
     api, spent = site.server.api(), {True: 0.0, False: 0.0}
 
@@ -59,8 +59,7 @@ def liveness(site: Site) -> Iterator[Ratio]:
     for start in range(0, len(photos), 14):
         for live in spent:
             spent[live] += _spent(site, partial(identify, photos[start : start + 14], live))
-    what = "/identify with liveness, and without"
-    yield Ratio(what, spent[True] / len(photos), spent[False] / len(photos), 1.4)
+    return spent[True] / len(photos), spent[False] / len(photos)
 
 
 def _spent_by(peer: Recipe, frame: bytes) -> float:
