@@ -67,14 +67,16 @@ def test_a_mistake_in_the_file_is_named_but_not_quoted(mien, tmp_path, text, cau
         (lambda: coloured(view()), [], ["Face"]),
         (lambda: coloured(view(ADA), 0.3), [], ["Light"]),
         (lambda: coloured(view(ADA)), ["--zone", "0", "0", "0.2", "1"], ["Zone"]),
-        (lambda: coloured(view(ADA)), ["--max-size", "200"], ["Size"]),
+        (lambda: coloured(view(ADA)), ["--min-face", "200"], ["Size"]),
     ],
 )
 def test_a_check_says_what_is_wrong(mien, tmp_path, pixels, options, flaws):
     (tmp_path / "door.mp4").write_bytes(encoded([pixels()]))
     said = mien("watch", "door.mp4", "--check", *options, exits=len(flaws))
     assert [line.partition(":")[0] for line in said.splitlines() if ":" in line] == flaws
-    assert Image.open(tmp_path / "camera-1.jpg").format == "JPEG"
+    with Image.open(tmp_path / "camera-1.jpg") as saved:
+        red, green, blue = saved.getpixel((1, saved.height // 2))
+    assert min(red, green) > blue + 80, "The zone's edge is yellow."
 
 
 @pytest.mark.parametrize("quarters", [1, 3])

@@ -28,18 +28,23 @@ def standing(person=None, frames=5):
     return encoded([view(person)] * frames)
 
 
+@pytest.fixture
+def key(key_for):
+    return key_for("identify", require_live=False)
+
+
 def names(watcher):
     return [arrival["subject"] for arrival in watcher.arrivals()]
 
 
 @pytest.mark.usefixtures("staff")
-def test_a_file_gives_one_line_a_visit(server, client, collection, tmp_path):
+def test_a_file_gives_one_line_a_visit(server, client, key, tmp_path):
     """Nobody moves, and the file was filmed on its side."""
     visits = [None, ADA, None, STRANGER, None, GRACE]
     pictures = [np.rot90(view(person)).copy() for person in visits for _ in range(30)]
     file = tmp_path / "a=b:c.mp4"
     file.write_bytes(encoded(pictures, rotation=-90))
-    done = server.run("watch", file, "--json", "--door", "Hall", "--collection", collection)
+    done = server.run("watch", file, "--json", "--door", "Hall", "--api-key", key)
     lines = [json.loads(line) for line in done.stdout.splitlines()]
     assert [(line["subject"], line["door"]) for line in lines] == [
         ("Ada", "Hall"),
@@ -51,9 +56,11 @@ def test_a_file_gives_one_line_a_visit(server, client, collection, tmp_path):
 
 
 @pytest.mark.usefixtures("staff")
-def test_a_camera_on_its_side_can_be_turned(mien, tmp_path):
+def test_a_camera_on_its_side_can_be_turned(mien, key, tmp_path):
     (tmp_path / "side.mp4").write_bytes(encoded([np.rot90(view(ADA)).copy()] * 10))
-    assert "Ada arrived at Yard" in mien("watch", "Yard=side.mp4", "--rotate", "90")
+    assert "--rotate" in mien("watch", "Yard=side.mp4", MIEN_API_KEY=key)
+    said = mien("watch", "Yard=side.mp4", "--rotate", "90", MIEN_API_KEY=key)
+    assert "Ada arrived at Yard" in said
 
 
 def test_what_cannot_work_is_refused_without_quoting_a_password(mien, tmp_path):
@@ -67,8 +74,8 @@ def test_what_cannot_work_is_refused_without_quoting_a_password(mien, tmp_path):
 
 
 @pytest.mark.usefixtures("staff")
-def test_the_client_is_told_of_a_bad_frame_and_goes_on(client):
-    with client.watch(door="Hall") as watch:
+def test_the_client_is_told_of_a_bad_frame_and_goes_on(server, key):
+    with Client(server.url, key) as client, client.watch(door="Hall") as watch:
         with pytest.raises(ServiceError, match="image"):
             watch.send(b"Not a photo.")
         answers = [watch.send(encode_jpeg(view(ADA)), number / 10) for number in range(10)]
@@ -80,12 +87,18 @@ def test_the_client_is_told_of_a_bad_frame_and_goes_on(client):
 @pytest.mark.usefixtures("staff")
 def test_a_dead_camera_holds_up_no_other_and_a_revoked_key_ends_all(server, client, collection):
     key = client.admin.issue_key("Doors", collection=collection, require_live=False)
+
+    def cameras():
+        return {one.name: (one.camera, one.camera_fault) for one in client.doors() if one.camera}
+
     dead = f"http://127.0.0.1:{free_port()}/video?password=hunter2"
     with (
         MjpegCamera(encode_jpeg(view(ADA))) as front,
         Watcher(server, key.key, f"Back={dead}", f"Front={front.url}") as watcher,
     ):
         assert eventually(watcher.arrivals)[0]["door"] == "Front"
+        doors = eventually(lambda: len(found := cameras()) == 2 and found)
+        assert doors["Back"] == ("offline", "no_picture")
         front.picture = None
         eventually(lambda: "Front: No picture" in watcher.said())
         front.picture = encode_jpeg(view(GRACE))
