@@ -2,9 +2,12 @@
 
 import json
 import os
+from contextlib import closing
 from datetime import timedelta
 
 from mien_service.domain.cameras import Camera
+from mien_service.settings import read_key
+from mien_service.storage.database import Database
 from mien_service.storage.tables import audit, now
 from mien_service.storage.tables.cameras import cameras
 from tests.support.api import ok, refusal
@@ -19,6 +22,11 @@ def test_each_flaw_is_found_and_then_found_mended(tmp_path):
     key_file.chmod(0o644)
     with Server(tmp_path, encryption_key_file=key_file) as server, Receiver(500) as receiver:
         api = server.api()
+
+        def execute(statement):
+            database = Database(server.database, read_key(key_file))
+            with closing(database), database.write() as connection:
+                connection.execute(statement)
 
         def flaws(check):
             found = [each for each in ok(api.get("/doctor"))["items"] if each["check"] == check]
@@ -39,7 +47,7 @@ def test_each_flaw_is_found_and_then_found_mended(tmp_path):
         assert flaws("doors") == ""
 
         unheard = vars(Camera("online", now()))
-        server.execute(cameras.insert().values(door_id=door["id"], **unheard))
+        execute(cameras.insert().values(door_id=door["id"], **unheard))
         assert "Vault has been offline" in flaws("cameras")
         assert api.delete(f"/doors/{door['id']}/camera").status_code == 204
         assert flaws("cameras") == ""
@@ -54,9 +62,9 @@ def test_each_flaw_is_found_and_then_found_mended(tmp_path):
         assert (flaws("encryption"), flaws("backup")) == ("", "No backup has been taken.")
         server.run("backup", "backup.zip")
         assert flaws("backup") == ""
-        server.execute(audit.update().values(created_at=now() - timedelta(days=8)))
+        execute(audit.update().values(created_at=now() - timedelta(days=8)))
         assert "The last backup was" in flaws("backup")
-        server.execute(audit.update().values(created_at=now() + timedelta(days=1)))
+        execute(audit.update().values(created_at=now() + timedelta(days=1)))
         assert "The clock is behind" in flaws("clock")
 
         assert refusal(server.api(key=key["key"]).get("/doctor")) == (403, "missing_scope")

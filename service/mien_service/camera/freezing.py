@@ -1,5 +1,6 @@
 """Telling a frozen picture from a still scene."""
 
+import math
 from collections import deque
 
 import numpy as np
@@ -13,19 +14,20 @@ NOISE = 0.5
 CHANGE = 48
 """No encoder's error is this large, but the tick of a camera's clock is."""
 KEY_FRAMES = 4
+REPEAT_SECONDS = 3
 
 
 class FreezeDetector:
     """A sensor's noise makes every frame differ, unless the encoder drops it between key frames.
 
     An encoder that is fed one picture does not repeat itself exactly either. So a stream is frozen
-    if some frames repeat, and no key frame brings noise of its own.
+    if a frame has just repeated, and no key frame brings noise of its own.
     """
 
     def __init__(self) -> None:
         self._last: NDArray[np.int16] | None = None
         self._key_frames = deque[NDArray[np.int16]](maxlen=KEY_FRAMES)
-        self._has_repeated = self._has_changed = False
+        self._repeated_at, self._has_changed = -math.inf, False
 
     def is_frozen(self, frame: Frame) -> bool:
         """Since the last `restart`. It must be shown every frame."""
@@ -34,13 +36,13 @@ class FreezeDetector:
             self._key_frames.clear()
         else:
             step = np.abs(samples - self._last).max()
-            self._has_repeated |= bool(step == 0)
+            self._repeated_at = frame.time if step == 0 else self._repeated_at
             self._has_changed |= bool(step > CHANGE)
         if frame.is_key:
             self._has_changed |= all(np.abs(samples - k).mean() > NOISE for k in self._key_frames)
             self._key_frames.append(samples)
         self._last = samples
-        return self._has_repeated and not self._has_changed
+        return frame.time - self._repeated_at < REPEAT_SECONDS and not self._has_changed
 
     def restart(self) -> None:
-        self._has_repeated = self._has_changed = False
+        self._has_changed = False

@@ -27,7 +27,7 @@ ZONE, VISITOR, IGNORED = "#ffd400", "#00d05a", "#ff3b30"
 
 def best_view(camera: CameraSettings, client: Client) -> View:
     """The first with nothing wrong, or else the one that shows a face best."""
-    seen = []
+    seen: list[View] = []
     for view in views(camera, client, INTERVAL, SECONDS):
         if not any(flaws(view, camera)):
             return view

@@ -63,5 +63,5 @@ def _enrol(client: "Client", subject: str, consent: str | None, view: "View") ->
     except ServiceError as failure:
         if not (rejected := about_the_photo(failure).facts.get("rejected")):
             raise
-        return str(rejected[0]["detail"]).partition(": ")[2]
+        return str(rejected[0].detail).replace("images[0]", "The photo")
     return "The picture has not changed." if enrolment.accepted[0].duplicate else ""

@@ -76,7 +76,7 @@ class Frame:
     def samples(self, across: int) -> Pixels:
         """A grid of the stored values. Unlike reduced pixels, they keep the sensor's noise."""
         plane, step = self._stored.planes[0], max(1, self._stored.width // across)
-        rows = np.frombuffer(plane, np.uint8).reshape(plane.height, -1)
+        rows = np.frombuffer(memoryview(plane), np.uint8).reshape(plane.height, -1)
         return rows[::step, : plane.width : step]
 
     @property

@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeAlias, get_args
 
 import sqlalchemy as sa
 
+from mien_service.domain.audit import AuditFilter
 from mien_service.domain.cameras import OfflineCause
 from mien_service.domain.events import TargetKind
 from mien_service.operations.call import Call
@@ -153,7 +154,9 @@ def _disk(call: Call) -> Iterator[Flaw]:
 def _clock(call: Call) -> Iterator[Flaw]:
     """Dates, doors' hours and the freshness of events all depend on it."""
     with call.service.database.read() as connection:
-        written = [entry.created_at for entry in audit.page(connection, None, 1).items]
+        written = [
+            entry.created_at for entry in audit.page(connection, AuditFilter(), None, 1).items
+        ]
         before = now()
         theirs = _database_time(connection) or before
     if any(moment > now() + CLOCK_ERROR for moment in written):
@@ -169,7 +172,7 @@ def _clock(call: Call) -> Iterator[Flaw]:
 def _is_unsynchronised() -> bool:
     """Only Linux tells. Given zeros, `adjtimex` reads the clock's state and changes nothing."""
     timex, time_error = ctypes.create_string_buffer(256), 5
-    return sys.platform == "linux" and ctypes.CDLL(None).adjtimex(timex) == time_error
+    return sys.platform == "linux" and int(ctypes.CDLL(None).adjtimex(timex)) == time_error
 
 
 def _database_time(connection: sa.Connection) -> datetime | None:

@@ -36,24 +36,15 @@ class Installer:
         self._service, self._call = service, Call.local(service)
         self._is_local = service.settings.offline or service.settings.weights_dir is not None
         self._pause, self._most_received = SHORTEST_PAUSE, 0
-        self._is_over = False
+        self._is_new, self._is_over = True, False
 
     def start(self) -> None:
         """See that some version answers. What needs no download is installed before it returns."""
         service = self._service
-        is_empty = registry.answering(service.cache.refresh().versions) is None
-        first = _prepared(read_shipped("flexible")) if is_empty else None
-        with service.write() as connection:
-            if first and registry.answering(versions.every(connection)) is None:
-                version = self._add(connection, first)
-                registry.want_active(connection, version)
-                registry.settle(connection, version.name)
-                installations.remove(connection, DEFAULT)
-                installations.add(connection, DEFAULT, version.name)
-            elif (left := installations.find(connection, DEFAULT)) and left.stage == "waiting":
-                installations.change(connection, DEFAULT, holder=None)
-        if self._is_local:
-            self.step()
+        if registry.answering(service.cache.refresh().versions) is None:
+            self._install_first()
+            if self._is_local:
+                self.step()
         active = registry.find(service.cache.current().versions, "active")
         with service.database.read() as connection:
             if notice := notice_of(active, installations.find(connection, DEFAULT)):
@@ -61,6 +52,7 @@ class Installer:
 
     def step(self) -> None:
         best = None if self._is_over else self._take_turn()
+        self._is_new = False
         if best is None:
             return
         try:
@@ -73,6 +65,17 @@ class Installer:
         if failure:
             self._wait(str(failure))
 
+    def _install_first(self) -> None:
+        model = _prepared(read_shipped("flexible"))
+        with self._service.write() as connection:
+            if registry.answering(versions.every(connection)):
+                return  # Another replica came first.
+            version = self._add(connection, model)
+            registry.want_active(connection, version)
+            registry.settle(connection, version.name)
+            installations.remove(connection, DEFAULT)
+            installations.add(connection, DEFAULT, version.name)
+
     def _take_turn(self) -> StoredVersion | None:
         """The best version so far, if it is for this replica to go on from there now."""
         with self._service.database.read() as connection:
@@ -80,13 +83,20 @@ class Installer:
                 return None
         with self._service.database.write() as connection:
             if best := self._due(connection):
-                installations.change(connection, DEFAULT, holder=self._service.id)
+                installations.change(
+                    connection, DEFAULT, holder=self._service.id, stage="downloading"
+                )
             return best
 
     def _due(self, connection: sa.Connection) -> StoredVersion | None:
         installation = installations.find(connection, DEFAULT)
         self._is_over = installation is None
-        if not (installation and installations.is_turn_of(installation, self._service.id)):
+        if installation is None:
+            return None
+        # A restart may have brought other settings, so it does not sit out the last one's pause.
+        restarted = self._is_new and installation.holder != self._service.id
+        is_due = installations.is_turn_of(installation, self._service.id)
+        if not (is_due or (restarted and installation.stage == "waiting")):
             return None
         best = registry.find(versions.every(connection), installation.version or "active")
         return None if best.state == "activating" else best

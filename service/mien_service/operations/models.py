@@ -159,8 +159,10 @@ def notice_of(version: StoredVersion, default: Installation | None) -> str | Non
     sentences = [
         f"The {kind} model is active{weaker}.",
         None if checked else UNCHECKED_DOORS,
-        default and "Mien moves to hybrid with the check by itself, once it has the networks.",
-        default and default.failure,
+        "Mien moves to hybrid with the check by itself, once it has the networks."
+        if default
+        else None,
+        default.failure if default else None,
         "To switch now, with nobody enrolling again: `mien models add hybrid --activate`."
         if default is None or default.stage == "waiting"
         else None,

@@ -1,6 +1,7 @@
 """Which of a source's frames go to the service."""
 
 from contextlib import closing
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -68,6 +69,16 @@ def test_a_still_scene_goes_on_being_sent_and_a_frozen_one_does_not(options):
     still = noisy(view(0), 100)
     assert np.diff([*sent_if_alive(still, **options), 10]).max() < 5
     assert sent_if_alive(still[:1] * 100, **options)[-1] < 5
+
+
+def test_one_repeated_frame_does_not_freeze_a_scene_for_good():
+    frames = list(read_clip(encoded(noisy(view(0), 10), crf="10")))
+    shown = [frames[0], *frames * 6]
+    freezing = FreezeDetector()
+    for number, frame in enumerate(shown):
+        freezing.restart()
+        is_frozen = freezing.is_frozen(replace(frame, time=number / 10))
+    assert not is_frozen
 
 
 def test_a_frozen_picture_under_a_running_clock_counts_as_alive_but_a_black_one_does_not():

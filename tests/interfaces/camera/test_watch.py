@@ -89,7 +89,8 @@ def test_a_dead_camera_holds_up_no_other_and_a_revoked_key_ends_all(server, clie
     key = client.admin.issue_key("Doors", collection=collection, require_live=False)
 
     def cameras():
-        return {one.name: (one.camera, one.camera_fault) for one in client.doors() if one.camera}
+        doors = server.api(collection).get("/doors").json()["items"]
+        return {one["name"]: (one["camera"], one["camera_fault"]) for one in doors if one["camera"]}
 
     dead = f"http://127.0.0.1:{free_port()}/video?password=hunter2"
     with (
