@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import subprocess
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -45,7 +46,7 @@ class Capture:
     is_video: bool = False
 
 
-def listed(table: Path, clones: Path) -> Iterator[Capture]:
+def listed(table: Path, clones: Path, patience: float = PATIENCE) -> Iterator[Capture]:
     """From those of the repositories that are cloned, as OWNER/NAME."""
     runs = defaultdict(list)
     with table.open() as rows:
@@ -59,7 +60,8 @@ def listed(table: Path, clones: Path) -> Iterator[Capture]:
             frames = list(zip(_steps(paths), files, strict=True))
             yield Capture(source, presentation, is_live, frames)
         else:
-            yield Capture(source, presentation, is_live, _video(files[0], is_live), is_video=True)
+            film = _video(files[0], patience if is_live else math.inf)
+            yield Capture(source, presentation, is_live, film, is_video=True)
 
 
 def nuaa(data: Path) -> list[Capture]:
@@ -83,11 +85,11 @@ def _steps(paths: Sequence[Path]) -> list[float]:
     return [STEP, *(after - before for before, after in pairwise(times))]
 
 
-def _video(data: bytes, is_live: bool) -> Frames:
+def _video(data: bytes, seconds: float) -> Frames:
     frames = []
     with av.open(io.BytesIO(data)) as container:
         for frame in read_frames(container):
-            if is_live and frame.time > PATIENCE:
+            if frame.time > seconds:
                 break
             if frame.time >= STEP * (len(frames) - 0.1):
                 frames.append((STEP, encode_jpeg(frame.pixels(LONGEST_SIDE), JPEG_QUALITY)))

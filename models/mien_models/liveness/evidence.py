@@ -19,7 +19,7 @@ FRAMES, ENOUGH_FRAMES = 20, 3
 """So many of the latest frames are averaged, and so many show how a face moves."""
 CONVINCING = 8
 """Fewer frames are enough if they add up to this."""
-VOTE, LEAST_MOTION, MOST_MOTION = 2.5, -3, 3.5
+VOTE, LEAST_MOTION, MOST_MOTION = 2.5, -1.5, 3.5
 """What a telling movement counts for, and the bounds on all of them together."""
 
 ADVICE: dict[Obstacle, str] = {

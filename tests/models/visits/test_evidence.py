@@ -42,8 +42,8 @@ def test_a_head_that_moves_before_a_still_room_needs_less(model):
 
 
 def test_a_face_that_takes_its_room_along_needs_more(model):
-    assert watched(model, [in_a_room()] * 4, 5) == "live"
-    assert watched(model, (shifted(in_a_room(), right) for right in SWAY), 5) == "unsure"
+    assert watched(model, [in_a_room()] * 4, 4.5) == "live"
+    assert watched(model, (shifted(in_a_room(), right) for right in SWAY), 4.5) == "unsure"
 
 
 def test_a_change_of_exposure_is_no_movement(model):
