@@ -1,4 +1,5 @@
 from datetime import date, datetime
+from pathlib import Path
 
 import pytest
 
@@ -56,3 +57,23 @@ def test_the_client_sets_up_a_door(client):
     assert (key.door, key.decision_only, key.expires_at.hour) == ("Lobby", True, 23)
     client.doors.remove(door.id)
     assert list(client.doors) == []
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        ({"groups": []}, "not_allowed"),
+        ({"disabled": True}, "disabled"),
+        ({"valid_until": date(2020, 1, 1)}, "outside_dates"),
+    ],
+)
+def test_last_weeks_list_reopens_no_door(mien, client, change, reason):
+    client.doors.add("Vault", allow=[{"group": "it"}])
+    Path("ada.pgm").write_bytes(photo(0))
+    Path("staff.csv").write_text("subject,image,groups,valid_until\nAda,ada.pgm,it,2090-01-01\n")
+    mien("enrol", "staff.csv")
+    ada = client.subject("Ada").subject_id
+    assert client.doors.check(ada)[0].allowed
+    client.change_subject(ada, **change)
+    mien("enrol", "staff.csv", "--sync", exits=1)
+    assert client.doors.check(ada)[0].reason == reason

@@ -115,6 +115,8 @@ def test_switching_model_versions(page, visit, expect, server, admin, ada):
     press(page, "Add a version")
     page.get_by_role("dialog").get_by_label("Version").select_option("paper")
     press(page, "Add")
+    expect(dialog(page, "Switch to paper-1?")).to_contain_text("lets nobody in")
+    press(dialog(page, "Switch to paper-1?"), "Switch")
     expect(second.locator(".badge")).to_have_text("active")
     grace = ok(admin.enrol("Grace", photo(1)))
     of_grace = faces.c.subject_id == grace["subject_id"]
@@ -196,4 +198,4 @@ def test_a_days_work_survives_a_restart(page, visit, expect, server, receiver):
     expect(rows(page.get_by_role("dialog"))).to_contain_text(["arrival", "Delivered"])
     page.keyboard.press("Escape")
     follow(page, "Audit log")
-    expect(page.get_by_role("cell", name="subject.enrol").first).to_be_visible()
+    expect(page.get_by_role("cell", name="enrolled").first).to_be_visible()
