@@ -3,8 +3,7 @@
 import os
 import ssl
 import time
-from abc import abstractmethod
-from typing import Protocol
+from abc import ABC, abstractmethod
 
 from mien_service.events.message import Message
 from mien_service.storage.tables import now
@@ -19,16 +18,18 @@ class Undelivered(Exception):
     """Its text is stored and logged, so it quotes nothing that a receiver sent, and no URL."""
 
 
-class Transport(Protocol):
+class Transport(ABC):
     @abstractmethod
     def send(self, message: Message, deadline: float) -> None:
         """Returns once the receiver has it. Several threads may call it at once."""
 
     def maintain(self) -> None:
         """Called every few seconds."""
+        return
 
     def close(self, *, removed: bool) -> None:
         """With `removed`, the receiver will get nothing more from this target."""
+        return
 
 
 def check_in_time(message: Message, deadline: float) -> None:

@@ -92,7 +92,9 @@ def move(connection: sa.Connection, source: str, target: str) -> None:
 
 def number_of(connection: sa.Connection, arrival_id: str) -> int | None:
     """No index holds the ids, so this is not for a write's transaction."""
-    return connection.scalar(sa.select(arrivals.c.number).where(arrivals.c.id == arrival_id))
+    own = sa.select(arrivals.c.number).where(arrivals.c.id == arrival_id)
+    number: int | None = connection.scalar(own)
+    return number
 
 
 def read(connection: sa.Connection, number: int, collection: str | None) -> ArrivalRecord | None:

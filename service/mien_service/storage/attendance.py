@@ -60,7 +60,7 @@ def _days_around(
     end: datetime,
 ) -> Iterator[AttendanceRecord]:
     """Those whose first arrival is from `begin` to `end` are complete."""
-    among, ids = sa.bindparam("people", expanding=True), {"people": list(people)}
+    among, ids = sa.bindparam("people", type_=sa.Text, expanding=True), {"people": list(people)}
     named = sa.select(subjects.c.collection, *NAMING).where(subjects.c.id.in_(among), unexpired())
     names = {row[2]: tuple(row) for row in connection.execute(named, ids).all()}
     # One door's arrivals would pair with nothing, so they count as having no direction.
