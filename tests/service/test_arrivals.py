@@ -2,6 +2,7 @@
 
 import io
 import json
+import random
 import subprocess
 import sys
 import zipfile
@@ -20,6 +21,7 @@ from mien_service.errors import NotFound
 from mien_service.operations import backup, collections, duplicates, erase, keys, subjects
 from mien_service.operations.arrivals import list_arrivals, list_presence, record_arrival
 from mien_service.operations.call import Call
+from mien_service.operations.corrections import add_entry, strike_entry
 from mien_service.operations.export import export_subject
 from mien_service.operations.identifications import (
     list_identifications,
@@ -27,7 +29,7 @@ from mien_service.operations.identifications import (
     remember_attempt,
 )
 from mien_service.operations.maintenance import maintenance
-from mien_service.schemas.arrivals import ArrivalQuery, PresenceQuery
+from mien_service.schemas.arrivals import ArrivalQuery, Correction, NewEntry, PresenceQuery
 from mien_service.schemas.collections import CollectionSettings
 from mien_service.schemas.identifications import IdentificationQuery
 from mien_service.schemas.keys import KeyChange, NewKey
@@ -35,7 +37,9 @@ from mien_service.schemas.subjects import Merge, NewSubject
 from mien_service.service import Service
 from mien_service.settings import Settings
 from mien_service.storage import arrival_queue, arrivals, retention, tables
+from mien_service.storage.cipher import Cipher
 from mien_service.storage.tables import new_id, now
+from mien_service.storage.tables.results import corrections, presence
 from tests.support.disk import bytes_in, small_disk
 from tests.support.postgres import new_database
 from tests.support.results import add_arrivals
@@ -218,6 +222,32 @@ def test_a_restore_keeps_arrivals_and_redoes_erasures_and_merges(call, tmp_path)
     backup.restore(call, tmp_path / "backup.zip", replace=True)
     assert listed(call) == before
     assert (rows(call, tables.arrivals), rows(call, tables.events.deliveries)) == (2, 0)
+
+
+def test_reasons_are_encrypted_exported_restored_and_erased(backend, tmp_path):
+    (key := tmp_path / "key").write_bytes(random.Random(0).randbytes(32))
+    data, database = tmp_path / "data", new_database(backend)
+    with Service(
+        Settings(data_dir=data, database_url=database, encryption_key_file=key)
+    ) as service:
+        call = Call.local(service)
+        ada, grace = enrolled(call), enrolled(call, "Grace")
+        *_, mistake = (
+            add_entry(call, NewEntry(subject_id=own, direction=direction, reason="At the dentist"))
+            for own, direction in ((grace, "in"), (ada, "in"), (ada, "out"))
+        )
+        strike_entry(call, mistake.id, Correction(reason="Not the dentist"))
+        assert b"dentist" not in bytes_in(data)
+        backup.back_up(call, tmp_path / "backup.zip")
+        erase.erase_subject(call, grace)
+        backup.restore(
+            call, tmp_path / "backup.zip", Cipher(service.settings.encryption_key), replace=True
+        )
+        assert [one.subject for one in list_presence(call, PresenceQuery()).items] == ["Ada"]
+        assert (rows(call, corrections), rows(call, presence)) == (2, 1)
+        archive = zipfile.ZipFile(io.BytesIO(export_subject(call, ada)))
+        exported = json.loads(archive.read("arrivals.json"))["items"]
+        assert [one["struck_reason"] for one in exported] == ["Not the dentist", None]
 
 
 def test_a_restore_leaves_no_door_less_strict(call, tmp_path):
