@@ -101,7 +101,7 @@ class JobHandler:
             crop = crop_of(found.picture, found.faces[0])
             del found
         resembles = self._resembling(template, job)
-        return ReferencePhoto(face, crop, self._stored(template), False, resembles)
+        return ReferencePhoto(face, crop, self._stored(template), resembles)
 
     @do.register
     def _find_outsiders(self, job: jobs.FindOutsiders) -> list[int]:

@@ -147,7 +147,6 @@ class Enrol(Job[ReferencePhoto]):
 class FindOutsiders(Job[list[int]]):
     interactive = False
     new: list[bytes]
-    tipped: list[bool]
     known: list[bytes]
 
 

@@ -100,6 +100,5 @@ class ReferencePhoto:
     face: FaceOutline
     crop: Crop
     template: StoredTemplate
-    tipped: bool
     resembles: list[RankedSubject]
-    """The nearest subjects, and then the nearest disabled ones."""
+    """The nearest subjects."""

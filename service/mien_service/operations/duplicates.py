@@ -144,9 +144,7 @@ def _refuse_other_person(call: Call, source: SubjectRecord, target: SubjectRecor
         return
     with call.worker(None) as worker:
         new, known = (_templates(call, worker, one)[-MAX_PHOTOS:] for one in (source, target))
-        outsiders = (
-            worker.run(FindOutsiders(new, [False] * len(new), known)) if new and known else []
-        )
+        outsiders = worker.run(FindOutsiders(new, known)) if new and known else []
     if 2 * len(outsiders) > len(new):
         detail = (
             "The photos show two different people. If that is wrong, an administrator can force it."

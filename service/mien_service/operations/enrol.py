@@ -117,7 +117,7 @@ def _examine(
     known = [] if request.force else known
     if read and len(read) + len(known) > 1:
         new = [reference.template.template for _, reference in read]
-        for index in worker.run(FindOutsiders(new, [each.tipped for _, each in read], known)):
+        for index in worker.run(FindOutsiders(new, known)):
             outsider = read[index][0]
             detail = f"{outsider.upload.name} shows another person than the subject's other photos."
             advice = " If their appearance has changed, an administrator can force it." * bool(
