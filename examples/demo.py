@@ -76,7 +76,7 @@ def running_service() -> Iterator[tuple[str, str]]:
         environment |= {"MIEN_API_KEY": key, "MIEN_DATA_DIR": folder}
         with subprocess.Popen(command, env=environment, stdout=log, stderr=log) as service:
             try:
-                while not is_ready(url):
+                while not is_ready(url, key):
                     if service.poll() is not None:
                         log.seek(0)
                         sys.exit(f"Mien did not start:\n{log.read().decode()}")
@@ -86,9 +86,13 @@ def running_service() -> Iterator[tuple[str, str]]:
                 service.terminate()
 
 
-def is_ready(url: str) -> bool:
-    with suppress(httpx.TransportError):
-        return httpx.get(f"{url}/readyz", trust_env=False).is_success
+def is_ready(url: str, key: str) -> bool:
+    """It answers, with hybrid or else after failing to fetch that model's networks."""
+    http = httpx.Client(base_url=url, headers={"X-API-Key": key}, trust_env=False)
+    with http, suppress(httpx.TransportError):
+        installing = http.get("/models").json().get("installing")
+        is_settled = not installing or installing["stage"] == "waiting"
+        return is_settled and http.get("/readyz").is_success
     return False
 
 

@@ -16,7 +16,7 @@ from mien_service.operations.upgrade import Upgrader
 from mien_service.runtime.logs import facts, log
 from mien_service.runtime.periodic import PeriodicTasks
 from mien_service.service import Service
-from mien_service.storage import arrivals, changes, collections, result_queue, retention, templates
+from mien_service.storage import changes, collections, cooldowns, result_queue, retention, templates
 from mien_service.storage.database import BATCH_PAUSE
 from mien_service.storage.tables import now
 
@@ -76,7 +76,7 @@ def _sweep(service: Service) -> bool:
     known = service.cache.current().versions.values()
     with service.database.write() as connection:
         changes.trim(connection)
-        more = arrivals.remove_past_cooldowns(connection)
+        more = cooldowns.remove_past(connection)
         retired = (version.name for version in known if version.state == "retired")
         removed = sum(templates.remove_some(connection, name, BATCH) for name in retired)
     return more or removed >= BATCH
