@@ -51,9 +51,10 @@ class Enroller:
             self._read_digests()
             if self.check_faces or self.only_plan:
                 return report.of_plan(*self._plan())
-            if self.sync or self._may_take_aliases():
-                self._look_first()
-            plan = last = self._compare(sync=self.sync)
+            plan = self._look_first() if self.sync or self._may_take_aliases() else None
+            if plan is None or plan.missing or not plan.up_to_date:
+                plan = self._compare(sync=self.sync)
+            last = plan
             verdicts = self._send_all(plan.people, dry_run=False)
             if any(one.status == "new" or one.new_photos for one in plan.people):
                 # This notes what the list gave the newcomers, and holds back the known faces.
@@ -90,7 +91,7 @@ class Enroller:
 
         self._each(read, [one for one in self.roster.people.values() if one.photos], "Reading")
 
-    def _look_first(self) -> None:
+    def _look_first(self) -> Plan:
         """A newcomer may be a missing person under a new name, which only their face tells."""
         plan = self._compare(dry_run=True)
         self._send_all((one for one in plan.people if plan.missing and one.status == "new"), True)
@@ -103,6 +104,7 @@ class Enroller:
                 advice = "--plan names them, and --allow many-missing disables them."
                 raise DataError(f"{warning} Nothing was changed. {advice}")
             self._choices.append("many-missing")
+        return plan
 
     def _plan(self) -> tuple[Plan, list[Verdict]]:
         """New photos are read too, unless there is nobody whose face they could be."""

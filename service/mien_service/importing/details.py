@@ -20,6 +20,8 @@ class Update:
     now: datetime
     values: dict[str, Any] = field(default_factory=dict)
     """By column. Each differs from what is stored."""
+    imported: dict[str, Any] | None = None
+    """The subject's new record of what lists have given them, if that changes."""
     changes: list[Change] = field(default_factory=list)
     held: list[Hold] = field(default_factory=list)
 
@@ -55,15 +57,15 @@ class Update:
 
 
 def take_details(update: Update, stored: SubjectRecord, listed: dict[str, Any]) -> None:
-    """`listed` is by column. The subject's `imported` keeps what lists have given them."""
+    """`listed` is by column."""
     imported = dict(stored.imported or {})
     if listed.get("label"):
         update.set("label", stored.label, listed["label"])
     if listed.get("consent") and _may_replace_consent(update, stored, listed["consent"]):
         update.set("consent", stored.consent, listed["consent"])
         imported["consent"] = listed["consent"]
-    if "groups" in listed:
-        given, groups = imported.get("groups", []), listed["groups"] or []
+    given, groups = imported.get("groups", []), listed.get("groups") or []
+    if "groups" in listed and not groups == stored.groups == given:
         update.set("groups", stored.groups, _groups(update, stored.groups, given, groups))
         imported["groups"] = [*given, *_without(groups, given)]
     for column in DATES:
@@ -74,7 +76,7 @@ def take_details(update: Update, stored: SubjectRecord, listed: dict[str, Any]) 
     if stored.disabled and not has_left and update.may("restriction", detail, "lift"):
         update.set("disabled", True, False)
     if imported != (stored.imported or {}):
-        update.values["imported"] = imported
+        update.imported = imported
 
 
 def _may_replace_consent(update: Update, stored: SubjectRecord, note: str) -> bool:

@@ -52,6 +52,15 @@ class Step:
         return not (self.subject or self.is_held or self.new_photos)
 
     @property
+    def writes(self) -> bool:
+        return self.creates or bool(self.subject and self.update.values)
+
+    @property
+    def notes(self) -> bool:
+        """All that is left to store is that the list agrees with them."""
+        return self.update.imported is not None and not self.writes
+
+    @property
     def status(self) -> Status:
         if not (self.subject or self.is_held):
             return "new"

@@ -70,8 +70,8 @@ class _Reader:
     def _details(self, row: Row) -> dict[str, str]:
         details = {column: row[column] for column in ("label", "consent") if row[column]}
         if "groups" in row.cells:
-            groups = filter(None, map(str.strip, re.split(r"[,;|\n]", row["groups"])))
-            details["groups"] = ", ".join(groups)
+            groups = (" ".join(group.split()) for group in re.split(r"[,;|\n]", row["groups"]))
+            details["groups"] = ", ".join(filter(None, groups))
         for column in filter(row.__getitem__, DATES):
             cell = f"is {row[column][:100]!r}, which"
             try:

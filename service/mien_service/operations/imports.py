@@ -1,9 +1,10 @@
 """Planning an import, and carrying out all of it but the photos, which the caller sends."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import TypeVar
 
 import sqlalchemy as sa
 from pydantic import ValidationError
@@ -21,6 +22,9 @@ from mien_service.storage.database import BATCH_PAUSE
 
 MAX_LIST_BYTES = 2**26
 MAX_PERSON_BYTES = 2**21
+NOTES_AT_ONCE = 500
+
+Item = TypeVar("Item")
 
 
 def import_people(call: Call, request: PlanRequest) -> Plan:
@@ -40,14 +44,14 @@ def import_people(call: Call, request: PlanRequest) -> Plan:
         missing=[reply(MissingPerson, subject) for subject in planner.missing],
         enabled=enabled,
         many_missing=are_many(len(planner.missing), enabled),
+        up_to_date=not any(step.writes or step.notes or step.new_photos for step in planner.steps),
         time_zone=settings.time_zone,
     )
     if not request.dry_run:
         if request.sync and plan.many_missing and "many-missing" not in request.allow:
             share = f"{len(plan.missing):,} of the {enabled:,} enabled subjects"
             raise Conflict("many_missing", f"The list lacks {share}, so nothing was changed.")
-        _disable(call, planner.missing if request.sync else [])
-        _carry_out(call, collection, planner.steps)
+        _carry_out(call, collection, planner.steps, planner.missing if request.sync else [])
     return plan
 
 
@@ -70,28 +74,33 @@ def _people(listing: bytes) -> list[ListedPerson]:
     return list(people.values())
 
 
-def _disable(call: Call, missing: list[SubjectRecord]) -> None:
-    for start in range(0, len(missing), subjects.BATCH):
-        ids = [subject.subject_id for subject in missing[start : start + subjects.BATCH]]
+def _carry_out(
+    call: Call, collection: str, steps: list[Step], missing: list[SubjectRecord]
+) -> None:
+    """The missing are disabled first, and even on a full disk."""
+    for ids in _batches([subject.subject_id for subject in missing]):
         with call.service.write(use_reserve=True) as connection:
-            ids = list(subjects.present(connection, ids))
-            for subject_id in ids:
+            for subject_id in (present := subjects.present(connection, ids)):
                 subjects.change(connection, subject_id, disabled=True)
-            call.record(connection, "subject.change", ids, ["disabled"])
-        time.sleep(BATCH_PAUSE)
-
-
-def _carry_out(call: Call, collection: str, steps: list[Step]) -> None:
-    """In short transactions, so that no door waits for one."""
+            call.record(connection, "subject.change", present, ["disabled"])
     if misplaced := [face_id for step in steps for face_id in step.faces_to_erase]:
         erase.erase_faces(call, misplaced, collection)
-    steps = [step for step in steps if step.creates or (step.subject and step.update.values)]
-    for start in range(0, len(steps), subjects.BATCH):
+    for batch in _batches([step for step in steps if step.writes]):
         with call.service.write() as connection:
-            _refuse_stale(connection, collection, batch := steps[start : start + subjects.BATCH])
+            _refuse_stale(connection, collection, batch)
             for step in batch:
                 _write(call, connection, collection, step)
-        time.sleep(BATCH_PAUSE)
+    noted = [(s.subject.subject_id, s.update.imported) for s in steps if s.subject and s.notes]
+    for pairs in _batches(noted, NOTES_AT_ONCE):
+        with call.service.database.write() as connection:
+            imports.note_imported(connection, dict(pairs))
+
+
+def _batches(items: list[Item], size: int = subjects.BATCH) -> Iterator[list[Item]]:
+    """For short transactions, so that no door waits for one."""
+    for start in range(0, len(items), size):
+        time.sleep(BATCH_PAUSE if start else 0)
+        yield items[start : start + size]
 
 
 def _refuse_stale(connection: sa.Connection, collection: str, steps: Sequence[Step]) -> None:
@@ -99,14 +108,14 @@ def _refuse_stale(connection: sa.Connection, collection: str, steps: Sequence[St
     planned = [step.subject for step in steps if step.subject]
     stored = subjects.by_ids(connection, [subject.subject_id for subject in planned])
     names = (step.person.subject for step in steps if step.creates or "name" in step.update.values)
-    if _settings(stored) != _settings(planned) or any(
+    if _without_photos(stored) != _without_photos(planned) or any(
         subjects.by_name(connection, name, collection) for name in names
     ):
         detail = "Somebody on the list was changed during the import. Run it again to finish."
         raise Conflict("subject_changed", detail)
 
 
-def _settings(records: list[SubjectRecord]) -> list[SubjectRecord]:
+def _without_photos(records: list[SubjectRecord]) -> list[SubjectRecord]:
     return [replace(record, photos=0) for record in records]
 
 
@@ -114,8 +123,8 @@ def _write(call: Call, connection: sa.Connection, collection: str, step: Step) -
     values = step.update.values
     if step.subject is None:
         subject_id = subjects.add(connection, step.person.subject, collection, **values)
+        call.record(connection, "subject.create", [subject_id], values)
     else:
-        subjects.change(connection, subject_id := step.subject.subject_id, **values)
-    if (fields := values.keys() - {"imported"}) or step.creates:
-        action = "subject.create" if step.creates else "subject.change"
-        call.record(connection, action, [subject_id], fields)
+        imported = step.update.imported or step.subject.imported
+        subjects.change(connection, step.subject.subject_id, **values, imported=imported)
+        call.record(connection, "subject.change", [step.subject.subject_id], values)

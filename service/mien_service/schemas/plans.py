@@ -120,4 +120,6 @@ class Plan(Reply):
     """How many the collection had enabled."""
     many_missing: bool
     """So many that `sync` needs the choice `many-missing`."""
+    up_to_date: bool
+    """There is nothing to store about anybody on the list."""
     time_zone: str = Field(examples=["Europe/London"])

@@ -1,6 +1,7 @@
 """A whole collection at once, for setting a list beside it."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 
 import sqlalchemy as sa
 
@@ -24,3 +25,10 @@ def photos(connection: sa.Connection, collection: str) -> dict[str, dict[str, st
     for row in connection.execute(rows.where(tables.subjects.c.collection == collection)):
         found[row.subject_id][row.sha256] = row.id
     return found
+
+
+def note_imported(connection: sa.Connection, imported: Mapping[str, object]) -> None:
+    """By subject id. No replica keeps this column in memory, so the change log is not told."""
+    own = tables.subjects.update().where(tables.subjects.c.id == sa.bindparam("subject_id"))
+    rows = [{"subject_id": one, "id": one, "imported": given} for one, given in imported.items()]
+    connection.execute(own, rows)

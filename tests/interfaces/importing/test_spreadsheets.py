@@ -147,6 +147,13 @@ def test_a_list_finds_photos_by_name_though_a_spreadsheet_dropped_the_zeros(plan
     assert planned("hr")["101"] == ["a.jpg"]
 
 
+def test_a_mended_list_takes_its_photos_from_a_zip(mien, planned):
+    write({"a.zip": zipped({"hr/a.jpg": b"1", "hr/old.csv": b"subject,image\nBo,a.jpg"})})
+    write({"new.csv": "subject,image,Name\nAda,a.jpg,Countess"})
+    assert planned("new.csv", "--photos", "a.zip") == {"Ada": ["a.jpg"]}
+    assert "Countess" not in mien("enrol", "new.csv", "--column", "label=", "--dry-run", exits=1)
+
+
 def test_a_phone_list_among_photos_is_not_the_list(planned):
     write({"p/Ada.jpg": "1", "p/Bo.jpg": "2", "p/phones.csv": "Name,Phone\nAda,123"})
     assert list(planned("p")) == ["Ada", "Bo"]

@@ -132,6 +132,14 @@ def test_notes_and_groups_follow_the_list_that_gave_them(mien, client):
     assert after("Two,b", "--allow", "consent", "--allow", "lift") == ("Two", ["b"])
 
 
+def test_a_list_takes_over_a_note_that_agrees_with_it(mien, client):
+    client.create_subject("Ada", consent="One")
+    for note in ("One", "Two"):
+        write({"s.csv": f"subject,consent\nAda,{note}"})
+        mien("enrol", "s.csv", "--sync")
+    assert client.subject("Ada").consent == "Two"
+
+
 def test_an_erased_person_or_photo_comes_back_only_on_purpose(mien, client):
     write({"p/Ada.pgm": photo(0), "p/Bo/1.pgm": photo(1), "p/Bo/2.pgm": photo(1, 1)})
     write({"renamed/Augusta.pgm": photo(0), "retaken/ADA.pgm": photo(0, 1)})
