@@ -27,7 +27,9 @@ class ReleasedServer(Server):
     def __init__(self, release, folder, **settings):
         super().__init__(folder, **settings)
         self.program = Path(os.environ["MIEN_RELEASE_VENV"]) / release / "bin/mien"
-        self.environment.pop("PYTHONPATH", None)
+        for name in list(self.environment):  # It runs its own code, and its own compiled kernels.
+            if name.startswith(("PYTHONPATH", "NUMBA_")):
+                del self.environment[name]
 
 
 def make_model_files(release, folder):

@@ -130,16 +130,18 @@ def _examine(
 def _refuse_known_faces(
     call: Call, request: EnrolRequest, search: Search, photos: dict[str, _Photo]
 ) -> None:
+    """The new photos show one person by now, so a match of any of them refuses them all."""
+    new = [photo for photo in photos.values() if photo.reference and not photo.refusal]
     with call.service.database.read() as connection:
         subject = _enrolled(call, connection, request)
     with call.worker(request.model) as worker:
-        for photo in photos.values():
-            if not photo.refusal and (made := photo.templates.get(worker.version.name)):
-                head = call.service.cache.current().head
-                found = worker.run(FindLookalikes([made.template], search, head))
-                if other := _other_match(found, subject.subject_id if subject else None, search):
-                    detail = f"{photo.upload.name} shows somebody enrolled under another name."
-                    photo.refusal = Invalid("known_face", detail, also_enrolled_as=other)
+        made = filter(None, (photo.templates.get(worker.version.name) for photo in new))
+        head = call.service.cache.current().head
+        found = worker.run(FindLookalikes([one.template for one in made], search, head))
+    if other := _other_match(found, subject.subject_id if subject else None, search):
+        for photo in new:
+            detail = f"{photo.upload.name} shows somebody enrolled under another name."
+            photo.refusal = Invalid("known_face", detail, also_enrolled_as=other)
 
 
 def _other_match(found: list[RankedSubject], subject_id: str | None, search: Search) -> str | None:

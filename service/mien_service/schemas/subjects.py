@@ -70,7 +70,7 @@ class EnrolRequest(SubjectDetails):
     force: bool = False
     """Do not compare with the stored photos, as for a changed appearance. For administrators."""
     unique: bool = False
-    """Reject a photo whose face is enrolled under another name, as `known_face`."""
+    """Reject the new photos, as `known_face`, if any matches a subject of another name."""
     dry_run: bool = False
     """Check the photos and answer as usual, but store nothing. Ids that would be new are null."""
 

@@ -83,9 +83,9 @@ def test_a_unique_face_is_stored_under_one_name_even_if_disabled_or_sent_at_once
         replies = list(pool.map(lambda name: api.enrol(name, photo(0), unique=True), "ABC"))
     (first,) = (reply.json() for reply in replies if reply.is_success)
     ok(api.patch(f"/subjects/{first['subject_id']}", json={"disabled": True}))
-    again = api.enrol("D", photo(0), unique=True, dry_run=True)
+    again = api.enrol("D", photo(0), photo(0, 7), unique=True, dry_run=True)
     assert refusal(again) == (422, "known_face")
-    assert again.json()["rejected"][0]["also_enrolled_as"] == first["subject"]
+    assert [one["also_enrolled_as"] for one in again.json()["rejected"]] == [first["subject"]] * 2
     assert len(api.names()) == 4
 
 
