@@ -80,8 +80,8 @@ class Watcher:
         self, news: DoorNews, outcomes: dict[int, Outcome], log: DoorLog
     ) -> list[ArrivalMessage]:
         """`outcomes` are the door's, for the visits in view."""
-        for subject_id in news.tried:
-            count_try(log.call, subject_id)
+        for tried in news.tried:
+            count_try(log.call, tried)
         refused, arrivals, denied = list(news.refused), [], {}
         for visit, found in (self._denied | news.admitted).items():
             outcome = outcomes.get(visit)

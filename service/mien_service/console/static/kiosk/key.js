@@ -10,9 +10,18 @@ export class KeyRefused extends Error {}
 
 /** From `#key=` in the address, which is then removed; or else as it was kept. */
 export function givenKey() {
-  const linked = new URLSearchParams(location.hash.slice(1)).get("key");
-  history.replaceState(null, "", location.pathname + location.search);
-  return linked ?? localStorage.getItem(STORED);
+  return keyOfLink(location) ?? localStorage.getItem(STORED);
+}
+
+/** The page takes the link's query, such as its door, and leaves the key out of its address. */
+function keyOfLink({ search, hash }) {
+  history.replaceState(null, "", location.pathname + search);
+  return new URLSearchParams(hash.slice(1)).get("key");
+}
+
+/** People paste the tablet's link as often as the key. */
+function keyOfPasted(text) {
+  return /^https?:\/\/\S+#key=/.test(text) ? keyOfLink(new URL(text)) : text;
 }
 
 /** What the service says of the key. It is kept only if it can do no more than identify. */
@@ -39,13 +48,13 @@ export function askForKey(complaint) {
     const input = h("input", { type: "password", required: true, autocomplete: "off" });
     const onsubmit = (event) => {
       event.preventDefault();
-      resolve(input.value.trim());
+      resolve(keyOfPasted(input.value.trim()));
     };
     const form = h(
       "form",
       { class: "setup", onsubmit },
       h("h1", {}, "Set up this kiosk"),
-      h("p", {}, "Make a door in the console, and paste its key here. This tablet will keep it."),
+      h("p", {}, "Make a door in the console, and paste its key or link here. This tablet will keep it."),
       h("label", { class: "field" }, h("span", {}, "Door key"), input),
       h("p", { class: "error", role: "alert" }, complaint),
       h("button", { class: "primary" }, "Start"),

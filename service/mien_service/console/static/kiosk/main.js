@@ -1,10 +1,11 @@
 // The kiosk runs unattended: whatever fails is tried again, except a key that the service refuses.
 
 import { openCamera } from "../camera.js";
+import { keepAwake } from "./awake.js";
 import { KeyRefused, askForKey, checkKey, givenKey } from "./key.js";
-import { OFFLINE, nearest, noCamera, promptFor } from "./prompts.js";
+import { OFFLINE, nearest, noCamera, noticeFor, refusal } from "./notices.js";
 import { Screen } from "./screen.js";
-import { frameWidth, pause, watch } from "./watch.js";
+import { frameSize, pause, watch } from "./watch.js";
 
 const RETRY_MS = 2000;
 
@@ -16,8 +17,7 @@ async function run(secret) {
   const camera = new AbortController();
   for (;;) {
     try {
-      const key = await checkKey(secret);
-      screen.door = new URLSearchParams(location.search).get("door") ?? key.name;
+      await checkKey(secret);
       await keepCameraOpen(screen.video, camera.signal);
       await follow(screen, secret);
     } catch (error) {
@@ -25,6 +25,7 @@ async function run(secret) {
         camera.abort();
         throw error;
       }
+      screen.markCheckedIn([]);
       screen.show(error instanceof CameraFailed ? noCamera(error.message) : OFFLINE);
     }
     await pause(RETRY_MS);
@@ -41,23 +42,21 @@ async function keepCameraOpen(video, signal) {
 async function follow(screen, secret) {
   const repeats = new Set();
   for await (const message of watch(screen.video, secret)) {
+    if (message.type === "error") return screen.show(refusal(message));
     if (message.type === "arrival" && message.repeat) repeats.add(message.visit);
     if (message.type !== "frame") continue;
     const face = nearest(message.faces);
-    const width = frameWidth(screen.video);
+    const size = frameSize(screen.video);
     if (message.error) screen.show(OFFLINE);
-    else if (face) screen.showForFace(promptFor(face, width, repeats.has(face.visit)));
+    else if (face) screen.showForFace(noticeFor(face, size.width, repeats.has(face.visit)));
     else screen.showNobody();
+    const behind = message.faces.filter((other) => other !== face && other.state === "match");
+    screen.markCheckedIn(behind, size);
+    if (message.door) screen.door = message.door;
   }
 }
 
-/** A browser drops the lock whenever the page is hidden. */
-function keepAwake() {
-  if (!document.hidden) navigator.wakeLock?.request().catch(() => {});
-}
-
 keepAwake();
-document.addEventListener("visibilitychange", keepAwake);
 addEventListener("hashchange", () => location.reload());
 
 let secret = givenKey() ?? (await askForKey());

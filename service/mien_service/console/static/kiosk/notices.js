@@ -12,7 +12,24 @@ export const OFFLINE = {
   detail: "Reconnecting by itself. Please wait, or ask at the desk.",
 };
 
+const PROMPTS = {
+  look_ahead: "Look at the camera",
+  turn_left: "Turn your head to your left",
+  turn_right: "Turn your head to your right",
+  open_mouth: "Open your mouth",
+  close_eyes: "Close your eyes for a second",
+};
+const ALTERNATIVE = "If you cannot, keep still for another way.";
+/** The reasons for refusing somebody who was recognised, which no second try would change. */
+const FOR_THE_DESK = ["not_allowed", "disabled", "outside_dates", "unchecked"];
+
 export const noCamera = (detail) => ({ tone: "bad", title: "The camera is off", detail });
+
+/** For the message with which the service closes a connection. */
+export function refusal({ code, detail }) {
+  if (["overloaded", "unknown_key"].includes(code)) return OFFLINE;
+  return { tone: "bad", title: "This kiosk is not set up correctly", detail };
+}
 
 const width = ({ box: [left, , right] }) => right - left;
 
@@ -21,12 +38,19 @@ export function nearest(faces) {
 }
 
 /** `repeat` says that this person had arrived already, a moment ago. */
-export function promptFor(face, frameWidth, repeat) {
+export function noticeFor(face, frameWidth, repeat) {
   if (face.state === "match") {
     const name = face.label ?? face.subject;
     return repeat
       ? { tone: "good", name, title: "You are already checked in" }
       : { tone: "good", name, title: "Welcome", detail: "You are checked in." };
+  }
+  if (face.prompt) {
+    const detail = face.prompt === "look_ahead" ? "Keep still for a moment." : ALTERNATIVE;
+    return { tone: "ask", prompt: face.prompt, title: PROMPTS[face.prompt], detail };
+  }
+  if (FOR_THE_DESK.includes(face.reason)) {
+    return { tone: "warn", title: "Please see the front desk", detail: "You are not checked in." };
   }
   if (width(face) < FAR * frameWidth) return { tone: "busy", title: "Come closer" };
   if (face.state === "pending" || face.reason === "poor_photo") {
