@@ -56,5 +56,6 @@ export function noticeFor(face, frameWidth, repeat) {
   if (face.state === "pending" || face.reason === "poor_photo") {
     return { tone: "busy", title: face.advice ?? "Hold still…" };
   }
-  return { tone: "warn", title: "Not recognised", detail: face.advice ?? ASK_AT_THE_DESK };
+  const title = face.liveness === "unsure" ? "Not checked in" : "Not recognised";
+  return { tone: "warn", title, detail: face.advice ?? ASK_AT_THE_DESK };
 }
