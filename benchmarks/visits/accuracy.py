@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+from scipy.special import ndtri
 
 from benchmarks.visits import footage
 from benchmarks.visits.footage import FULL_HD, USUAL_FACE, WEBCAM, Person, jpegs, walking
 from benchmarks.visits.site import Site, burst_name, frame_name
 from mien_models.arrays import Pixels
 from mien_models.matching.decision import DEFAULT_MAX_FPIR
-from mien_models.numerics.tails import normal_deviate
 from tests.support.api import Api
 
 WALK = np.geomspace(50, 200, 20)
@@ -129,7 +129,7 @@ def dark_bursts(site: Site) -> Iterator[Count]:
 
 def _at_the_rate(what: str, rate: float, count: int, of: int) -> Count:
     """The bound is the rate, and what chance adds to it in one sample of twenty."""
-    most = rate + normal_deviate(0.05) * np.sqrt(rate / of)
+    most = rate + ndtri(0.95) * np.sqrt(rate / of)
     return Count(f"Strangers' {what} named at max_fpir {rate}", count, of, most=most)
 
 

@@ -88,7 +88,8 @@ def names(faces):
 
 @pytest.fixture(scope="module")
 def templates(model):
-    return {who: model.enrol(Photo(frame(who))).templates for who in (ADA, GRACE)}
+    found = {who: model.enrol(Photo(frame(who))) for who in (ADA, GRACE)}
+    return {who: [model.encode(each.picture, each.faces[0])] for who, each in found.items()}
 
 
 @pytest.fixture
