@@ -22,7 +22,8 @@ from pathlib import Path
 import click
 
 from benchmarks.targets import Targets
-from mien_service.storage import collections, subjects, tables
+from mien_service.domain.doors import DoorRecord
+from mien_service.storage import collections, doors, subjects, tables
 from mien_service.storage.database import Database
 from mien_service.storage.schema import migrate
 from mien_service.storage.tables.results import presence
@@ -33,6 +34,7 @@ PERIOD, STAY = timedelta(days=89), timedelta(hours=8)
 GIVEN_NAMES = ["Émile", "Ольга", "Ada", "Søren", "Grace", "Nguyễn", "Alan", "Zoë"]
 PAGE_SECONDS, FILE_SECONDS = 0.3, 5
 """The bounds for a page, and for work that reads every name or makes a day's file."""
+DOORS = [f"Door {number}" for number in range(9)]
 REPEATS = 5
 MONTH = timedelta(days=30)
 
@@ -66,7 +68,7 @@ def fill(database: Database, people: int, arrivals: int) -> list[str]:
             "id": tables.new_id(),
             "created_at": time,
             "subject_id": subject_id,
-            "door": f"Door {chance.randrange(9)}" if number else "Old door",
+            "door": chance.choice(DOORS) if number else "Old door",
             "direction": direction,
             "key_id": "local",
         }
@@ -89,6 +91,8 @@ def fill(database: Database, people: int, arrivals: int) -> list[str]:
     inside = [{"subject_id": own, "number": n} for own, n in last.items() if passages[n][2] == "in"]
     with database.write() as connection:
         connection.execute(presence.insert(), inside)
+        for name in [*DOORS, "Old door"]:
+            doors.save(connection, DoorRecord(tables.new_id(), name, "default", start))
         if connection.dialect.name == "postgresql":
             connection.exec_driver_sql("ANALYZE")  # As autovacuum would, within a minute.
     return ids

@@ -25,7 +25,7 @@ from tests.support.pictures import ASTRONAUT_NOSE, astronaut, locate
 from tests.support.server import Server
 
 DRAWINGS = 8
-DOORS = ["Front door", "Side door"]
+DOORS = [{"name": "Front door", "direction": "in"}, {"name": "Workshop"}]
 
 
 def drawing(model: Pipeline, seed: int) -> Image.Image:
@@ -51,7 +51,11 @@ def photograph_console(faces: list[Image.Image], folder: Path) -> None:
     probe = turned.resize((2 * turned.width,) * 2)
     with tempfile.TemporaryDirectory() as scratch, Server(scratch) as server:
         api = server.api()
-        keys = [ok(api.post("/keys", json={"name": name}))["key"] for name in DOORS]
+        doors = (ok(api.post("/doors", json=door)) for door in DOORS)
+        fields = (
+            {"name": "Tablet", "door_id": door["id"], "require_live": False} for door in doors
+        )
+        keys = [ok(api.post("/keys", json=key))["key"] for key in fields]
         for number, face in enumerate(faces, 1):
             ok(api.enrol(f"Drawing {number}", saved(face)))
             ok(server.api(key=keys[number % len(keys)]).identify(saved(face)))

@@ -31,7 +31,6 @@ _CORRECTION = corrections.alias("correction")
 _NOT_STRUCK = ~sa.exists().where(
     _CORRECTION.c.number == arrivals.c.number, _CORRECTION.c.struck_reason.is_not(None)
 )
-remove_past_cooldowns = cooldowns.remove_past
 
 
 def add(connection: sa.Connection, arrival: NewArrival) -> FirstArrival | None:

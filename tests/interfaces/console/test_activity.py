@@ -123,6 +123,15 @@ def test_a_target_is_edited_and_its_deliveries_stay_current(page, visit, expect,
     assert [call.path for call in receiver.calls] == ["/hook"]
 
 
+def test_a_refused_number_is_told_its_limit(page, visit, admin, collection):
+    problem = admin.put(f"/collections/{collection}", json={"keep_arrivals_days": 9999}).json()
+    visit("arrivals")
+    explain = (
+        "async (problem) => (await import('/console/words.js')).explain(problem, () => 'Days')"
+    )
+    assert page.evaluate(explain, problem) == "“Days” must be at most 3660."
+
+
 def test_failed_attempts_lead_to_the_persons_page(page, visit, expect, admin, collection, door):
     ok(admin.enrol("Ada", dimmed(photo(0, 1))))
     ok(admin.put(f"/collections/{collection}", json={"max_fpir": 1e-12}))

@@ -90,8 +90,8 @@ function explainField(detail, labelOf) {
   const schemes = message.startsWith("URL scheme") && [...message.matchAll(/'(\w+)'/g)];
   if (schemes)
     return `${label} must start with ${schemes.map(([, scheme]) => `${scheme}://`).join(" or ")}.`;
-  const [, relation, limit] = message.match(/^Input should be (.+) (-?[\d.e-]+)$/) ?? [];
-  if (LIMITS[relation]) return `${label} must be ${LIMITS[relation]} ${Number(limit)}.`;
+  const [, relation, limit] = message.match(/^Input should be ([a-z ]+) (-?\d+(?:\.\d+)?)/) ?? [];
+  if (LIMITS[relation]) return `${label} must be ${LIMITS[relation]} ${limit}.`;
   const [, longest] = message.match(/^String should have at most (\d+)/) ?? [];
   if (longest) return `${label} is too long. It may have ${longest} characters.`;
   const opening = Object.keys(FIELD_FAULTS).find((each) => message.startsWith(each));
