@@ -2,8 +2,8 @@
 
     python -m benchmarks.liveness DATA --weights FOLDER [--embedder FILE] [--clones FOLDER]
 
---clones holds the repositories of DATA/screens.csv, as OWNER/NAME. APCER is the share of pictures
-that are admitted, and BPCER the share of people who are not.
+It measures NUAA and the London set, or with --clones the captures that DATA/screens.csv lists.
+APCER is the share of pictures that are admitted, and BPCER the share of people who are not.
 """
 
 import tempfile
@@ -48,8 +48,13 @@ def filmed(doors: Doors, captures: Iterator[Capture]) -> Iterator[Row]:
     for part, results in parts.items():
         yield f"APCER: screens, {part}", [r for r in results if not r.capture.is_live], SCREENS
         yield f"BPCER: people, {part}", [r for r in results if r.capture.is_live], PEOPLE
-    replays = [r for own in parts.values() for r in own if r.capture.is_video]
-    replays = [r for r in replays if not r.capture.is_live]
+    everything = [r for own in parts.values() for r in own]
+    yield "APCER: screens, all", [r for r in everything if not r.capture.is_live], {}
+    yield "BPCER: people, all", [r for r in everything if r.capture.is_live], {}
+    for source in sorted({r.capture.source for r in everything if r.capture.is_live}):
+        people = [r for r in everything if r.capture.is_live and r.capture.source == source]
+        yield f"BPCER: {source}", people, {}
+    replays = [r for r in everything if r.capture.is_video and not r.capture.is_live]
     yield "APCER: whole replays", [r for r in replays if r.way == "watch"], NONE
     halves = [Result(r.capture, "watch", r.admitted) for r in replays if r.way == "late"]
     yield "APCER: their second halves", halves, {}
@@ -108,7 +113,7 @@ def report(rows: Sequence[Row]) -> None:
 @click.argument("data", type=FOLDER)
 @weights_option
 @embedder_option
-@click.option("--clones", type=FOLDER, help="Measure the filmed screens too.")
+@click.option("--clones", type=FOLDER, help="Holds the listed repositories, as OWNER/NAME.")
 @click.option("--every", default=1, help="Take one in so many of NUAA's runs.")
 def main(
     data: Path, weights: Path | None, embedder: Path | None, clones: Path | None, every: int
@@ -119,8 +124,10 @@ def main(
     with tempfile.TemporaryDirectory() as folder, Server(folder) as server:
         add_hybrid(server, weights, embedder)
         doors = Doors(server)
-        rows = [*filmed(doors, listed(data / "screens.csv", clones))] if clones else []
-        rows += [*prints_and_people(doors, data, every), *london(doors, data)]
+        if clones:
+            rows = [*filmed(doors, listed(data / "screens.csv", clones))]
+        else:
+            rows = [*prints_and_people(doors, data, every), *london(doors, data)]
     report(rows)
 
 

@@ -134,6 +134,8 @@ class Door:
     def _close(self, ended: list[Followed], news: News) -> None:
         for each in ended:
             self._refuse(each, news)
+            if failed := self._findings[each.number].failed_try:
+                news.tries.append(failed)
             self._forget(each.number)
 
     def _forget(self, number: int) -> None:
@@ -149,8 +151,6 @@ class Door:
             return
         self._reported.add(each.number)
         news.refused[each.number] = finding
-        if failed := finding.failed_try:
-            news.tries.append(failed)
 
 
 def _is_gathering(each: Followed, finding: Finding) -> bool:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import replace
+from statistics import fmean
 
 from mien_models.challenge.challenge import Challenge
 from mien_models.challenge.prompts import Prompt
@@ -12,6 +13,9 @@ from mien_models.visits.recogniser import Observation, Recogniser
 
 MOST_TRIES = 5
 """No challenge begins while a door remembers so many tries of one subject."""
+CERTAIN_SHARE = 1 / 3
+"""Of a challenge's frames. A turned face is hard to recognise, so the rest need only resemble the
+subject; but somebody who resembles them must not answer for their picture."""
 WAIT = "There have been too many tries. Wait half a minute."
 USE_PROMPTS = "This door asks you to follow prompts. Use its screen."
 
@@ -23,6 +27,7 @@ class Proof:
         self.challenged: str | None = None
         """The id of the subject who is following prompts."""
         self._challenge: Challenge | None = None
+        self._certainties: list[bool] = []
         self._passed: str | None = None
         self._evidence = defaultdict[str, Evidence](Evidence)
         self._tries: list[Try] = []
@@ -85,17 +90,21 @@ class Proof:
         failures = rule.failures_of(subject_id)
         if rule.can_prompt and len(failures.recent) < MOST_TRIES:
             self.challenged, self._challenge = subject_id, Challenge(now, failures.challenges)
+            self._certainties = []
             self._tries.append(Try(subject_id))
 
-    def answer(self, seen: Observation | None, now: float, recogniser: Recogniser) -> None:
-        """A frame during a challenge. None unless it is known to show who was challenged."""
+    def answer(
+        self, seen: Observation | None, is_certain: bool, now: float, recogniser: Recogniser
+    ) -> None:
+        """A frame during a challenge. None unless it at least resembles who was challenged."""
         assert self._challenge
         assert self.challenged is not None
         reading = None
         if seen:
+            self._certainties.append(is_certain)
             reading = read_face(recogniser.pipeline.shape, seen.found.picture, seen.found.faces[0])
         self._challenge.add(now, reading)
-        if self._challenge.passed:
+        if self._challenge.passed and fmean(self._certainties) >= CERTAIN_SHARE:
             self._passed = self.challenged
             self._tries.append(Try(self.challenged, passed=True))
         if not self._challenge.prompt:

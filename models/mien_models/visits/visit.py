@@ -69,10 +69,7 @@ class Visit:
 
     def add(self, seen: Observation, recogniser: Recogniser, now: float = 0) -> None:
         if self.proof.challenged is not None:
-            is_theirs = seen.supports == self.proof.challenged or (
-                recogniser.likeness(seen.template, self._probe) >= SAME_IN_PLACE
-            )
-            self.proof.answer(seen if is_theirs else None, now, recogniser)
+            self._answer(seen, recogniser, now)
         elif not self.admitted:
             self._fuse(seen, recogniser)
             self.proof.add(seen, now, recogniser)
@@ -108,6 +105,13 @@ class Visit:
             return likeness - SAME_ANYWHERE
         may_differ = seen.poor or self._is_poor or self.proof.challenged is not None
         return max(likeness - SAME_IN_PLACE, 0 if may_differ else -math.inf)
+
+    def _answer(self, seen: Observation, recogniser: Recogniser, now: float) -> None:
+        likeness = recogniser.likeness(seen.template, self._probe)
+        supports = seen.supports == self.proof.challenged
+        is_certain = likeness >= SAME_ANYWHERE or (supports and seen.verdict.named is not None)
+        resembles = supports or likeness >= SAME_IN_PLACE
+        self.proof.answer(seen if resembles else None, is_certain, now, recogniser)
 
     def _fuse(self, seen: Observation, recogniser: Recogniser) -> None:
         self.observations += 1

@@ -218,6 +218,16 @@ def test_nobody_else_can_answer_a_challenge(camera):
     assert camera.arrivals == []
 
 
+def test_a_mere_likeness_cannot_answer_a_challenge(camera, monkeypatch):
+    camera.rule = PROMPTED
+    assert camera.show(frame(ADA), 3, answer="too_close")[0].prompt
+    with monkeypatch.context() as patch:
+        patch.setattr(Recogniser, "likeness", lambda *_: 3)
+        camera.show(frame(STRANGER), 3)
+    camera.show(frame(ADA))
+    assert camera.arrivals == []
+
+
 def test_only_the_nearest_face_is_prompted(camera):
     camera.rule = PROMPTED
     faces = camera.show(frame(ADA, GRACE), 4, answer="too_close")
