@@ -15,7 +15,7 @@ import cv2
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from benchmarks.strangers import MUCT_FACE
+from benchmarks.readings import MUCT_FACE
 from benchmarks.targets import Targets, embedder_option, load_model, weights_option
 from mien_models.arrays import Pixels
 from mien_models.evaluation import runner

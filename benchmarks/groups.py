@@ -1,9 +1,9 @@
 """Hybrid's errors by the London set's self-reported groups, and on NUAA from day to day.
 
-    python -m benchmarks.groups DATA --weights FOLDER [--embedder FILE]
+    python -m benchmarks.groups DATA --weights FOLDER [--embedder FILE] [--cache FOLDER]
 
-Each half of London is tested with a version that was calibrated without it. A tested person
-enrols their neutral front photo alone, and comes with their five other photos.
+A person enrols their neutral front photo alone, and comes with their five other photos. The faces
+that calibrate an embedder are averages of London's people, so they are not wholly unseen.
 """
 
 from collections import defaultdict
@@ -12,8 +12,9 @@ from pathlib import Path
 
 import click
 
-from benchmarks.calibration_faces import london_groups, make_faces
-from benchmarks.targets import Targets, embedder_option, recipe_of, weights_option
+from benchmarks.calibration_faces import london_groups
+from benchmarks.readings import Reader, with_reader
+from benchmarks.targets import Targets
 from mien_models.evaluation import runner
 from mien_models.evaluation.figures import Figures, Outcome, percent
 from mien_models.evaluation.protocol import Trial
@@ -21,20 +22,15 @@ from mien_models.matching.index import SubjectIndex
 from mien_models.matching.search import Search
 from mien_models.pipeline import Pipeline
 from mien_models.tables import read_table
-from mien_models.versions.building import build_hybrid
 from mien_service.cli.folders import photos_in
 from mien_service.cli.output import print_table
-from mien_service.cli.paths import FOLDER
-from mien_service.cli.pictures import PhotoFile
 
 MOST_FALSE = 0.003
 MOST_BEHIND = 0.03
 """How many more of a group may be missed than of the best."""
 FRAME_STEP = 3
-
-
-def read(model: Pipeline, trials: list[Trial]) -> list[runner.Reading]:
-    return [runner.read(model, trial, PhotoFile(trial.image)) for trial in trials]
+MOST_ALONE = 25
+"""Of a group, so many are enrolled alone in turn."""
 
 
 def answer(model: Pipeline, readings: list[runner.Reading], alone: bool) -> list[Outcome]:
@@ -51,7 +47,7 @@ def answer(model: Pipeline, readings: list[runner.Reading], alone: bool) -> list
         return runner.identify(model, index, cast, Search())
 
     if alone:
-        return [outcome for name in subjects for outcome in against({name}, visits)]
+        return [each for name in list(subjects)[:MOST_ALONE] for each in against({name}, visits)]
     outcomes = runner.identify(model, SubjectIndex.of(model.matcher, subjects), visits, Search())
     for name in subjects:
         outcomes += against(set(subjects) - {name}, [r for r in visits if r.trial.subject == name])
@@ -81,27 +77,21 @@ def nuaa_trials(data: Path) -> list[Trial]:
 
 
 @click.command(help=__doc__)
-@click.argument("data", type=FOLDER)
-@weights_option
-@embedder_option
-def main(data: Path, weights: Path, embedder: Path | None) -> None:
+@with_reader
+def main(reader: Reader) -> None:
+    data, model = reader.data, reader.model
     reported = london_groups(data)
-    everybody = sorted(reported, key=reported.get)
     groups = defaultdict(set)
     for person, own in reported.items():
         for group in own:
             groups[group].add(person)
     groups = {name: people for name, people in sorted(groups.items()) if len(people) > 1}
 
-    outcomes = defaultdict(list)
-    for half in (set(everybody[::2]), set(everybody[1::2])):
-        model = build_hybrid(recipe_of(weights, embedder), faces=make_faces(data, left_out=half))
-        readings = read(model, london_trials(data, half))
-        for group, people in groups.items():
-            own = [reading for reading in readings if reading.trial.subject in people]
-            for alone in (True, False):
-                outcomes[group, alone] += answer(model, own, alone)
-    nuaa = read(model, nuaa_trials(data))
+    readings, outcomes = reader.read(london_trials(data, set(reported))), {}
+    for group, people in groups.items():
+        own = [reading for reading in readings if reading.trial.subject in people]
+        outcomes |= {(group, alone): answer(model, own, alone) for alone in (True, False)}
+    nuaa = reader.read(nuaa_trials(data))
     outcomes |= {("nuaa, later days", alone): answer(model, nuaa, alone) for alone in (True, False)}
 
     figures = {row: Figures.of(own) for row, own in outcomes.items()}

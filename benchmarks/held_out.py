@@ -12,7 +12,8 @@ from pathlib import Path
 import click
 
 from benchmarks.calibration_faces import london_groups, training_annotations
-from benchmarks.groups import london_trials, read
+from benchmarks.groups import london_trials
+from benchmarks.readings import Reader
 from benchmarks.strangers import answer
 from mien_models.bundle.card import REVISION, Card
 from mien_models.evaluation import runner
@@ -41,7 +42,7 @@ def main(data: Path, backgrounds: Path, effort: float) -> None:
         model = trainer.train(
             context, file.scheme, others, photos_in(backgrounds), load_picture, card
         )
-        readings = read(model, london_trials(data, half))
+        readings = Reader(data, model).read(london_trials(data, half))
         for reading in readings:
             ethnicity, _ = groups[reading.trial.subject]
             photos[ethnicity] += 1

@@ -1,18 +1,17 @@
-"""Speed, memory and agreement with exhaustive search as a SQLite gallery grows.
+"""Speed, memory and who is named as a SQLite gallery grows.
 
     python -m benchmarks.scale DATA [--weights FOLDER [--embedder FILE]] [--sizes 100000,1000000]
 
 MUCT's people are enrolled over HTTP, in two collections that take turns to be timed. One grows by
 synthetic people, with one template and no crop: random mixtures with the mean and covariance of
 LFW's templates. They measure speed, not accuracy. Each probe is timed once, after a restart, so its
-shortlist is not cached. A million subjects need about 11 GB of disk.
+nearest subjects are not cached. A million subjects need about 11 GB of disk.
 """
 
 import statistics
 import tempfile
 import time
 from contextlib import closing
-from itertools import islice
 from pathlib import Path
 
 import click
@@ -23,12 +22,11 @@ from scipy.sparse import csr_array
 from benchmarks.targets import add_hybrid, embedder_option, weights_option
 from mien_models.evaluation.protocol import Trial, read_protocol
 from mien_models.evaluation.runner import read
-from mien_models.matching.fusion import FusionMatcher
 from mien_models.pipeline import Pipeline
 from mien_models.versions.loading import load_pipeline
 from mien_service.cli.paths import FOLDER
 from mien_service.cli.pictures import PhotoFile
-from mien_service.storage import matrices, tables, templates, versions
+from mien_service.storage import matrices, tables, versions
 from mien_service.storage.database import Database
 from tests.support.api import Api
 from tests.support.crowd import add_crowd
@@ -37,8 +35,6 @@ from tests.support.server import Server
 
 CHUNK = 10_000
 PARENTS = 8
-COMPARED = 1000
-"""Subjects at a time: few enough to stay in the processor's cache for all the probes."""
 PROBES = {"muct": "probe", "muct-moved": "probe", "muct-covered": "probe", "strangers": "stranger"}
 
 
@@ -78,31 +74,14 @@ def subject_ids(database: Database) -> list[str]:
         return list(connection.scalars(grown))
 
 
-def exhaustive(
-    database: Database, version: str, matcher: FusionMatcher, made: list[bytes]
-) -> list[str]:
-    """For each probe, whoever comes first on all cues."""
-    wholes = [np.frombuffer(probe, np.int8) for probe in made]
-    weighted = [(whole, matcher.weights(whole)) for whole in wholes]
-    best, ids = [(-np.inf, "")] * len(made), iter(subject_ids(database))
-    while some := list(islice(ids, COMPARED)):
-        with database.read() as connection:
-            stored = templates.with_names(connection, version, some)
-        namings, people = list(stored), np.array(list(map(matcher.subject, stored.values())))
-        for number, (whole, weights) in enumerate(weighted):
-            evidence = sum(matcher.evidence(whole, people, weights).values())
-            best[number] = max(best[number], (evidence.max(), namings[evidence.argmax()][0]))
-    return [subject_id for _, subject_id in best]
-
-
 def timed(request, *arguments, **fields) -> tuple[float, dict]:
     started = time.perf_counter()
     reply = request(*arguments, **fields)
     return 1000 * (time.perf_counter() - started), reply.json() if reply.content else {}
 
 
-def answers_of(few: Api, many: Api, rows: list[Trial]) -> tuple[str, list[dict]]:
-    """The median times, and the answers among the many."""
+def answers_of(few: Api, many: Api, rows: list[Trial]) -> str:
+    """The median times, and how many are named among the many."""
     runs = [
         [timed(api.identify, row.image.read_bytes(), **hint(row)) for api in (few, many)]
         for row in rows
@@ -111,7 +90,7 @@ def answers_of(few: Api, many: Api, rows: list[Trial]) -> tuple[str, list[dict]]
     answers = [answer for _, (_, answer) in runs]
     named = sum(answer.get("decision") == "match" for answer in answers)
     times = f"{large:.1f} ms, {large - small:+.1f} beside the real people alone"
-    return f"{times}; {named} of {len(rows)} named", answers
+    return f"{times}; {named} of {len(rows)} named"
 
 
 def write_times(api: Api) -> str:
@@ -127,42 +106,17 @@ def enrol_real(server: Server, rows: list[Trial]) -> None:
             api.enrol(row.subject, row.image.read_bytes(), noses=[row.nose])
 
 
-def time_service(server: Server, data: Path, title: str) -> dict[str, list[dict]]:
-    """Starts the server. Returns the answers to each kind of probe."""
+def time_service(server: Server, data: Path, title: str) -> None:
+    """Starts the server."""
     started = time.perf_counter()
     server.start().wait_until_ready()
     click.echo(f"{title}: ready in {time.perf_counter() - started:.1f} s")
-    few, many, answers = server.api("few"), server.api(), {}
+    few, many = server.api("few"), server.api()
     for name in PROBES:
-        times, answers[name] = answers_of(few, many, probes(data, name))
-        click.echo(f"  {name}: {times}")
+        click.echo(f"  {name}: {answers_of(few, many, probes(data, name))}")
     memory = sum(each.memory_full_info().rss for each in (server.process, *server.workers()))
     click.echo(f"  {write_times(many)}, {memory / 1e6:.0f} MB resident")
     server.stop()
-    return answers
-
-
-def report_agreement(
-    database: Database, version: str, model: Pipeline, trials: dict[str, list[tuple[Trial, dict]]]
-) -> None:
-    found = [(name, *each) for name, own in trials.items() for each in own if "matches" in each[1]]
-    best = exhaustive(
-        database, version, model.matcher, [describe(model, row) for _, row, _ in found]
-    )
-    with database.read() as connection:
-        names = {own: name for own, name, _ in templates.with_names(connection, version, best)}
-    for name in trials:
-        same, right = np.transpose(
-            [
-                (answer["matches"][0]["subject_id"] == first, names[first] == row.subject)
-                for (kind, row, answer), first in zip(found, best, strict=True)
-                if kind == name
-            ]
-        )
-        click.echo(
-            f"  {name}: first as by exhaustive search for {same.sum()} of {len(same)}, and for "
-            f"{same[right].sum()} of the {right.sum()} for which that finds the right person"
-        )
 
 
 @click.command(help=__doc__)
@@ -170,16 +124,12 @@ def report_agreement(
 @weights_option
 @embedder_option
 @click.option("--sizes", default="100000,1000000")
-@click.option(
-    "--every", default=4, help="Search exhaustively for one probe in so many; 0 for none."
-)
 @click.option("--keep", type=Path, help="Grow the gallery in this folder, for later runs too.")
 def main(
     data: Path,
     weights: Path | None,
     embedder: Path | None,
     sizes: str,
-    every: int,
     keep: Path | None,
 ) -> None:
     with tempfile.TemporaryDirectory() as folder:
@@ -200,14 +150,7 @@ def main(
                     made = synthetic(real, seed=count)[: size - count]
                     add_crowd(database, version.name, model.matcher, made)
                 database.close()
-                answers = time_service(server, data, f"{version.name}, {size:,} subjects")
-                if every:
-                    trials = {
-                        name: list(zip(probes(data, name), answers[name], strict=True))[::every]
-                        for name, role in PROBES.items()
-                        if role == "probe"
-                    }
-                    report_agreement(database, version.name, model, trials)
+                time_service(server, data, f"{version.name}, {size:,} subjects")
 
 
 if __name__ == "__main__":

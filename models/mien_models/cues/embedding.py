@@ -16,6 +16,8 @@ from mien_models.networks.embedder import Embedder, unit
 OCCLUSION, COVERED, QUALITY, FLAW, PHOTOS, VECTORS = range(6)
 BARE = 0.75
 """The visible share below which a face is covered, though by neither mask nor sunglasses."""
+WEAK = 5
+"""An embedder with less separation gains from the appearance cues for bare faces too."""
 QUALITY_RANGE, QUALITY_STEP = (0.5, 1.7), 0.02
 FLAWED = 100
 """The flaw of an occluded face, or of one with under the first of these sharpnesses."""
@@ -81,8 +83,10 @@ class EmbeddingCue:
         return self._descriptor(head, vectors + whole)
 
     def needs_help(self, probe: Array, cues: Sequence[str] | None) -> bool:
-        """Whether the appearance cues take part: if they are named, or else for a covered face."""
-        return set(cues) != {self.name} if cues else bool(probe[COVERED])
+        """Whether the appearance cues take part: as the request says, or else where they gain."""
+        if cues:
+            return set(cues) != {self.name}
+        return bool(probe[COVERED]) or self.separation < WEAK
 
     def merge(self, descriptors: Array) -> Array:
         """A centroid for each occlusion. Photos under another count only if there are no more."""

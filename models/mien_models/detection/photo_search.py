@@ -49,7 +49,7 @@ class PhotoSearch:
 
     def __call__(self, query: FaceQuery) -> Detections:
         found = self._at_any_size(query, 0)
-        if found.faces and _is_sure(found.faces[0]):
+        if any(map(_is_sure, found.faces[:1] if query.hint else found.faces)):
             return found
         quarters = self._better_turn(query, found)
         return self._at_any_size(query, quarters) if quarters else found

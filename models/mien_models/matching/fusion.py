@@ -16,9 +16,8 @@ from mien_models.matching.strangers import StrangerModel
 CORRELATION = 0.5
 """Between two cues' evidence about strangers."""
 SHORTLIST = 64
-OWN_SHARE, OWN_RANGE = 0.22, (-0.3, 2.5)
-"""A photo shows somebody else if its evidence is under this share of what the subject's other
-photos give each other. That bar is kept within the range."""
+OWN_EVIDENCE, OWN_BAR = (1.2, 9.5), (-1, 2.5)
+"""From what a subject's photos give each other, to the least that one of them must have."""
 
 
 @component("fusion-matcher", "encoder calibration")
@@ -64,7 +63,7 @@ class FusionMatcher:
         rows = np.array([*subjects, self.subject(known[-RECENT:])] if known else subjects)
         evidence = np.array([sum(self.evidence(photo, rows).values()) for photo in new])
         np.fill_diagonal(evidence, -np.inf)
-        bar = np.clip(OWN_SHARE * np.median(evidence.max(axis=1)), *OWN_RANGE)
+        bar = np.interp(np.median(evidence.max(axis=1)), OWN_EVIDENCE, OWN_BAR)
         return find_outsiders(evidence, float(bar))
 
     def evidence(

@@ -1,9 +1,9 @@
-"""Running an ONNX graph on the calling thread."""
+"""Running an ONNX graph."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ import numpy as np
 from mien_models.arrays import Array, Floats
 from mien_models.bundle.components import component
 from mien_models.errors import ModelError
+from mien_models.networks.cores import has_idle_core
 from mien_models.networks.providers import CPU, chosen_provider, require_provider, starting
 
 _FATAL_ONLY = 4
@@ -20,8 +21,8 @@ _FATAL_ONLY = 4
 class Session:
     """A loaded graph of one input. Threads may share it.
 
-    With `unsigned` weights, integer sums do not saturate on x86 processors that lack VNNI. They
-    take twice as long, even on those that have it.
+    With `unsigned` weights, no graph's integer sums saturate on x86 processors that lack VNNI.
+    They take longer, even on those that have it.
     """
 
     def __init__(self, graph: bytes, provider: str = CPU, *, unsigned: bool = False) -> None:
@@ -30,6 +31,7 @@ class Session:
             self._session = _open(graph, provider, unsigned=unsigned)
             (source,) = self._session.get_inputs()
         require_provider(provider, self._session.get_providers())
+        self._open_on_two = partial(_open, graph, CPU, unsigned, threads=2) if on_cpu else None
         self._input: str = source.name
         self.input_shape: list[int | str | None] = source.shape
         self.provider = provider
@@ -38,8 +40,13 @@ class Session:
 
     def run(self, image: Array) -> list[Floats]:
         """Every output for a batch of this one image."""
+        session = self._on_two_cores if has_idle_core() else self._session
         with refusing("failed on its input"):
-            return [output[0] for output in self._session.run(None, {self._input: image[None]})]
+            return [output[0] for output in session.run(None, {self._input: image[None]})]
+
+    @cached_property
+    def _on_two_cores(self) -> Any:
+        return self._open_on_two() if self._open_on_two else self._session
 
 
 @component("quantised-graph", "graph trial answer tolerance?")
@@ -99,12 +106,19 @@ def fold_constants(graph: bytes, target: Path) -> None:
     _open(graph, CPU, save_to=target)
 
 
-def _open(graph: bytes, provider: str, unsigned: bool = False, save_to: Path | None = None) -> Any:
+def _open(
+    graph: bytes,
+    provider: str,
+    unsigned: bool = False,
+    save_to: Path | None = None,
+    threads: int = 1,
+) -> Any:
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    options.intra_op_num_threads, options.inter_op_num_threads = threads, 1
+    # A second thread gains only if it spins between layers. It must rest between runs.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
     options.add_session_config_entry("session.x64quantprecision", str(int(unsigned)))
     options.enable_cpu_mem_arena = False  # It would keep the largest picture's memory for ever.
     options.log_severity_level = _FATAL_ONLY  # Errors are raised as well as logged.

@@ -19,12 +19,12 @@ from mien_models.versions.face_pairs import EmbeddedFaces, outputs_of, squared_d
 
 STRANGERS = StrangerModel(
     neighbours=5,
-    prior_level=0.2,
-    prior_people=3,
-    spread=1.0,
+    prior_level=0,
+    prior_people=1.5,
+    spread=0.97,
     doubt=0.2,
     owner_share=0.2,
-    usual_owner=1.58,
+    usual_owner=1.54,
 )
 """For any embedder, as `benchmarks.ablation --fit` gives it. The spread counts in that which the
 embedder leaves on the calibration faces, and the usual owner in its separation."""

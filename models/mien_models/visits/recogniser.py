@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-import cv2
 import numpy as np
 
 from mien_models.appearance.aligned_face import AlignedFace
@@ -93,19 +92,7 @@ class Recogniser:
 def _quality(aligned: AlignedFace) -> float:
     return float(
         np.interp(aligned.face.width, (24, 72), (0.3, 1))
-        * np.interp(_least_detail(aligned), (0.03, 0.14), (0.2, 1))
+        * np.interp(aligned.least_detail, (0.04, 0.19), (0.2, 1))
         * np.interp(abs(aligned.yaw), (20, 50), (1, 0.3))
         * np.interp(aligned.face.visible.mean(), (0.3, 0.9), (0.3, 1))
     )
-
-
-def _least_detail(aligned: AlignedFace) -> float:
-    """Medium detail over coarse, in the direction that has least.
-
-    Unlike `AlignedFace.sharpness`, it sees motion blur, and takes little noise for detail.
-    """
-    middle = aligned.upright[0][32:-32, 32:-32].astype(np.float32)
-    fine, medium, coarse = (cv2.GaussianBlur(middle, (0, 0), s)[6:-6, 6:-6] for s in (1, 2, 5))
-    slopes = np.reshape(np.gradient(fine - medium), (2, -1))
-    least = max(np.linalg.eigvalsh(slopes @ slopes.T / slopes.shape[1])[0], 0)
-    return float(np.sqrt(least) / ((medium - coarse).std() + 1e-3))

@@ -10,6 +10,7 @@ import numpy as np
 from mien_models.detection.detections import FaceQuery
 from mien_models.drawing import overlay
 from mien_models.matching.search import RankedSubject, Search, Verdict
+from mien_models.networks.cores import working
 from mien_models.numerics.compiling import has_filled_cache
 from mien_models.versions.loading import load_pipeline
 from mien_models.visits.recogniser import Recogniser
@@ -55,15 +56,19 @@ class JobHandler:
         self._warm_up()
         self.greeting = Greeting(geometry_of(pipeline.coder), networks, has_filled_cache())
 
-    @singledispatchmethod
     def do(self, job: jobs.Job[Any]) -> Any:
+        with working():
+            return self._do(job)
+
+    @singledispatchmethod
+    def _do(self, job: jobs.Job[Any]) -> Any:
         raise TypeError(type(job))
 
-    @do.register
+    @_do.register
     def _identify(self, job: jobs.Identify) -> list[IdentifiedFace]:
         return self._probes.read(job.probe, 0 if job.all_faces else 1, self._among_subjects(job))
 
-    @do.register
+    @_do.register
     def _compare(self, job: jobs.Compare) -> Comparison:
         if isinstance(job.against, jobs.Upload):
             other_face, other = self._reference(job, job.against)
@@ -79,7 +84,7 @@ class JobHandler:
         (probe,) = self._probes.read(job.probe, 1, self._recogniser(job, compare))
         return Comparison(probe, other_face)
 
-    @do.register
+    @_do.register
     def _watch(self, job: jobs.Watch) -> DoorNews:
         door, recogniser = door_of(job.visits), self._among_subjects(job)
         if job.head != job.visits.head:
@@ -87,12 +92,12 @@ class JobHandler:
         with self._open(job, job.frame) as photo:
             return news_of(door, door.add_frame(photo, job.seconds, recogniser))
 
-    @do.register
+    @_do.register
     def _end_visits(self, job: jobs.EndVisits) -> DoorNews:
         door = door_of(job.visits)
         return news_of(door, door.end())
 
-    @do.register
+    @_do.register
     def _enrol(self, job: jobs.Enrol) -> ReferencePhoto:
         with self._open(job, job.upload) as photo:
             found = self._pipeline.enrol(photo, job.upload.hint)
@@ -103,36 +108,36 @@ class JobHandler:
         resembles = self._resembling(template, job)
         return ReferencePhoto(face, crop, self._stored(template), resembles)
 
-    @do.register
+    @_do.register
     def _find_outsiders(self, job: jobs.FindOutsiders) -> list[int]:
         return self._pipeline.matcher.outsiders(job.new, job.known)
 
-    @do.register
+    @_do.register
     def _find_lookalikes(self, job: jobs.FindLookalikes) -> list[RankedSubject]:
         return [each for template in job.templates for each in self._resembling(template, job)]
 
-    @do.register
+    @_do.register
     def _review(self, job: jobs.ReviewPhoto) -> PhotoReview:
         with self._open(job, job.crop) as photo:
             return review_photo(self._pipeline, photo, job.crop.hint, job.others)
 
-    @do.register
+    @_do.register
     def _derive(self, job: jobs.Derive) -> StoredTemplate:
         return self._stored(self._reference(job, job.crop)[1])
 
-    @do.register
+    @_do.register
     def _analyse(self, job: jobs.Analyse) -> PhotoDetails:
         with self._open(job, job.upload) as photo:
             found = self._pipeline.detect(photo, _survey(job.upload), or_none=not job.upload.hint)
             faces = [details_of(self._pipeline, found, face) for face in found.faces]
             return PhotoDetails(photo.width, photo.height, faces)
 
-    @do.register
+    @_do.register
     def _read_size(self, job: jobs.ReadSize) -> tuple[int, int]:
         with self._open(job, job.upload) as photo:
             return photo.width, photo.height
 
-    @do.register
+    @_do.register
     def _overlay(self, job: jobs.Overlay) -> bytes:
         with self._open(job, job.upload) as photo:
             query = _survey(job.upload)
@@ -140,7 +145,7 @@ class JobHandler:
             upright = overlay(self._pipeline, found.picture, found.faces)
             return encode_png(np.rot90(upright, -round(found.clockwise / 90)))
 
-    @do.register
+    @_do.register
     def _reconstruct(self, job: jobs.Reconstruct) -> tuple[Redrawn, FaceOutline | None]:
         coder = self._pipeline.coder
         if isinstance(job.source, FaceCode):

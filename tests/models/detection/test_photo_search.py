@@ -6,6 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 from skimage import data
 
+from mien_models.appearance.aligned_face import AlignedFace
 from mien_models.detection.detections import FaceQuery
 from mien_models.detection.photo_search import PhotoSearch
 from mien_models.errors import PhotoRefused
@@ -191,6 +192,18 @@ def test_two_small_faces_make_an_enrolment_ambiguous(model):
 def test_a_thing_is_not_enrolled(model, name):
     pixels = getattr(data, name)()
     assert refusal(model, pixels if pixels.ndim == 2 else pixels[..., :3].copy()).code == "no_face"
+
+
+@pytest.mark.parametrize("blur", [0.04, 0.055, 0.07])
+def test_a_jpegs_blocks_are_not_taken_for_detail(model, blur):
+    for person in range(6):
+        large = cv2.resize(orl(person).pixels, None, fx=3, fy=3, interpolation=cv2.INTER_CUBIC)
+        face = model.detect(DecodedPhoto(large), FaceQuery()).faces[0]
+        blurred = cv2.GaussianBlur(large, (0, 0), blur * face.width)
+        _, file = cv2.imencode(".jpg", blurred, (cv2.IMWRITE_JPEG_QUALITY, 80))
+        saved = Picture(cv2.imdecode(file, cv2.IMREAD_GRAYSCALE))
+        with pytest.raises(PhotoRefused, match="blurred"):
+            model.check(AlignedFace(model.shape, saved, face))
 
 
 def test_a_refusal_names_its_cause(model):

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from mien_models.appearance.aligned_face import AlignedFace
-from mien_models.cues.embedding import OCCLUSION
+from mien_models.cues.embedding import OCCLUSION, WEAK
 from mien_models.detection.spring.detector import SpringDetector
 from mien_models.errors import DataError, ModelError
 from mien_models.imaging.picture import Picture
@@ -118,15 +118,16 @@ def test_keys_order_a_large_collection_as_the_embedding_does(model, gallery, deg
     assert by_key(model, probe, people)[:3] == ranked[:3]
 
 
-def test_appearance_is_read_only_for_a_cover_or_on_request(model, gallery):
+def test_appearance_is_read_only_where_it_helps_or_on_request(model, gallery):
     def cues(degrade, named=None):
         picture = degrade(photo(0, 2), face := locate(model, photo(0, 2)))
         face = model.fitter.fit(picture, model.shape.pose(face.landmarks))
         probe = model.encoder.encode(AlignedFace(model.shape, picture, face, True, named))
         return tuple(rank(model, probe, gallery, named)[0].cues)
 
-    assert len(template(model, 0, 2, probe=True)) == model.encoder.embedding.size
-    assert cues(clear) == ("embedding",)
+    strong = model.encoder.embedding.separation >= WEAK
+    assert (len(template(model, 0, 2, probe=True)) == model.encoder.embedding.size) == strong
+    assert cues(clear) == (("embedding",) if strong else model.card.cues)
     assert cues(masked) == cues(clear, model.card.cues) == model.card.cues
     assert cues(clear, ["grey"]) == ("grey",)
 
