@@ -211,7 +211,7 @@ def report_identity(model: Pipeline, protocol: Path) -> None:
         def outcome(reading: runner.Reading) -> Outcome:
             if reading.refusal:
                 return Outcome(reading.trial)
-            matches = sorted(gallery.rank(reading.template, top=len(names)), key=lambda m: m.index)
+            matches = sorted(gallery.rank(reading.template), key=lambda m: m.index)
             evidence = np.array([sum(match.cues.values()) for match in matches])
             total = cues * evidence + templates * nearness[reading.trial]
             return Outcome(reading.trial, tuple(names[i] for i in np.argsort(-total)), total.max())

@@ -6,14 +6,15 @@ from pathlib import Path
 import click
 
 from benchmarks.challenges import alone, door
-from benchmarks.challenges.footage import Camera, filmed, london, muct, nuaa_prints
+from benchmarks.challenges.footage import filmed, london, muct, nuaa_prints
 from benchmarks.targets import Targets, embedder_option, load_model, weights_option
 from mien_service.cli.paths import FOLDER
+from tests.support.webcam import Webcam
 
 
 @click.command()
 @click.argument("data", type=FOLDER)
-@click.option("--clones", type=FOLDER, help="Those of screens.csv, each as OWNER+NAME/repo.")
+@click.option("--clones", type=FOLDER, help="Those of screens.csv, each as OWNER/NAME.")
 @click.option("--set-aside", is_flag=True, help="Only the clones that set no constant.")
 @click.option("--challenges", default=1000, help="For each run of a picture or a film.")
 @click.option("--every", default=1, help="Take one person and one print in so many.")
@@ -31,7 +32,7 @@ def main(
     embedder: Path | None,
 ) -> None:
     """Measure who passes a challenge, and how soon."""
-    camera = Camera(load_model() if at_door else load_model(weights, embedder))
+    camera = Webcam(load_model() if at_door else load_model(weights, embedder))
     sitters = [] if set_aside else [*london(data)[::every], *muct(data)[::every]]
     captures = chain(
         [] if set_aside else nuaa_prints(data, every),

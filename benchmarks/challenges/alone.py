@@ -3,13 +3,15 @@
 from collections.abc import Iterable, Sequence
 from random import Random
 
-from benchmarks.challenges.actors import Follower, Repertoire, played_once, replay, run
-from benchmarks.challenges.footage import SHEETS, Camera, Capture, Sitter
+from benchmarks.challenges.footage import Footage, Sitter
 from benchmarks.challenges.tally import Tally
 from benchmarks.targets import Targets
 from mien_models.challenge.challenge import TURNS
 from mien_models.challenge.prompts import Prompt
 from mien_models.challenge.reading import Reading
+from tests.support.actors import Follower, Repertoire, played_once, replay, run
+from tests.support.drawn import SHEETS
+from tests.support.webcam import Webcam
 
 VISITS = 40
 """Of each person."""
@@ -21,9 +23,9 @@ UNABLE: dict[str, Sequence[Prompt]] = {
 
 
 def measure(
-    camera: Camera,
+    camera: Webcam,
     sitters: Iterable[Sitter],
-    captures: Iterable[Capture],
+    captures: Iterable[Footage],
     challenges: int,
     targets: Targets,
 ) -> None:
@@ -34,7 +36,7 @@ def measure(
 
     for sitter in sitters:
         person = camera.read_all(camera.person(*sitter.views()))
-        rows = [f"{sitter.source}, half {sitter.half}", f"{sitter.source}, {sitter.group or 'all'}"]
+        rows = [f"{sitter.source}, half {sitter.half}", *sitter.groups]
         people.add(["Everybody", *rows], visits(person))
         for name, moves in UNABLE.items():
             people.add([f"Unable to {name}"], visits(person.without(*moves), VISITS // 4))
@@ -44,15 +46,16 @@ def measure(
 
     for capture in captures:
         if capture.kind == "live":
-            person = camera.read_all(camera.filmed_person(capture.frames))
-            people.add(["Everybody", "Filmed turns"], visits(person))
+            person = camera.read_all(camera.filmed_person(capture.frames, capture.shut_eyes))
+            people.add(["Everybody", "Filmed people"], visits(person))
         if capture.is_film or capture.kind != "live":
             film = list(map(camera.read, capture.frames))
             passes = [run(replay(film, random), random) for _ in range(challenges)]
             attacks.add([f"{capture.description}, as filmed"], passes)
         if capture.kind != "live":
+            ahead, *_ = *camera.at_rest(capture.frames), capture.frames[0]
             for name, sheet in SHEETS.items():
-                picture = camera.read_all(camera.held_picture(capture.frames[0], sheet))
+                picture = camera.read_all(camera.held_picture(ahead, sheet))
                 passes = visits(picture, -(-challenges // len(SHEETS)))
                 attacks.add([f"{capture.description}, {name} when asked to turn"], passes)
 

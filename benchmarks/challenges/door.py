@@ -5,23 +5,22 @@ from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
 
-from benchmarks.challenges.actors import FPS, Actor, Follower, replay
-from benchmarks.challenges.footage import SHEETS, Camera, Capture, Sitter
+from benchmarks.challenges.footage import Footage, Sitter
 from benchmarks.challenges.tally import Tally
 from benchmarks.targets import Targets, add_hybrid
 from mien_models.arrays import Pixels
 from mien_service.images import encode_jpeg
+from tests.support.actors import Follower, replay
 from tests.support.api import ok
+from tests.support.drawn import SHEETS
 from tests.support.server import Server
-from tests.support.watching import watching
-
-LONGEST_VISIT = 20
+from tests.support.webcam import Webcam, visit
 
 
 def measure(
-    camera: Camera,
+    camera: Webcam,
     sitters: Iterable[Sitter],
-    captures: Iterable[Capture],
+    captures: Iterable[Footage],
     weights: Path | None,
     embedder: Path | None,
     targets: Targets,
@@ -41,27 +40,14 @@ def measure(
             if not (ahead and (key := _door_for(server, ahead[0], random))):
                 continue
             if capture.kind == "live":
-                person = Follower(camera.filmed_person(capture.frames), random)
-                people.add(["Everybody", "Filmed turns"], [visit(server, key, person)])
+                person = Follower(camera.filmed_person(capture.frames, capture.shut_eyes), random)
+                people.add(["Everybody", "Filmed people"], [visit(server, key, person)])
                 continue
             bent = Follower(camera.held_picture(ahead[0], SHEETS["bent"]), random)
             actor = replay(capture.frames, random) if capture.is_film else bent
             attacks.add([capture.description], [visit(server, key, actor)])
     people.show_people(targets, "Everybody")
     attacks.show_attacks(targets)
-
-
-def visit(server: Server, key: str, actor: Actor[Pixels]) -> float | None:
-    """The seconds from the first frame to the arrival, if there is one."""
-    prompt = None
-    with watching(server, key, prompts=True) as door:
-        for frames in range(LONGEST_VISIT * FPS):
-            faces = door.show(encode_jpeg(actor(prompt), 90), 1 / FPS)["faces"]
-            if door.arrivals:
-                return frames / FPS
-            if faces:  # A kiosk keeps its prompt up while the face is out of sight.
-                prompt = next((face["prompt"] for face in faces if face["prompt"]), None)
-    return None
 
 
 def _door_for(server: Server, member: Pixels, random: Random) -> str | None:

@@ -17,7 +17,7 @@ the last, so that a film's chances do not add up with its tries."""
 RESTING_FRAMES = 3
 
 # In seconds.
-FIRST_PAUSE, PAUSE = (0.2, 0.6), (0.3, 1.1)
+FIRST_PAUSE, PAUSE = (0.2, 0.5), (0.3, 1)
 """The ranges of the wait before the first move is asked for, and before each later one."""
 REACTION = 0.15
 """A move that shows sooner after its prompt was no answer to it."""

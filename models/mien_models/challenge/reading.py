@@ -43,7 +43,7 @@ def read_face(shape: ShapeModel, picture: Picture, face: Face) -> Reading:
     return Reading(
         _parallax(shape, face),
         None if mouth.failure == "covered" else float(height),
-        float(irises / (nose + 1e-3)),
+        float(irises / (nose + 0.1)),
     )
 
 
@@ -69,11 +69,11 @@ def _iris_sides(picture: Picture, axis: Points, eye: Eye, landmark: Points) -> f
 
 
 def _slopes(picture: Picture, axis: Points, centre: Points, size: tuple[int, int]) -> Floats:
-    """Of log grey from left to right, in an upright view of this (width, height)."""
+    """Of grey from left to right, in an upright view of this (width, height)."""
     margin = 3
     width, height = (side + 2 * margin for side in size)
     view = Similarity(complex(*axis) / RESOLUTION, complex(*centre))
     view @= Similarity(1, -complex(width - 1, height - 1) / 2)
-    log_grey = np.log(picture.sample(view, (width, height)) + np.float32(12))
-    slopes = np.gradient(cv2.GaussianBlur(log_grey, (0, 0), 1), axis=1)
+    grey = picture.sample(view, (width, height)).astype(np.float32)
+    slopes = np.gradient(cv2.GaussianBlur(grey, (0, 0), 1), axis=1)
     return np.asarray(slopes[margin:-margin, margin:-margin])

@@ -58,11 +58,12 @@ def frame(*placed):
     )
 
 
-def door_of(api, collection):
+def door_of(api, collection, require_live=False):
     """Enrols Ada and Grace."""
     ok(api.enrol("Ada", *(photo(0, index) for index in range(5)), label=NAME))
     ok(api.enrol("Grace", *(photo(1, index) for index in range(5))))
-    return ok(api.post("/keys", json={"name": "Front door", "collection": collection}))
+    fields = {"name": "Front door", "collection": collection, "require_live": require_live}
+    return ok(api.post("/keys", json=fields))
 
 
 def test_it_greets_once_and_carries_on_after_a_restart(kiosk, expect, tmp_path, collection):
@@ -95,7 +96,62 @@ def test_only_the_nearest_face_is_named(kiosk, expect, server, collection):
     }""")
     expect(page.get_by_role("status")).to_contain_text("Not recognised")
     assert eventually(lambda: ok(api.get("/arrivals"))["items"])[0]["subject"] == "Grace"
+    mark, view = page.get_by_text("Checked in"), page.viewport_size
+    assert mark.bounding_box()["x"] < view["width"] / 2  # As in a mirror.
     assert not re.search("Ada|Grace", page.evaluate("shown + document.body.textContent"))
+
+
+def test_it_prompts_in_words_and_a_picture(kiosk, expect, server, collection):
+    door = door_of(server.api(collection), collection, require_live=True)
+    ahead = photo(0, 0), *ADA[1:]
+    status = kiosk(f"{server.url}/kiosk#key={door['key']}", ahead).get_by_role("status")
+    expect(status).to_contain_text(re.compile("(Turn|Open|Close) your .*If you cannot, keep still"))
+    expect(status.locator("svg")).to_be_visible()
+
+
+def test_it_follows_its_door_and_sends_a_refused_member_to_the_desk(
+    kiosk, expect, server, collection
+):
+    api = server.api(collection)
+    door = door_of(api, collection)
+    page = kiosk(f"{server.url}/kiosk#key={door['key']}", ADA)
+    expect(page.get_by_role("status")).to_contain_text("Welcome")
+    change = {"name": "East door", "allow": [{"group": "cleaners"}]}
+    ok(api.patch(f"/doors/{door['door_id']}", json=change))
+    expect(page.get_by_role("status")).to_contain_text("see the front desk")
+    expect(page.get_by_text("East door")).to_be_visible()
+
+
+def test_it_says_what_is_wrong_with_its_address(kiosk, expect, server, collection):
+    door = ok(server.api().post("/keys", json={"name": "Side door", "collection": collection}))
+    page = kiosk(f"{server.url}/kiosk?collection=other#key={door['key']}")
+    expect(page.get_by_role("status")).to_contain_text(
+        re.compile("not set up correctly.*collection")
+    )
+
+
+@pytest.mark.parametrize("size", [(1280, 800), (800, 1280), (390, 844), (844, 390)], ids=str)
+def test_a_face_that_fills_the_oval_is_not_too_close(kiosk, expect, server, collection, size):
+    door = ok(server.api().post("/keys", json={"name": "Side door", "collection": collection}))
+    page = kiosk(f"{server.url}/kiosk#key={door['key']}")
+    page.set_viewport_size({"width": size[0], "height": size[1]})
+    expect(page.get_by_role("status")).to_contain_text("Look at the camera")
+    oval, view = (page.locator(part).bounding_box() for part in (".guide", "video"))
+    zoom = max(view["width"] / 640, view["height"] / 480)
+    assert 0.3 < oval["width"] / zoom / 480 < 0.46 and oval["height"] < view["height"]
+
+
+def test_it_asks_for_a_tap_where_the_screen_needs_one(kiosk, expect, server, collection):
+    door = ok(server.api().post("/keys", json={"name": "Side door", "collection": collection}))
+    page = kiosk("about:blank")
+    page.add_init_script("""WakeLock.prototype.request = async () => {
+        if (window.event?.type !== "click") throw new DOMException("", "NotAllowedError");
+        return { released: false };
+    }""")
+    page.goto(f"{server.url}/kiosk#key={door['key']}")
+    expect(hint := page.get_by_text("Tap once")).to_be_visible()
+    hint.click()
+    expect(hint).to_be_hidden()
 
 
 def test_it_guides_and_outlasts_a_lost_network(kiosk, expect, server, collection):
@@ -117,7 +173,8 @@ def test_it_keeps_only_a_doors_key(kiosk, expect, server, collection):
     api = server.api()
     door = ok(api.post("/keys", json={"name": "Side door", "collection": collection}))
     page = kiosk(f"{server.url}/kiosk")
-    for key, shown in [(server.key, "not a door"), (door["key"], "Look at the camera")]:
+    link = f"{server.url}/kiosk#key={door['key']}"
+    for key, shown in [(server.key, "not a door"), (link, "Look at the camera")]:
         assert page.evaluate("localStorage.length") == 0
         page.get_by_label("Door key").fill(key)
         page.keyboard.press("Enter")

@@ -1,18 +1,22 @@
-"""/watch, as a camera's program uses it. The version is flexible, which has no liveness check."""
+"""/watch, as a camera's program uses it, with keys that require no live face."""
 
 import json
-from contextlib import suppress
+import socket
+from contextlib import ExitStack, suppress
 from urllib.parse import quote
 
 import pytest
+from websockets.client import ClientProtocol
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
+from websockets.uri import parse_uri
 
+from mien_service.api.sockets import OWN_BYTES, SHARED_BYTES
 from mien_service.schemas.watch import MAX_FRAME_BYTES
 from tests.support.api import ok
 from tests.support.faces import photo, scene
 from tests.support.server import Server, eventually
-from tests.support.watching import Camera, address, watching
+from tests.support.watching import PATIENCE, Camera, address, watching
 
 ADA, GRACE, STRANGER = 0, 1, 5
 
@@ -41,13 +45,14 @@ def admin(server, collection):
 
 
 @pytest.fixture
-def camera(server, admin, collection):
-    with watching(server, collection=collection, door="Gate") as connected:
+def camera(server, admin):
+    with watching(server, door_key(admin, name="Gate")["key"]) as connected:
         yield connected
 
 
 def door_key(admin, **fields):
-    return ok(admin.post("/keys", json={"name": "Lobby", "collection": admin.collection, **fields}))
+    usual = {"name": "Lobby", "collection": admin.collection, "require_live": False}
+    return ok(admin.post("/keys", json=usual | fields))
 
 
 def failures(admin):
@@ -118,6 +123,39 @@ def test_an_erased_person_loses_their_name(admin, camera):
     assert camera.play(frames(ADA, count=1, start=6))[0][0]["subject"] is None
 
 
+def test_a_face_follows_its_subjects_record_at_the_next_frame(admin, camera):
+    def after(**change):
+        ok(admin.patch(f"/subjects/{subject_id}", json=change))
+        (face,) = camera.show(frames(ADA)[-1])["faces"]
+        return face["state"], face["subject"], face["reason"]
+
+    camera.play(frames(ADA))
+    subject_id = camera.arrivals[0]["subject_id"]
+    assert after(subject="Augusta") == ("match", "Augusta", None)
+    assert after(valid_until="2020-01-01") == ("unknown", None, "outside_dates")
+    assert after(valid_until=None) == ("match", "Augusta", None)
+    assert len(camera.arrivals) == 1
+
+
+def test_a_face_loses_its_name_when_its_key_comes_to_require_a_live_one(server, admin):
+    key = door_key(admin)
+    with watching(server, key["key"]) as camera:
+        assert camera.play(frames(ADA))[-1][0]["subject"] == "Ada"
+        ok(admin.patch(f"/keys/{key['id']}", json={"require_live": True}))
+        assert camera.show(frames(ADA)[-1])["faces"][0]["subject"] is None
+
+
+def test_somebody_who_was_refused_arrives_once_they_are_allowed(admin, camera):
+    (ada,) = (each for each in ok(admin.get("/subjects"))["items"] if each["subject"] == "Ada")
+    ok(admin.patch(f"/subjects/{ada['subject_id']}", json={"disabled": True}))
+    (face,) = camera.play(frames(ADA))[-1]
+    assert (face["subject"], face["reason"], camera.arrivals) == (None, "disabled", [])
+    assert [each["reason"] for each in eventually(lambda: failures(admin))] == ["disabled"]
+    ok(admin.patch(f"/subjects/{ada['subject_id']}", json={"disabled": False}))
+    assert camera.play(frames(ADA, start=6))[0][0]["subject"] == "Ada"
+    assert camera.end() == ["Ada"]
+
+
 @pytest.mark.parametrize("frame", [b"", b"not a photo", frames(ADA)[0][:300]], ids=len)
 def test_a_bad_frame_is_skipped(camera, frame):
     camera.play(frames(ADA))
@@ -157,6 +195,7 @@ def test_refusals_at_the_handshake(server, collection):
         (door_key(admin)["key"], {"collection": "other"}, (403, "wrong_collection")),
         (None, {"max_fpir": 0.3}, (422, "invalid_request")),
         (None, {"min_face": "wide"}, (422, "invalid_request")),
+        (None, {"zone": "0.8,0,0.2,1"}, (422, "invalid_request")),
     ):
         with pytest.raises(InvalidStatus) as refused, watching(server, key, **query):
             pass
@@ -165,12 +204,12 @@ def test_refusals_at_the_handshake(server, collection):
 
 
 def test_a_browser_gives_its_key_as_a_subprotocol(server, admin, collection):
-    offered = ["mien", f"key.{quote(server.key)}"]
-    with connect(
-        address(server, collection=collection), subprotocols=offered, proxy=None
-    ) as socket:
-        assert socket.subprotocol == "mien"
-        assert Camera(socket).play(frames(ADA))[-1][0]["subject"] == "Ada"
+    offered = ["mien", f"key.{quote(door_key(admin)['key'])}"]
+    with connect(address(server, collection=collection), subprotocols=offered, proxy=None) as page:
+        assert page.subprotocol == "mien"
+        assert Camera(page).play(frames(ADA))[-1][0]["subject"] == "Ada"
+    with connect(address(server, min_face="wide"), subprotocols=offered, proxy=None) as page:
+        assert Camera(page).receive()["code"] == "invalid_request"
 
 
 @pytest.mark.parametrize("sending", [True, False])
@@ -186,12 +225,59 @@ def test_revoking_a_key_closes_its_connections(server, admin, sending):
     assert ok(admin.get("/arrivals"))["items"] == []
 
 
-def test_a_connection_outlives_its_worker_and_its_version(tmp_path, other_model):
-    with Server(tmp_path, max_requests=2) as server, watching(server) as camera:
-        admin = enrol_members(server.api())
-        with watching(server), pytest.raises(InvalidStatus, match="503"), watching(server):
-            pass
-        camera.play(frames(ADA))
+def test_a_client_that_reads_no_answers_is_cut_off(server, admin):
+    with socket.socket() as deaf:
+        deaf.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1024)
+        deaf.setsockopt(socket.IPPROTO_TCP, socket.TCP_MAXSEG, 100)  # Small buffers fill sooner.
+        protocol = shake_hands(deaf, server, door_key(admin)["key"])
+        protocol.send_text(b'{"type": "end"}')
+        (end,) = protocol.data_to_send()
+        with pytest.raises(ConnectionError):
+            while True:
+                deaf.sendall(end * 1000)
+
+
+def test_large_frames_share_one_budget_and_leave_room_for_ordinary_ones(server, admin, camera):
+    key, count = door_key(admin)["key"], SHARED_BYTES // (MAX_FRAME_BYTES - OWN_BYTES)
+    with ExitStack() as connections:
+        for _ in range(count + 3):
+            stalled = connections.enter_context(socket.socket())
+            protocol = shake_hands(stalled, server, key)
+            protocol.send_binary(bytes(MAX_FRAME_BYTES))
+            with suppress(ConnectionError):
+                stalled.sendall(b"".join(protocol.data_to_send())[:-1])
+        cut_off = eventually(lambda: server.log_file.read_text().count("A camera was cut off"))
+        assert camera.play(frames(ADA))[-1][0]["subject"] == "Ada"
+    assert cut_off <= 3
+    assert camera.show(bytes(MAX_FRAME_BYTES))["error"]["code"] == "unsupported_image"
+
+
+def shake_hands(plain, server, key):
+    """A client that does nothing more by itself."""
+    protocol = ClientProtocol(parse_uri(address(server)))
+    request = protocol.connect()
+    request.headers["X-API-Key"] = key
+    protocol.send_request(request)
+    plain.settimeout(PATIENCE)
+    plain.connect((protocol.uri.host, protocol.uri.port))
+    plain.sendall(b"".join(protocol.data_to_send()))
+    while not protocol.events_received():
+        protocol.receive_data(plain.recv(4096))
+    return protocol
+
+
+def test_places_are_shared_and_a_connection_outlives_its_worker_and_version(tmp_path, other_model):
+    with Server(tmp_path, max_requests=2) as server, ExitStack() as connections:
+        admin = enrol_members(server.api("default"))
+        key = door_key(admin, name="Gate")["key"]
+        camera = connections.enter_context(watching(server, key))
+        with watching(server, key) as idle:
+            camera.play(frames(ADA))
+            with pytest.raises(InvalidStatus, match="503"), watching(server, key):
+                pass
+            with watching(server, door_key(admin)["key"]) as other_door:
+                assert idle.receive()["code"] == "overloaded"
+                assert other_door.play(frames(count=1)) == [[]]
         server.workers()[0].kill()
         assert camera.play(frames(ADA, start=6))[-1][0]["visit"] == 1
         server.run("models", "import", other_model)

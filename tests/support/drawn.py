@@ -22,6 +22,13 @@ class Sheet(NamedTuple):
     """Of each half, about the nose."""
 
 
+SHEETS = {
+    "tilted": Sheet(0.8),
+    "bent": Sheet(0.45, curvature=1.6),
+    "folded": Sheet(0.45, fold=0.5),
+}
+
+
 def on_sheet(pixels: Pixels, face: Face, sheet: Sheet) -> Pixels:
     (middle, level), (height, width) = face.points["nose_tip"], pixels.shape[:2]
     along = (np.arange(width) - middle) / face.width
