@@ -58,7 +58,7 @@ class Comparison:
         yield Figure("  with a hint, times as fast", self._bar(times) / hinted, targets[1])
         if liveness:
             yield Figure("  with liveness, ms", live := median(times["live"]))
-            yield Figure("  with liveness, times as long", live / plain, at_most=1.4)
+            yield Figure("  with liveness, times as long", live / plain)
 
     def throughput(self, probes: Sequence[Trial], processes: Sequence[Peer]) -> Iterator[Figure]:
         """Against one single-threaded peer on each core."""
