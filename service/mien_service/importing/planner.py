@@ -168,14 +168,17 @@ class Planner:
             if "rename" in update.allowed:
                 update.set("name", stored.subject, step.person.subject)
             take_details(update, stored, listed)
-        elif not step.new_photos and (
-            step.person.photos
-            or not update.may("no_photo", "They are not enrolled, and have no photo.", "no-photo")
-        ):
-            step.is_held = True
-        else:
+        elif self._may_create(step):
             for column, value in listed.items():
                 update.set(column, None, value or None)
+        else:
+            step.is_held, step.new_photos, step.faces_to_erase = True, [], []
+
+    def _may_create(self, step: Step) -> bool:
+        """If one photo shows somebody else who is enrolled, the others would enrol them twice."""
+        if step.person.photos:
+            return not step.update.held
+        return step.update.may("no_photo", "They are not enrolled, and have no photo.", "no-photo")
 
     def _may_add(self, step: Step, photo: ListedPhoto) -> bool:
         update = step.update

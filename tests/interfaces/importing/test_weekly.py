@@ -164,6 +164,12 @@ def test_a_disabled_face_does_not_come_back_under_a_new_name(mien, client, staff
     assert client.subject("Augusta").disabled and len(photo_counts(client)) == 3
 
 
+def test_one_known_photo_holds_back_all_of_a_newcomer(mien, client, staff):
+    write({"p/Ada.pgm": photo(0), "p/Augusta/1.pgm": photo(0), "p/Augusta/2.pgm": photo(5)})
+    assert held(mien("enrol", "p", "--json", exits=1)) == {"Augusta": ["known_face"]}
+    assert "Augusta" not in photo_counts(client)
+
+
 def test_one_face_twice_in_a_list_is_enrolled_once_unless_they_are_twins(mien, client, staff):
     write({f"p/{name}.jpg": variant(photo(5), name) for name in "AB"})
     assert list(held(mien("enrol", "p", "--json", exits=1)).values()) == [["known_face"]]
