@@ -27,9 +27,11 @@ class Update:
 
     def may(self, code: HoldCode, detail: str, *choices: Choice) -> bool:
         """Whether one of the choices was made. If not, the step is noted as held back."""
-        if not (chosen := any(choice in self.allowed for choice in choices)):
-            self.held.append(Hold(code=code, detail=detail, choices=list(choices)))
-        return chosen
+        if any(choice in self.allowed for choice in choices):
+            return True
+        if (hold := Hold(code=code, detail=detail, choices=list(choices))) not in self.held[-1:]:
+            self.held.append(hold)
+        return False
 
     def set(self, column: str, before: Any, after: Any) -> None:
         if before != after:
@@ -104,11 +106,9 @@ def _without(groups: list[str], others: list[str]) -> list[str]:
 
 
 def _may_move(update: Update, column: str, before: datetime | None, listed: dict[str, Any]) -> bool:
-    if (after := listed[column]) == before or (
-        column == "expires_at" and update.has_expired(listed)
-    ):
+    if column == "expires_at" and update.has_expired(listed):
         return False
-    if before is None:
+    if before is None or (after := listed[column]) == before:
         return True
     if column == "valid_from":
         lifts = before > update.now and (after is None or after < before)

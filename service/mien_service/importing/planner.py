@@ -86,6 +86,10 @@ def are_many(missing: int, enabled: int) -> bool:
     return missing > min(2 + enabled / 10, max(enabled / 2, 1))
 
 
+def _enrolled_as(other: SubjectRecord) -> str:
+    return f"This face is enrolled as {other.subject}."
+
+
 class Planner:
     """Making one fills `steps`, in the order of the list, and `missing`."""
 
@@ -124,16 +128,16 @@ class Planner:
 
     def _identify(self, step: Step) -> None:
         """A name that nobody has may stand for somebody who was erased, or who has another."""
-        update, alias = step.update, next(self._aliases(step.person), None)
-        if alias and "separate" not in update.allowed:
+        update = step.update
+        if alias := next(self._aliases(step.person), None):
             other, code, detail = alias
-            is_free = self._rows.setdefault(other.subject_id, step) is step
-            choices: list[Choice] = ["same", "rename"] if is_free else []
-            detail += "" if is_free else " They are on the list too."
-            if is_free and {*choices} & {*update.allowed}:
-                step.subject = other
-            else:
-                step.is_held = not update.may(code, detail, *choices, "separate")
+            if other.subject_id in self._rows:
+                detail += " They are on the list too."
+                step.is_held = not update.may(code, detail, "separate")
+            elif "same" in update.allowed or "rename" in update.allowed:
+                step.subject, self._rows[other.subject_id] = other, step
+            elif not update.may(code, detail, "same", "rename", "separate"):
+                step.is_held, self._rows[other.subject_id] = True, step
         if step.subject is None and self._was_erased(step.person):
             detail = "Somebody with this name or photo was erased."
             step.is_held |= not update.may("erased", detail, "erased")
@@ -148,7 +152,7 @@ class Planner:
         for photo in person.photos:
             for other in self._others_in(photo, None):
                 if other.subject_id not in self._rows:
-                    yield other, "known_face", f"This face is enrolled as {other.subject}."
+                    yield other, "known_face", _enrolled_as(other)
 
     def _was_erased(self, person: ListedPerson) -> bool:
         texts = [of_name(person.subject), *(of_photo(photo.sha256) for photo in person.photos)]
@@ -181,10 +185,9 @@ class Planner:
         return step.update.may("no_photo", "They are not enrolled, and have no photo.", "no-photo")
 
     def _may_add(self, step: Step, photo: ListedPhoto) -> bool:
-        update = step.update
-        if any(text in self._traces for text in self._photo_texts(step, photo)) and not update.may(
-            "erased_photo", "A photo that the list gives them was erased.", "erased"
-        ):
+        update, detail = step.update, "A photo that the list gives them was erased."
+        was_erased = any(text in self._traces for text in self._photo_texts(step, photo))
+        if was_erased and not update.may("erased_photo", detail, "erased"):
             return False
         for other in self._others_in(photo, step.subject):
             if face_id := self._given_up(other, photo):
@@ -192,9 +195,7 @@ class Planner:
                 if not update.may("moved_photo", detail, "move-photo"):
                     return False
                 step.faces_to_erase.append(face_id)
-            elif not update.may(
-                "known_face", f"This face is enrolled as {other.subject}.", "separate"
-            ):
+            elif not update.may("known_face", _enrolled_as(other), "separate"):
                 return False
         if self._uses[photo.sha256] > 1 and not photo.nose:
             return update.may("known_face", "The list gives others this photo too.", "separate")
