@@ -19,7 +19,7 @@ def test_a_result_can_be_read_again_until_it_expires(api, collection):
 
 def test_the_list_says_who_came_through_which_door(any_server, api, collection):
     ok(api.enrol("=Ada", photo(0)))
-    key = ok(api.post("/keys", json={"name": "Front door"}))
+    key = ok(api.post("/keys", json={"name": "Front door", "require_live": False}))
     first = ok(any_server.api(collection, key["key"]).identify(photo(0)))
     second = ok(api.identify(photo(7)))
 
