@@ -61,6 +61,7 @@ def photograph_console(faces: list[Image.Image], folder: Path) -> None:
             ok(server.api(key=keys[number % len(keys)]).identify(saved(face)))
         with signed_in(server) as page:
             page.locator("tbody tr").nth(len(faces) - 1).wait_for()
+            page.locator("details[open] > summary").click()  # The installation's findings.
             page.screenshot(path=folder / "console-activity.png", animations="disabled")
             page.goto(f"{server.url}/#identify")
             upload = {"name": "drawing.png", "mimeType": "image/png", "buffer": saved(probe)}
