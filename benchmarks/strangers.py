@@ -83,7 +83,7 @@ def answer(
             visitors += [r for r in as_strangers if r.trial.subject not in group]
         if visitors:
             index = SubjectIndex.of(model.matcher, group)
-            outcomes += runner.identify(model, index, visitors, Search(cues=cues, top=1))
+            outcomes += runner.identify(model, index, visitors, Search(cues=cues))
     return outcomes
 
 

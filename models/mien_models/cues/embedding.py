@@ -20,8 +20,8 @@ WEAK = 5
 """An embedder with less separation gains from the appearance cues for bare faces too."""
 QUALITY_RANGE, QUALITY_STEP = (0.5, 1.7), 0.02
 FLAWED = 100
-"""The flaw of an occluded face, or of one with under the first of these sharpnesses."""
-SHARPNESS_RANGE = 0.15, 0.21
+"""The flaw of an occluded face, or of one that is under either of these ranges."""
+SHARPNESS_RANGE, GREY_RANGE = (0.15, 0.21), (30, 45)
 SHARED_FLAW = 0.2
 """The share of the evidence that is lost if both faces are flawed: that makes strangers alike."""
 MORE_PHOTOS = 0.45
@@ -77,7 +77,7 @@ class EmbeddingCue:
             whole = unit(whole + embedder.embed(np.ascontiguousarray(chip[:, ::-1])))
             vectors[Occlusion.WHOLE] = whole
         quality = np.clip(np.polyval(self.quality_line, np.linalg.norm(output)), *QUALITY_RANGE)
-        flaw = FLAWED if occlusion else np.interp(aligned.sharpness, SHARPNESS_RANGE, (FLAWED, 0))
+        flaw = FLAWED if occlusion else _flaw(aligned.sharpness, chip[::4, ::4].mean())
         covered = bool(occlusion) or aligned.face.visible.mean() < BARE
         head = [occlusion, covered, quality / QUALITY_STEP, flaw, 1]
         return self._descriptor(head, vectors + whole)
@@ -127,6 +127,11 @@ class EmbeddingCue:
 def closeness(squared_distances: Floats) -> Floats:
     """On this scale the nearest strangers lie about as in a normal tail, whatever the embedder."""
     return np.asarray(-np.log(np.maximum(squared_distances, 1e-4)))
+
+
+def _flaw(sharpness: float, grey: float) -> float:
+    measures = (sharpness, SHARPNESS_RANGE), (grey, GREY_RANGE)
+    return max(float(np.interp(value, limits, (FLAWED, 0))) for value, limits in measures)
 
 
 def _likely_cover(aligned: AlignedFace) -> Occlusion:
