@@ -78,7 +78,7 @@ def _answer(
         model=model,
         collection=job.search.collection,
         created_at=now(),
-        threshold=threshold(job.search.max_fpir),
+        threshold=found[0].threshold or threshold(job.search.max_fpir),
         faces=sightings if job.all_faces else None,
     )
     remember(call, answer, log.door.name if log else None)

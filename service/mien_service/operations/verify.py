@@ -55,7 +55,7 @@ def verify(call: Call, request: VerifyRequest) -> Verification:
         if not outcome.named:
             log.remember(found)
     if not call.key.decision_only:
-        answer.threshold = threshold(max_fpir)
+        answer.threshold = found.threshold or threshold(max_fpir)
         for match in found.ranking if subject is None or subject.nameable else ():
             answer.score, answer.cues = match.score, match.cues
     return answer
