@@ -8,8 +8,8 @@ from mien_models.challenge.reading import Reading
 
 TURNED = 0.065
 """The change of parallax in a turn of about 20 degrees."""
-OPENED = 0.11
-"""The mouth's growth in height when it opens by about a centimetre."""
+OPENED = 0.18
+"""The growth of the mouth's reading when the lips part by under a centimetre."""
 CLOSED = 0.4
 """The share of the irises' edges that shut lids hide, at the least."""
 AHEAD, STEADY = 0.1, 0.03

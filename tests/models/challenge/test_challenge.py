@@ -15,7 +15,7 @@ REST = Reading(parallax=0.01, mouth=0.3, eyes=6)
 SHOWN = {
     "turn_left": REST._replace(parallax=0.12),
     "turn_right": REST._replace(parallax=-0.1),
-    "open_mouth": REST._replace(mouth=0.55),
+    "open_mouth": REST._replace(mouth=0.7),
     "close_eyes": REST._replace(eyes=2),
 }
 PERSON = Repertoire([REST], {move: [REST, reading] for move, reading in SHOWN.items()})
