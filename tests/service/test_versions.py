@@ -3,14 +3,17 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import fields
+from datetime import timedelta
 
 from mien_models.bundle.archive import read_shipped, write_arrays
 from mien_models.bundle.card import REVISION, Card
-from mien_service.storage.tables import faces, versions
+from mien_service.storage.tables import faces, now, versions
 from tests.support.api import ok, refusal
 from tests.support.faces import blank, photo, variant
 from tests.support.postgres import new_database
 from tests.support.server import Server, eventually
+
+HELD_SWITCH = {"state": "activating", "leased_to": "another", "leased_until": now() + timedelta(1)}
 
 
 @contextmanager
@@ -64,6 +67,11 @@ def test_the_life_of_a_version(tmp_path, backend, other_model):
         ok(api.enrol("Edsger", photo(3)))
         eventually(lambda: ok(api.identify(photo(3), model="flexible-2"))["subject"] == "Edsger")
         assert len(server.workers()) == 2
+
+        server.execute(versions.update().filter_by(name="flexible-2").values(**HELD_SWITCH))
+        ok(api.post("/models/flexible-1/activate"))
+        actions = [(entry["action"], entry["target"]) for entry in ok(api.get("/audit"))["items"]]
+        assert {("model.cancel", "flexible-2"), ("model.rollback", "flexible-1")} <= set(actions)
 
         assert refusal(api.post("/models/flexible-1/retire")) == (409, "model_active")
         ok(api.post("/models/flexible-2/retire"))

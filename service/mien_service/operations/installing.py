@@ -1,6 +1,6 @@
 """From an empty database to hybrid with its liveness check, while the service answers."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 import sqlalchemy as sa
 
@@ -9,7 +9,7 @@ from mien_models.bundle.archive import read_shipped
 from mien_models.bundle.card import Card
 from mien_models.bundle.kinds import Kind
 from mien_models.errors import ModelError
-from mien_service.errors import MienError
+from mien_service.errors import Conflict, MienError
 from mien_service.operations.building import Abandoned, build, gather, reporting
 from mien_service.operations.call import Call
 from mien_service.operations.models import notice_of
@@ -23,6 +23,10 @@ from mien_service.storage.versions import StoredVersion
 
 SHORTEST_PAUSE, LONGEST_PAUSE = timedelta(seconds=2), timedelta(minutes=10)
 """Between attempts. It doubles after each one that brought nothing."""
+WOULD_LOSE = (
+    "can read no photo of some people, so Mien has not switched to it. `mien models list` names "
+    "them. Enrol another photo of each, or erase them."
+)
 
 
 class Installer:
@@ -73,7 +77,6 @@ class Installer:
             version = self._add(connection, model)
             registry.want_active(connection, version)
             registry.settle(connection, version.name)
-            installations.remove(connection, DEFAULT)
             installations.add(connection, DEFAULT, version.name)
 
     def _take_turn(self) -> StoredVersion | None:
@@ -91,15 +94,21 @@ class Installer:
     def _due(self, connection: sa.Connection) -> StoredVersion | None:
         installation = installations.find(connection, DEFAULT)
         self._is_over = installation is None
-        if installation is None:
+        known = versions.every(connection)
+        # An upgrade comes first: until it is done, nobody can tell who would be lost.
+        if installation is None or not any(
+            v.state == "active" and v.runnable for v in known.values()
+        ):
             return None
+        best = registry.find(known, installation.version or "active")
         # A restart may have brought other settings, so it does not sit out the last one's pause.
         restarted = self._is_new and installation.holder != self._service.id
-        is_due = installations.is_turn_of(installation, self._service.id)
-        if not (is_due or (restarted and installation.stage == "waiting")):
-            return None
-        best = registry.find(versions.every(connection), installation.version or "active")
-        return None if best.state == "activating" else best
+        is_due = (
+            _is_installed(best)
+            or installations.is_turn_of(installation, self._service.id)
+            or (restarted and installation.stage == "waiting")
+        )
+        return best if is_due and best.state != "activating" else None
 
     def _improve(self, best: Card) -> Exception | None:
         """Add a better version if one can be made. Returns why it is not the complete one."""
@@ -116,7 +125,7 @@ class Installer:
                     if installations.find(connection, DEFAULT) is None:
                         raise Abandoned
                     name = self._add(connection, model).name
-                    installations.change(connection, DEFAULT, version=name)
+                    installations.change(connection, DEFAULT, version=name, failure=None)
         return gathered.failure
 
     def _switch(self) -> None:
@@ -127,22 +136,26 @@ class Installer:
                 raise Abandoned
             best = registry.find(versions.every(connection), installation.version or "active")
             if best.state != "active":
-                registry.refuse_losses(connection, best.name)
+                if registry.losses(connection, best.name):
+                    raise Conflict("would_lose_subjects", f"{best.name} {WOULD_LOSE}")
                 registry.want_active(connection, best)
                 registry.settle(connection, best.name)
                 self._call.record(connection, "model.activate", [best.name])
-                installations.change(connection, DEFAULT, stage="switching", failure=None)
-            if _is_complete(best.card) and versions.every(connection)[best.name].state == "active":
+                due = self._next_attempt()  # In case the switch fails.
+                installations.change(connection, DEFAULT, stage="switching", due_at=due)
+            if _is_installed(versions.every(connection)[best.name]):
                 installations.remove(connection, DEFAULT)
                 log.info("The hybrid model is installed.", extra=facts(model=best.name))
 
     def _wait(self, failure: str) -> None:
-        pause = LONGEST_PAUSE if self._is_local else self._pause
-        self._pause = min(2 * pause, LONGEST_PAUSE)
+        due = now() + LONGEST_PAUSE if self._is_local else self._next_attempt()
         with self._service.database.write() as connection:
-            due = now() + pause
             installations.change(connection, DEFAULT, stage="waiting", failure=failure, due_at=due)
         log.warning(failure, extra=facts(next_attempt=due.isoformat(timespec="seconds")))
+
+    def _next_attempt(self) -> datetime:
+        pause, self._pause = self._pause, min(2 * self._pause, LONGEST_PAUSE)
+        return now() + pause
 
     def _add(self, connection: sa.Connection, model: tuple[Card, Matrices]) -> StoredVersion:
         version = registry.register(connection, *model)
@@ -156,3 +169,7 @@ def _prepared(arrays: Arrays) -> tuple[Card, Matrices]:
 
 def _is_complete(card: Card) -> bool:
     return card.kind == "hybrid" and card.liveness
+
+
+def _is_installed(version: StoredVersion) -> bool:
+    return version.state == "active" and _is_complete(version.card)

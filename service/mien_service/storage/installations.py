@@ -29,6 +29,7 @@ def current(connection: sa.Connection) -> Installation | None:
 
 
 def add(connection: sa.Connection, installation_id: str, version: str | None = None) -> None:
+    remove(connection, installation_id)
     row = {"id": installation_id, "stage": "downloading", "due_at": now(), "version": version}
     connection.execute(installations.insert(), row)
 

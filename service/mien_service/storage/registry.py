@@ -86,7 +86,7 @@ def succeed(connection: sa.Connection, old: StoredVersion, card: Card, new: Matr
 
 
 def refuse_losses(connection: sa.Connection, name: str) -> None:
-    if lost := _losses(connection, name):
+    if lost := losses(connection, name):
         shown = ", ".join(entry["subject"] for entry in lost[:20])
         more = f" and {len(lost) - 20} more" if len(lost) > 20 else ""
         raise Conflict(
@@ -110,7 +110,7 @@ def settle(connection: sa.Connection, name: str) -> None:
     known = versions.every(connection)
     if not (known[name].pending and _has_tried_all(connection, name)):
         return
-    switching = known[name].state == "activating" and not _losses(connection, name)
+    switching = known[name].state == "activating" and not losses(connection, name)
     if switching and (active := versions.in_state(known, "active")):
         versions.change(connection, active.name, state="standby")
     versions.change(connection, name, state="active" if switching else "standby")
@@ -127,7 +127,7 @@ def _has_tried_all(connection: sa.Connection, name: str) -> bool:
     return progress.derived + progress.failed >= progress.total
 
 
-def _losses(connection: sa.Connection, name: str) -> list[dict[str, str]]:
+def losses(connection: sa.Connection, name: str) -> list[dict[str, str]]:
     """Those who can be identified now, and could not be after a switch to the version."""
     active = versions.in_state(versions.every(connection), "active")
     if active is None or not active.runnable:

@@ -1,8 +1,9 @@
 """The ways to a hybrid version: a first start, the command line and the API."""
 
 from mien_models.networks.weights import LIVENESS, SFACE, YUNET
+from mien_service.storage.tables import faces
 from tests.support.api import ok, refusal
-from tests.support.faces import photo
+from tests.support.faces import blank, photo
 from tests.support.networks import TEST_EMBEDDER, dlib_weights, onnx_weights
 from tests.support.server import START_SECONDS, Server, eventually
 
@@ -56,7 +57,12 @@ def test_an_installation_that_fell_back_improves_by_itself(tmp_path, publisher):
         for said in (becomes("flexible-1")["notice"], server.log_file.read_text()):
             assert f"{SFACE.name} could not be fetched" in said and "403" in said
 
+        grace = ok(api.enrol("Grace", photo(1)))["subject_id"]
+        server.execute(faces.update().where(faces.c.subject_id == grace).values(crop=blank()))
         publisher.files = {file.name: file.read(onnx_weights()) for file in LIVENESS}
+        eventually(lambda: "not switched" in ok(api.get("/models/active"))["notice"], START_SECONDS)
+        assert "Grace" not in server.log_file.read_text()
+        ok(api.delete(f"/subjects/{grace}"))
         checked = becomes("flexible-2")
         assert (checked["liveness"], checked["warning"]) == (True, None)
 

@@ -4,7 +4,7 @@ import { count } from "../format.js";
 import { attempt, errorBox, poll } from "./feedback.js";
 import { muted, notice, paragraph, stack, strong } from "./widgets.js";
 
-const POLL_MS = 5000;
+const POLL_MS = 15_000;
 const TONES = { problem: "bad", warning: "warn" };
 
 /** What `mien doctor` finds. It unfolds by itself when there is a new problem. */
