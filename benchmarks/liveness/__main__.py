@@ -121,7 +121,7 @@ def main(
     if weights is None:
         raise click.UsageError("--weights must name a folder with the liveness graphs.")
     cv2.setNumThreads(1)
-    with tempfile.TemporaryDirectory() as folder, Server(folder) as server:
+    with tempfile.TemporaryDirectory() as folder, Server(folder, worker_timeout=300) as server:
         add_hybrid(server, weights, embedder)
         doors = Doors(server)
         if clones:

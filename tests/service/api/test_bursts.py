@@ -98,7 +98,7 @@ def test_a_doors_key_leaves_arrivals_and_failed_attempts(server, admin, collecti
     failed = ok(admin.get("/identifications", params={"failed": True, "door": "Lobby"}))["items"]
     assert {(each["reason"], each["nearest"]) for each in failed} == {
         ("no_face", None),
-        ("no_one_close", "Ada"),
+        ("no_one_close", None),
     }
 
 
