@@ -8,6 +8,7 @@ sent any would fail.
 """
 
 import hashlib
+import os
 import random
 import secrets
 import tempfile
@@ -52,6 +53,15 @@ def add_photos(database: Database, folder: Path, size: int) -> None:
         connection.execute(tables.faces.insert(), rows)
 
 
+def processor_seconds(server: Server) -> float:
+    """Of the server, its workers and the commands that have ended."""
+    running = [each.cpu_times() for each in (server.process, *server.workers())]
+    ended = os.times()
+    return float(
+        sum(t.user + t.system for t in running) + ended.children_user + ended.children_system
+    )
+
+
 @click.command()
 @click.option("--people", default=10_000, show_default=True)
 @click.option("--photo-bytes", default=50_000, show_default=True)
@@ -69,9 +79,10 @@ def main(people: int, photo_bytes: int, encrypted: bool) -> None:
         with Server(top / "server", encryption_key_file=key_file) as server:
 
             def timed(what: str, source: Path, *options: str) -> tuple[float, str]:
-                start = time.perf_counter()
+                start, used = time.perf_counter(), processor_seconds(server)
                 output = server.run("enrol", source, "--sync", *options).stdout
-                click.echo(f"{what}: {(seconds := time.perf_counter() - start):.1f} s")
+                seconds, used = time.perf_counter() - start, processor_seconds(server) - used
+                click.echo(f"{what}: {seconds:.1f} s, with {used:.1f} s of processor time")
                 return seconds, output
 
             timed("The first import, without photos", top / "staff.csv", "--allow", "no-photo")
