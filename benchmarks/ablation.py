@@ -32,7 +32,7 @@ SETS = ("cfp-one", "cacd-one", "fgnet", "lfw", "muct", "orl", "muct-covered", "m
 STEPS = {"spread": 0.05, "owner_share": 0.05, "usual_owner": 0.1}
 """The parameters that are fitted, each with the size of a step. The others guard a small
 collection against cameras that these sets lack, so the fit would only remove them."""
-STRANGER_COST = 0.1
+STRANGER_COST = 0.3
 """Of the Poisson deviance by which a set's strangers exceed the rate, beside the share missed."""
 MOST_EXPECTED = 3
 """Trials of one set share their people, so they count as no more than so many named strangers."""

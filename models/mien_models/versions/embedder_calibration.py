@@ -21,10 +21,10 @@ STRANGERS = StrangerModel(
     neighbours=5,
     prior_level=0,
     prior_people=1.5,
-    spread=0.97,
+    spread=1.0,
     doubt=0.2,
-    owner_share=0.2,
-    usual_owner=1.54,
+    owner_share=0.19,
+    usual_owner=1.58,
 )
 """For any embedder, as `benchmarks.ablation --fit` gives it. The spread counts in that which the
 embedder leaves on the calibration faces, and the usual owner in its separation."""
