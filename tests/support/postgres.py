@@ -1,4 +1,4 @@
-"""Empty databases on the throwaway server that `.ci/postgres` starts."""
+"""Empty databases on a throwaway server that `.ci/postgres` starts."""
 
 import os
 import subprocess
@@ -9,7 +9,14 @@ import psutil
 import psycopg
 import pytest
 
-URL = os.environ.get("MIEN_TEST_POSTGRES")
+
+def _own(variable):
+    """Each of the test run's processes has a server to itself, since some tests freeze theirs."""
+    process = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+    return os.environ[variable].split()[process] if variable in os.environ else None
+
+
+URL = _own("MIEN_TEST_POSTGRES")
 
 needs_postgres = pytest.mark.skipif(not URL, reason="needs Postgres: run `.ci/postgres pytest`")
 BACKENDS = ["sqlite", pytest.param("postgres", marks=needs_postgres)]
@@ -46,4 +53,4 @@ def frozen(later=False):
 
 
 def pg_ctl(*arguments):
-    subprocess.run([os.environ["MIEN_TEST_PG_CTL"], *arguments], check=True)
+    subprocess.run([_own("MIEN_TEST_PG_CTL"), *arguments], check=True)
