@@ -1,4 +1,4 @@
-"""Write an embedder without half of its outputs: a weaker network, for testing the calibration.
+"""Write an embedder without half of its outputs: a weaker network, as one more embedder to measure.
 
 python -m benchmarks.half_embedder EMBEDDER TARGET
 """

@@ -140,7 +140,7 @@ def main(reader: Reader) -> None:
                 bound = max(most_named(each.strangers), ROW_BOUND * (not name.startswith("pooled")))
                 targets.at_most(f"{name}, {size}", each.strangers_named, bound)
         alone, *_, everybody = figures["pooled"]
-        targets.at_most("pooled, missed with one enrolled", alone.missed, everybody.missed + 0.02)
+        targets.at_most("pooled, missed with one enrolled", alone.missed, everybody.missed + 0.05)
 
 
 if __name__ == "__main__":

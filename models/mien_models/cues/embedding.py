@@ -126,7 +126,7 @@ class EmbeddingCue:
 
 def closeness(squared_distances: Floats) -> Floats:
     """On this scale the nearest strangers lie about as in a normal tail, whatever the embedder."""
-    return np.asarray(-np.log(np.maximum(squared_distances, 1e-4)))
+    return np.asarray(-np.log(np.maximum(squared_distances, 1e-6)))
 
 
 def _flaw(sharpness: float, grey: float) -> float:

@@ -17,6 +17,8 @@ from mien_models.matching.strangers import StrangerModel
 
 APPEARANCE_WEIGHT, CORRELATION = 0.3, 0.15
 """Beside the embedding's weight of 1; and between the two kinds of evidence about strangers."""
+FAILING = 4
+"""Under this separation of the embedder, that weight grows with the square of the shortfall."""
 SHORTLIST = 24
 """So many of the nearest embeddings are compared by appearance too."""
 OWN_SHARE, HIGHEST_BAR = 0.45, 2.75
@@ -69,6 +71,8 @@ class HybridMatcher:
         return best_matches(self.evidence(template, subjects, cues), scores)
 
     def outsiders(self, new: Sequence[bytes], known: Sequence[bytes]) -> list[int]:
+        if self._appearance_weight > 1:
+            return self.appearance.outsiders(self._merged(new)[1], known and self._merged(known)[1])
         groups = [[photo] for photo in new] + [list(known[-RECENT:])] * bool(known)
         rows = np.array([self._merged(group)[0] for group in groups])
         evidence = np.array([self.embedding.compare(row, rows) for row in rows[: len(new)]])
@@ -84,10 +88,15 @@ class HybridMatcher:
             return {name: own}
         parts = self.appearance.evidence(template[size:], subjects[:, size:], cues)
         level = self.appearance.strangers.prior_level / len(parts)
-        weight = APPEARANCE_WEIGHT / self.appearance.strangers.spread
-        parts = {cue: weight * (part - level) for cue, part in parts.items()} | {name: own}
-        deviation = math.sqrt(1 + APPEARANCE_WEIGHT * (APPEARANCE_WEIGHT + 2 * CORRELATION))
+        weight = self._appearance_weight
+        gain = weight / self.appearance.strangers.spread
+        parts = {cue: gain * (part - level) for cue, part in parts.items()} | {name: own}
+        deviation = math.sqrt(1 + weight * (weight + 2 * CORRELATION))
         return {cue: part / deviation for cue, part in parts.items()}
+
+    @property
+    def _appearance_weight(self) -> float:
+        return APPEARANCE_WEIGHT * max(1, FAILING / max(self.embedding.separation, 0.5)) ** 2
 
     def _merged(self, templates: Sequence[bytes]) -> tuple[Array, list[bytes]]:
         """Their embeddings as one, and the appearance cues of those that have them."""

@@ -55,7 +55,7 @@ class StrangerModel:
         runners_up = falling[1 : self.neighbours + 1]
         ranks = np.arange(2, len(runners_up) + 2)
         levels = runners_up + ndtri((ranks - 0.375) / (population + 0.25))
-        return median(levels.tolist() or [0.0])
+        return float(median(levels.tolist() or [0]))
 
     def score(
         self,

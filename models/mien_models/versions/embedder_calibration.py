@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import cycle
 
 import numpy as np
 from scipy.special import ndtri
@@ -28,6 +29,8 @@ STRANGERS = StrangerModel(
 )
 """For any embedder, as `benchmarks.ablation --fit` gives it. The spread counts in that which the
 embedder leaves on the calibration faces, and the usual owner in its separation."""
+LEAST_SPREAD = 0.9
+"""A narrower one says more of the calibration faces than of real people."""
 DEGRADATIONS = ((0.06, 1), (0.12, 1), (0, 0.15), (0.06, 0.12))
 """The blur and light of poor photos."""
 SUNGLASSES_SHARE = 0.75
@@ -81,7 +84,7 @@ def calibrate(embedder: Embedder, faces: Sequence[CalibrationFace]) -> Calibrate
     cue = EmbeddingCue(embedder, centre, step, levels, spreads, separation, quality, shading)
     strangers = replace(
         STRANGERS,
-        spread=STRANGERS.spread * _spread_about_levels(evidence, clear),
+        spread=STRANGERS.spread * max(_spread_about_levels(evidence, clear), LEAST_SPREAD),
         usual_owner=STRANGERS.usual_owner * separation,
     )
     return CalibratedEmbedder(cue, strangers, Measurements(len(faces), clear.rank_1(), separation))
@@ -112,8 +115,8 @@ def _evidence_by_length(
     """The line that predicts a photo's evidence for its own face from the length of its output."""
     rng = np.random.default_rng(0)
     poor = [
-        degraded(embedder.chip, each, *DEGRADATIONS[number % len(DEGRADATIONS)], rng)
-        for number, each in enumerate(clear.chips[::2])
+        degraded(embedder.chip, each, blur, light, rng)
+        for each, (blur, light) in zip(clear.chips[::2], cycle(DEGRADATIONS))
     ]
     outputs = np.concatenate([clear.outputs[::2], outputs_of(embedder, poor)])
     photos, others = np.nonzero(np.tile(clear.genuine[::2], (2, 1)))

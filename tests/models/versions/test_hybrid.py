@@ -11,12 +11,13 @@ from mien_models.cues.embedding import OCCLUSION, WEAK
 from mien_models.detection.spring.detector import SpringDetector
 from mien_models.errors import DataError, ModelError
 from mien_models.imaging.picture import Picture
-from mien_models.networks.chips import Occlusion
-from mien_models.networks.embedder import Feed
+from mien_models.networks.chips import ARCFACE_CHIP, Occlusion
+from mien_models.networks.embedder import Embedder, Feed
 from mien_models.networks.runtime import Network
 from mien_models.networks.weights import RESNET, YUNET
 from mien_models.versions.calibration_faces import shipped_faces
-from mien_models.versions.hybrid import with_embedder
+from mien_models.versions.embedder_calibration import calibrate
+from mien_models.versions.hybrid import assemble_hybrid, with_embedder
 from mien_models.versions.loading import load_shipped
 from tests.support import faces
 from tests.support.hybrids import built, stored
@@ -194,6 +195,15 @@ def test_the_networks_find_faces_without_the_spring_detector(model, monkeypatch)
     assert [face.points["left_pupil"] for face in find_all(model, picture)] == expected
     assert locate(model, picture, (297, 150)).points["left_pupil"] == expected[1]
     assert locate(model, picture, (300, 30)) is None
+
+
+def test_appearance_outweighs_an_embedder_that_hardly_tells_people_apart():
+    embedder = Embedder(Network(pooling_embedder()), ARCFACE_CHIP, Feed(-1, 1, False, True))
+    model = assemble_hybrid(load_shipped(), calibrate(embedder, shipped_faces()[:120]))
+    gallery = enrol(model)
+    answers = [identify(model, gallery, person) for person in ENROLLED]
+    assert sum(answer == (p, "match") for p, answer in enumerate(answers)) >= 6
+    assert {identify(model, gallery, person)[1] for person in STRANGERS} == {"unknown"}
 
 
 def album(people=range(16, 23), count=3):
