@@ -131,8 +131,9 @@ class Pipeline:
             self.liveness.measure(picture, face)
         template = self.encode(picture, face)
         index = SubjectIndex.of(self.matcher, {"one": [template], "two": [template] * 2})
-        self.identify(template, index, Search())
-        self.verify(template, [template], Search())
+        every_cue = Search(cues=self.card.cues)
+        self.identify(self.matcher.fuse([template] * 2), index, every_cue)
+        self.verify(template, [template], every_cue)
         keys.warm_up()
 
     def _unhinted(self, picture: Picture, query: FaceQuery) -> list[Face]:

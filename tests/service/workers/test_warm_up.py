@@ -25,7 +25,7 @@ def loads_after_warm_up(assignment, work):
             with suppress(Invalid):
                 handler.do(job)
         made = handler.do(jobs.Derive(jobs.Upload("crop", photo(0)))).template
-        handler.do(jobs.FindOutsiders([made] * 3, [False] * 3, [made]))
+        handler.do(jobs.FindOutsiders([made] * 3, [made]))
         handler.do(jobs.Compare(jobs.Upload("image", photo(1)), [made] * 2, Search()))
     return len(recorder.buffer)
 
