@@ -121,8 +121,11 @@ class Client(Activity):
     ) -> Plan:
         """Make a list's changes. The plan says which photos are left for you to `enrol`."""
         listing = b"".join(to_json(person) + b"\n" for person in people)
-        fields = {"file": listing, "sync": sync, "dry_run": dry_run, **self._scope}
-        return self._connection.submit(Plan, "/imports", fields | {"allow": ",".join(allow)})
+        fields = given(allow=",".join(allow), sync=sync, dry_run=dry_run, **self._scope)
+        # Many changes are made in many transactions, which may take minutes.
+        timeout = httpx.Timeout(self._connection.http.timeout.connect, read=None)
+        form = {"data": fields, "files": {"file": listing}, "timeout": timeout}
+        return self._connection.ask(Plan, "POST", "/imports", **form)
 
     def identify(
         self,
