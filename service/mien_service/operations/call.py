@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import sqlalchemy as sa
 
 from mien_service.domain.audit import Actor
 from mien_service.domain.keys import KeyRecord, Scope
-from mien_service.errors import Forbidden
+from mien_service.errors import Forbidden, Unauthenticated
 from mien_service.schemas.fields import DEFAULT_COLLECTION
 from mien_service.service import Service
 from mien_service.storage import audit, registry
@@ -35,6 +35,14 @@ class Call:
     @property
     def actor(self) -> Actor:
         return Actor(self.key.id, self.request_id)
+
+    def renewed(self) -> Self:
+        """With the key as it is now. It was checked before an upload that may have taken long."""
+        stored = self.service.cache.current().keys.values()
+        key = next((key for key in stored if key.id == self.key.id), self.key)
+        if key.ended:
+            raise Unauthenticated("unknown_key", "The key was revoked, or has expired.")
+        return replace(self, key=key)
 
     def may(self, scope: Scope) -> bool:
         return scope in self.key.scopes or "admin" in self.key.scopes

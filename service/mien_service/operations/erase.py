@@ -177,6 +177,8 @@ def _finish_arrivals(service: Service, subject_id: str) -> bool:
 
 def _erase_members(connection: sa.Connection, task: ErasureTask) -> bool:
     batch = subjects.batch_of_members(connection, task.target, task.until)
+    if task.kind == "members":  # A collection's traces go with it.
+        traces.note_erased_subjects(connection, batch)
     _erase(connection, batch, Actor(str(task.key_id), task.request_id), "subject.erase")
     if not batch and task.kind == "collection" and not collections.size(connection, task.target):
         collections.remove(connection, task.target)

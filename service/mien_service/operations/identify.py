@@ -28,6 +28,7 @@ from mien_service.storage.versions import StoredVersion
 
 
 def identify(call: Call, request: IdentifyRequest) -> Identification:
+    call = call.renewed()
     door = door_of_key(call, call.collection(request.collection))
     with call.worker(request.model) as worker:
         job, model = _job(call, request, worker.version), worker.version.name

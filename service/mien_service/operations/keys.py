@@ -1,6 +1,7 @@
 """Issuing, changing and revoking keys."""
 
 import sys
+from collections.abc import Container
 from dataclasses import replace
 from datetime import datetime
 
@@ -63,7 +64,7 @@ def change_key(call: Call, key_id: str, change: KeyChange) -> Key:
             raise Conflict("key_revoked", "A revoked key cannot be changed. Make a new one.")
         key = replace(before, **given)
         if given.keys() & {"door_id", "other_door_ids"}:
-            key = _with_chosen_doors(connection, key, None)
+            key = _with_chosen_doors(connection, _as_a_doors(key, before, given), None)
         elif key.name != before.name:
             key = _with_door_renamed(call, connection, key, before.name)
         if "expires_at" in change.model_fields_set:
@@ -128,6 +129,18 @@ def _issue(call: Call, connection: sa.Connection, request: NewKey) -> tuple[KeyR
     secret = keys.add(connection, key)
     call.record(connection, "key.issue", [key.id])
     return key, secret
+
+
+def _as_a_doors(key: KeyRecord, before: KeyRecord, given: Container[str]) -> KeyRecord:
+    """A key that is given its first door gets the defaults of one that is made for it."""
+    if before.is_door or not (key.door_id or set(key.door_ids) - set(before.door_ids)):
+        return key
+    return replace(
+        key,
+        door_id=key.door_ids[0],
+        decision_only=key.decision_only or "decision_only" not in given,
+        require_live=key.require_live is not False,
+    )
 
 
 def _with_chosen_doors(connection: sa.Connection, key: KeyRecord, asked: str | None) -> KeyRecord:

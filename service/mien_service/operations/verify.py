@@ -22,6 +22,7 @@ from mien_service.storage import templates
 
 
 def verify(call: Call, request: VerifyRequest) -> Verification:
+    call = call.renewed()
     collection = call.collection(request.collection)
     max_fpir = max_fpir_of(request.max_fpir, call.service.cache.current().settings_of(collection))
     door = _door_of_claim(call, request, collection)

@@ -8,6 +8,7 @@ from datetime import timedelta
 
 from mien_service.domain.arrivals import FirstArrival, NewArrival
 from mien_service.errors import Unavailable
+from mien_service.runtime.logs import log
 from mien_service.storage import arrivals, cooldowns
 from mien_service.storage.database import Database
 
@@ -81,6 +82,8 @@ class ArrivalQueue:
             outcome = Outcome(FirstArrival(arrival.id, arrival.created_at))
             if len(self._waiting) < BACKLOG:
                 self._waiting[arrival] = outcome
+            else:
+                log.error("An arrival is lost: too many are waiting for the database.")
             return outcome
 
     def _write(self, arrival: NewArrival, outcome: Outcome) -> None:
