@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import click
 
 from mien_models.errors import DataError
-from mien_service.cli.import_report import Outcome, Report, Verdict
+from mien_service.cli.import_report import PhotoOutcome, Report, Verdict
 from mien_service.cli.output import progress_bar
 from mien_service.cli.remote import Exit, about_the_photo
 from mien_service.client import Client, ServiceError
@@ -184,7 +184,7 @@ class Enroller:
             else:
                 detail = one.detail.replace(f"images[{one.index}]", photo.path.name)
                 yield rejected(photo, one.code, detail)
-        new: Outcome = "planned" if dry_run else "enrolled"
+        new: PhotoOutcome = "planned" if dry_run else "enrolled"
         for each in accepted:
             other = each.also_enrolled_as
             yield Verdict(

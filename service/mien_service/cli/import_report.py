@@ -13,7 +13,7 @@ from mien_service.cli.remote import Exit
 from mien_service.importing.roster import Roster
 from mien_service.schemas.plans import Change, MissingPerson, Plan, PlannedPerson
 
-Outcome: TypeAlias = Literal["enrolled", "already_enrolled", "planned", "held", "rejected"]
+PhotoOutcome: TypeAlias = Literal["enrolled", "already_enrolled", "planned", "held", "rejected"]
 
 NAMED_MISSING = 20
 """So many are named after a run that left them as they were."""
@@ -23,7 +23,7 @@ NAMED_MISSING = 20
 class Verdict:
     file: str
     subject: str | None
-    outcome: Outcome
+    outcome: PhotoOutcome
     code: str | None = None
     """Why it was rejected, or a warning about an enrolled photo."""
     detail: str | None = None
@@ -90,7 +90,7 @@ class Report:
         yield from verdicts
         sent = {(verdict.subject, verdict.file) for verdict in verdicts}
         for person, planned in zip(self.roster.people.values(), plan.people, strict=True):
-            outcomes: dict[int, Outcome] = dict.fromkeys(planned.new_photos, "planned")
+            outcomes: dict[int, PhotoOutcome] = dict.fromkeys(planned.new_photos, "planned")
             outcomes |= dict.fromkeys(planned.stored_photos, "already_enrolled")
             for index, photo in enumerate(person.photos):
                 if (person.subject, photo.name) not in sent:
@@ -101,7 +101,7 @@ class Report:
         plan: Plan,
         people: list[PlannedPerson],
         verdicts: list[Verdict],
-        new: Outcome,
+        new: PhotoOutcome,
         **more: object,
     ) -> Exit:
         tally = Counter[str](one.status for one in people)
@@ -138,7 +138,12 @@ class Report:
         ]
 
     def _finish(
-        self, subjects: int, verdicts: list[Verdict], new: Outcome, head: str = "", **more: object
+        self,
+        subjects: int,
+        verdicts: list[Verdict],
+        new: PhotoOutcome,
+        head: str = "",
+        **more: object,
     ) -> Exit:
         verdicts = [
             *verdicts,

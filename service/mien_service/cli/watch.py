@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from mien_service.camera.settings import CameraSettings
     from mien_service.client import Client
 
-Outcome: TypeAlias = "Event | Exception | None"
+News: TypeAlias = "Event | Exception | None"
 """A feed ends with an exception or with None."""
 
 
@@ -96,30 +96,30 @@ def _feed(cameras: "dict[str, CameraSettings]", as_json: bool) -> Exit:
     """A feed that is refused stops no other. The last refusal is raised when all have ended."""
     from mien_service.camera.feed import Feed
 
-    outcomes = SimpleQueue[tuple[str, Outcome]]()
+    queue = SimpleQueue[tuple[str, News]]()
 
-    def emit(name: str, outcome: Outcome) -> None:
-        outcomes.put((name, outcome))
+    def emit(name: str, news: News) -> None:
+        queue.put((name, news))
 
     feeds = {n: Feed(each, _client_of(each), partial(emit, n)) for n, each in cameras.items()}
     for name, feed in feeds.items():
         threading.Thread(target=_run, args=[feed.run, partial(emit, name)], daemon=True).start()
     failure = None
     while feeds:
-        name, outcome = outcomes.get()
-        if outcome is None or isinstance(outcome, Exception):
+        name, news = queue.get()
+        if news is None or isinstance(news, Exception):
             del feeds[name]
-            failure = outcome or failure
-            if outcome and feeds:
-                _show(name, f"Stopped. {outcome}", as_json)
+            failure = news or failure
+            if news and feeds:
+                _show(name, f"Stopped. {news}", as_json)
         else:
-            _show(name, outcome, as_json)
+            _show(name, news, as_json)
     if failure:
         raise failure
     return Exit.OK
 
 
-def _run(run: Callable[[], None], emit: Callable[[Outcome], None]) -> None:
+def _run(run: Callable[[], None], emit: Callable[[News], None]) -> None:
     try:
         run()
     except Exception as error:

@@ -11,13 +11,6 @@ from mien_service.schemas.arrivals import Arrival, Attendance, Presence
 from mien_service.schemas.fields import Page
 
 
-class LocalFilters(Filters, total=False):
-    search: str | None
-    """Words of a name or label."""
-    tz: str | None
-    """The zone of dates and of the replies' times. Default: the collection's."""
-
-
 class Activity:
     """A part of `Client`."""
 
@@ -25,13 +18,13 @@ class Activity:
     collection: str | None
 
     def arrivals(
-        self, *, include_struck: bool = False, **filters: Unpack[LocalFilters]
+        self, *, include_struck: bool = False, **filters: Unpack[Filters]
     ) -> Iterator[Arrival]:
         """Newest first."""
         query = {"include_struck": include_struck, "collection": self.collection, **filters}
         return self._connection.pages(Page[Arrival], "/arrivals", **query)
 
-    def attendance(self, **filters: Unpack[LocalFilters]) -> Iterator[Attendance]:
+    def attendance(self, **filters: Unpack[Filters]) -> Iterator[Attendance]:
         """Each person's stays and hours on each local day."""
         page = Page[Attendance]
         return self._connection.pages(page, "/attendance", collection=self.collection, **filters)
@@ -41,7 +34,7 @@ class Activity:
         return self._connection.pages(Page[Presence], "/presence", collection=self.collection)
 
     def spreadsheet(
-        self, what: Literal["arrivals", "attendance", "presence"], **filters: Unpack[LocalFilters]
+        self, what: Literal["arrivals", "attendance", "presence"], **filters: Unpack[Filters]
     ) -> bytes:
         """The whole list as CSV. The download is audited."""
         query = given(format="csv", collection=self.collection, **filters)

@@ -29,7 +29,8 @@ from mien_service.client.options import (
     WatchOptions,
 )
 from mien_service.client.watching import Watch
-from mien_service.schemas.faces import Analysis, Length, Mode, Parameters, Reconstruction
+from mien_service.domain.reconstruction import Length, Mode
+from mien_service.schemas.faces import Analysis, Parameters, Reconstruction
 from mien_service.schemas.fields import Page, Point
 from mien_service.schemas.identifications import Identification, IdentificationEntry, Verification
 from mien_service.schemas.models import Version

@@ -52,14 +52,16 @@ class Filters(TypedDict, total=False):
     subject_id: str | None
     key_id: str | None
     door: str | None
+    search: str | None
+    """Words of a name or label."""
+    tz: str | None
+    """The zone of dates and of the replies' times. Default: the collection's."""
 
 
 class ResultFilters(Filters, total=False):
     decision: Decision | None
     reason: Reason | None
     failed: bool | None
-    search: str | None
-    tz: str | None
 
 
 class TargetOptions(TypedDict, total=False):

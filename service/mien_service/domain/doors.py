@@ -3,16 +3,16 @@
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
 from functools import cached_property
-from typing import Literal, TypeAlias, get_args
+from typing import Literal, Self, TypeAlias, get_args
 
 from mien_service.domain.reasons import Denial
 from mien_service.domain.spelling import caseless
-from mien_service.domain.subjects import Restriction
+from mien_service.domain.subjects import Restriction, SubjectRecord
 
 Direction: TypeAlias = Literal["in", "out"]
-Day: TypeAlias = Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
+Weekday: TypeAlias = Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
 
-DAYS: tuple[Day, ...] = get_args(Day)
+DAYS: tuple[Weekday, ...] = get_args(Weekday)
 START_OF_DAY, END_OF_DAY = "00:00", "24:00"
 
 
@@ -21,7 +21,7 @@ class Rule:
     """A group's hours, as a clock on the wall shows them. They belong to the day they begin on."""
 
     group: str
-    days: list[Day] | None = None
+    days: list[Weekday] | None = None
     opens: str | None = None
     closes: str | None = None
     """Both as HH:MM, which sorts as times do."""
@@ -50,6 +50,10 @@ class Standing:
     collection: str
     groups: tuple[str, ...]
     restriction: Restriction
+
+    @classmethod
+    def of(cls, subject: SubjectRecord) -> Self:
+        return cls(subject.collection, tuple(subject.groups), subject.restriction)
 
     @cached_property
     def caseless_groups(self) -> frozenset[str]:

@@ -8,6 +8,11 @@ EARLIEST, LATEST = datetime(1969, 1, 1, tzinfo=UTC), datetime(9999, 7, 1, tzinfo
 """The ends of an open period. They lie beyond any time that a request may give."""
 
 
+def in_utc(moment: datetime, zone: tzinfo = UTC) -> datetime:
+    """`zone` is that of a time which names none."""
+    return (moment if moment.tzinfo else moment.replace(tzinfo=zone)).astimezone(UTC)
+
+
 @dataclass(frozen=True)
 class Period:
     since: datetime | None = None
@@ -26,8 +31,4 @@ class Period:
 
     def bounds(self, zone: tzinfo) -> tuple[datetime, datetime]:
         """Its first instant, and the first after it."""
-        since, until = (
-            (moment if moment.tzinfo else moment.replace(tzinfo=zone)).astimezone(UTC)
-            for moment in (self.since or EARLIEST, self.until or LATEST)
-        )
-        return since, until
+        return in_utc(self.since or EARLIEST, zone), in_utc(self.until or LATEST, zone)

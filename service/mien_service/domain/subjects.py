@@ -61,10 +61,6 @@ class Restriction:
         early = self.valid_from is not None and moment < self.valid_from
         return early or (self.valid_until is not None and moment >= self.valid_until)
 
-    def next_change(self, moment: datetime) -> datetime | None:
-        times = filter(None, (self.expires_at, self.valid_from, self.valid_until))
-        return min((time for time in times if time > moment), default=None)
-
     def __or__(self, other: "Restriction") -> "Restriction":
         """The stricter of the two in each respect."""
         return Restriction(

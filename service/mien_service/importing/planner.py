@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, tzinfo
 from typing import Any
 
+from mien_service.domain.periods import in_utc
 from mien_service.domain.spelling import loose
 from mien_service.domain.subjects import SubjectRecord
 from mien_service.importing.details import Update, take_details
-from mien_service.schemas.fields import in_utc
 from mien_service.schemas.plans import (
     Choice,
     HoldCode,

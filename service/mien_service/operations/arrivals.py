@@ -34,8 +34,8 @@ def record_arrival(call: Call, collection: str, subject_id: str, door: DoorRecor
         new_id(), now(), collection, subject_id, door.name, call.key.id, door.direction
     )
     cooldown = call.service.cache.last().settings_of(collection).cooldown
-    outcome = call.service.arrivals.record(arrival, cooldown)
-    stored, first = outcome.stored, outcome.first  # In this order: the writer sets `stored` last.
+    recorded = call.service.arrivals.record(arrival, cooldown)
+    stored, first = recorded.stored, recorded.first  # The writer sets `stored` last.
     return reply(Receipt, first, door=arrival.door, repeat=first.id != arrival.id, stored=stored)
 
 

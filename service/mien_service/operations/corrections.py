@@ -3,12 +3,12 @@
 import sqlalchemy as sa
 
 from mien_service.domain.arrivals import NO_DOOR, ArrivalRecord, NewArrival
+from mien_service.domain.periods import in_utc
 from mien_service.domain.subjects import SubjectRecord
 from mien_service.errors import Conflict, Invalid, NotFound
 from mien_service.operations.arrivals import shown_arrival
 from mien_service.operations.call import Call
 from mien_service.schemas.arrivals import Arrival, Correction, NewEntry
-from mien_service.schemas.fields import in_utc
 from mien_service.storage import arrivals, collections, subjects
 from mien_service.storage.tables import new_id, now
 

@@ -3,12 +3,13 @@
 from datetime import datetime, tzinfo
 
 from mien_service.domain.doors import DoorRecord, Standing, denial
+from mien_service.domain.periods import in_utc
 from mien_service.domain.reasons import Denial
 from mien_service.domain.spelling import caseless
 from mien_service.operations.call import Call
 from mien_service.operations.subjects import existing
 from mien_service.schemas.doors import AccessQuery, DoorAccess
-from mien_service.schemas.fields import Page, in_utc
+from mien_service.schemas.fields import Page
 from mien_service.storage import collections, doors
 from mien_service.storage.tables import now
 
@@ -20,7 +21,7 @@ def list_access(call: Call, subject_id: str, query: AccessQuery) -> Page[DoorAcc
         own = [
             one for one in doors.every(connection).values() if one.collection == subject.collection
         ]
-    standing = Standing(subject.collection, tuple(subject.groups), subject.restriction)
+    standing = Standing.of(subject)
     moment = in_utc(query.at, zone) if query.at else now()
     items = [
         DoorAccess(

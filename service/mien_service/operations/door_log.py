@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from mien_service.domain.doors import DoorRecord
-from mien_service.domain.events import refusal_type
 from mien_service.domain.reasons import DENIALS
 from mien_service.errors import Invalid
 from mien_service.inference.results import IdentifiedFace
@@ -47,11 +46,9 @@ class DoorLog:
         """An arrival for a match, and otherwise an event."""
         if named := found.outcome.named:
             return self.arrive(named.subject_id)
-        door, reason = self.door, found.outcome.reason
+        reason = found.outcome.reason
         denied = found.ranking[0].subject_id if reason in DENIALS else None
-        announce_refusal(
-            self.call, refusal_type(reason), door.collection, door.name, reason, denied
-        )
+        announce_refusal(self.call, self.door, reason, denied)
         return None
 
 

@@ -35,10 +35,10 @@ def read_door(call: Call, door_id: str) -> Door:
 def find_door(call: Call, name_or_id: str, collection: str | None) -> DoorRecord:
     with call.service.database.read() as connection:
         known = doors.every(connection)
-    places = [collection] if collection else sorted({door.collection for door in known.values()})
-    found = [door for place in places if (door := doors.called(known.values(), place, name_or_id))]
     if name_or_id in known:
         return known[name_or_id]
+    places = [collection] if collection else sorted({door.collection for door in known.values()})
+    found = [door for place in places if (door := doors.called(known.values(), place, name_or_id))]
     if not found:
         raise NotFound("unknown_door", f"There is no door {name_or_id}. See `mien doors`.")
     if len(found) > 1:

@@ -3,7 +3,8 @@
 import sqlalchemy as sa
 
 from mien_service.domain.doors import DoorRecord
-from mien_service.domain.events import DoorEventType, Event
+from mien_service.domain.events import DoorEventType, Event, refusal_type
+from mien_service.domain.reasons import Reason
 from mien_service.errors import Unavailable
 from mien_service.operations.call import Call
 from mien_service.runtime.logs import facts, log
@@ -12,15 +13,11 @@ from mien_service.storage.tables import new_id, now
 
 
 def announce_refusal(
-    call: Call,
-    kind: DoorEventType,
-    collection: str,
-    door: str,
-    reason: str | None,
-    subject_id: str | None = None,
+    call: Call, door: DoorRecord, reason: Reason | None, subject_id: str | None
 ) -> None:
     """It writes only if a target asks for such events, and the door is answered whatever fails."""
-    event = Event(new_id(), kind, now(), call.key.id, collection, door, subject_id, reason)
+    kind, place = refusal_type(reason), (door.collection, door.name)
+    event = Event(new_id(), kind, now(), call.key.id, *place, subject_id, reason)
     try:
         with call.service.database.read() as connection:
             if not any(target.wants(event) for target in targets.every(connection)):

@@ -9,13 +9,14 @@ import sqlalchemy as sa
 
 from mien_service.domain.doors import DoorRecord
 from mien_service.domain.keys import KeyRecord
+from mien_service.domain.periods import in_utc
 from mien_service.errors import Conflict, Invalid, NotFound
 from mien_service.operations.call import Call
 from mien_service.operations.doors import existing_door, refuse_misspelt_collection, update_door
 from mien_service.operations.own_doors import door_called
 from mien_service.operations.replies import reply
 from mien_service.runtime.logs import log
-from mien_service.schemas.fields import DEFAULT_COLLECTION, Page, in_utc
+from mien_service.schemas.fields import DEFAULT_COLLECTION, Page
 from mien_service.schemas.keys import IssuedKey, Key, KeyChange, NewKey
 from mien_service.storage import collections, doors, keys, registry, tombstones
 from mien_service.storage.tables import new_id, now

@@ -7,11 +7,11 @@ from zoneinfo import ZoneInfo
 import sqlalchemy as sa
 
 from mien_service.domain.paging import RecordPage
+from mien_service.domain.periods import in_utc
 from mien_service.domain.subjects import SubjectRecord
 from mien_service.errors import Conflict, Invalid, NotFound
 from mien_service.operations.call import Call
 from mien_service.operations.replies import page_of, reply
-from mien_service.schemas.fields import in_utc
 from mien_service.schemas.subjects import (
     NewSubject,
     Subject,

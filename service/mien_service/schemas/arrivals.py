@@ -8,9 +8,9 @@ from pydantic import AfterValidator, Field, model_validator
 from mien_service.domain.doors import Direction
 from mien_service.schemas.collections import TimeZone
 from mien_service.schemas.fields import (
-    EndOfPeriod,
     Id,
     Item,
+    LocalEnd,
     LocalMoment,
     Name,
     Page,
@@ -40,7 +40,7 @@ class ActivityQuery(PageQuery):
     collection: Slug | None = None
     """Default: all that the key may see."""
     since: LocalMoment | None = None
-    until: Annotated[LocalMoment, EndOfPeriod] | None = None
+    until: LocalEnd | None = None
     """Only what came before this time. A date alone includes that day."""
     tz: TimeZone | None = Field(default=None, examples=["Europe/London"])
     """The time zone of days, and of times that name none. Default: each collection's own."""

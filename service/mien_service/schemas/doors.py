@@ -15,7 +15,7 @@ from pydantic import (
 )
 
 from mien_service.domain.cameras import CameraState, OfflineCause
-from mien_service.domain.doors import DAYS, END_OF_DAY, START_OF_DAY, Day, Direction
+from mien_service.domain.doors import DAYS, END_OF_DAY, START_OF_DAY, Direction, Weekday
 from mien_service.domain.reasons import Denial
 from mien_service.schemas.fields import (
     CommaSeparated,
@@ -45,7 +45,7 @@ def _clock_time(text: str) -> str:
 
 
 Days: TypeAlias = Annotated[
-    list[Annotated[Day, BeforeValidator(_known_day)]],
+    list[Annotated[Weekday, BeforeValidator(_known_day)]],
     CommaSeparated,
     Field(min_length=1, max_length=len(DAYS)),
 ]

@@ -6,8 +6,7 @@ from pydantic import Field, FiniteFloat, model_validator
 from pydantic_core import PydanticCustomError
 
 from mien_models.bundle.kinds import Liveness
-from mien_service.domain.reconstruction import Length as Length
-from mien_service.domain.reconstruction import Mode as Mode
+from mien_service.domain.reconstruction import Length, Mode
 from mien_service.schemas.fields import Image, JsonText, Point, Reply, Request, Slug
 
 

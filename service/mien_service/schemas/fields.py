@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable
-from datetime import UTC, date, datetime, timedelta, tzinfo
+from datetime import date, datetime, timedelta
 from itertools import groupby
 from typing import Annotated, Any, Generic, TypeAlias, TypeVar
 
@@ -21,6 +21,7 @@ from pydantic import (
 )
 from pydantic_core import PydanticCustomError
 
+from mien_service.domain.periods import in_utc
 from mien_service.domain.spelling import caseless
 from mien_service.schemas.encodings import blocks_of, from_base64, parse_json, unescaped
 
@@ -72,11 +73,6 @@ def _in_range(moment: datetime) -> datetime:
     if not 1970 <= moment.year < 9999:
         raise ValueError("the year must be from 1970 to 9998")
     return moment
-
-
-def in_utc(moment: datetime, zone: tzinfo = UTC) -> datetime:
-    """`zone` is that of a time which names none."""
-    return (moment if moment.tzinfo else moment.replace(tzinfo=zone)).astimezone(UTC)
 
 
 def _to_end_of_day(given: Any, parse: Callable[[Any], datetime]) -> datetime:
@@ -131,6 +127,7 @@ Groups: TypeAlias = Annotated[
 ]
 Id: TypeAlias = Annotated[str, StringConstraints(max_length=200), _Tidy]
 LocalMoment: TypeAlias = Annotated[datetime, AfterValidator(_in_range)]
+LocalEnd: TypeAlias = Annotated[LocalMoment, EndOfPeriod]
 Moment: TypeAlias = Annotated[LocalMoment, AfterValidator(lambda moment: in_utc(moment))]
 Point: TypeAlias = tuple[FiniteFloat, FiniteFloat]
 Share: TypeAlias = Annotated[float, Field(ge=1e-12, le=0.5)]

@@ -8,9 +8,8 @@ from pydantic import Field, model_validator
 from mien_service.domain.keys import MAX_DOORS, Challenge, Scope
 from mien_service.schemas.fields import (
     CommaSeparated,
-    EndOfPeriod,
     Id,
-    LocalMoment,
+    LocalEnd,
     Name,
     Reply,
     Slug,
@@ -18,7 +17,6 @@ from mien_service.schemas.fields import (
 )
 
 DoorIds: TypeAlias = Annotated[list[Id], CommaSeparated, Field(max_length=MAX_DOORS)]
-LastDay: TypeAlias = Annotated[LocalMoment, EndOfPeriod]
 
 
 class NewKey(StrictRequest):
@@ -39,7 +37,7 @@ class NewKey(StrictRequest):
     """Under `require_live`, a face that cannot be judged may match too. A spoof never does."""
     challenge: Challenge = "when_unsure"
     """When a client that can show prompts asks the person to move."""
-    expires_at: LastDay | None = None
+    expires_at: LocalEnd | None = None
     """The key stops working then. A date alone includes that day, in its collection's zone."""
 
     @model_validator(mode="after")
@@ -59,7 +57,7 @@ class KeyChange(StrictRequest):
     require_live: bool | None = None
     allow_unsure: bool | None = None
     challenge: Challenge | None = None
-    expires_at: LastDay | None = None
+    expires_at: LocalEnd | None = None
     """Null for a key that never expires."""
 
 

@@ -10,11 +10,11 @@ from mien_service.domain.review import PhotoProblem
 from mien_service.domain.subjects import SubjectOrder
 from mien_service.schemas.faces import FoundFace
 from mien_service.schemas.fields import (
-    EndOfPeriod,
     Groups,
     Id,
     Image,
     JsonText,
+    LocalEnd,
     LocalMoment,
     Name,
     Note,
@@ -44,7 +44,7 @@ class SubjectDetails(Request):
     """When the subject is erased."""
     valid_from: LocalMoment | None = None
     """The subject is not named before this time."""
-    valid_until: Annotated[LocalMoment, EndOfPeriod] | None = None
+    valid_until: LocalEnd | None = None
     """Nor from this time on, but is not erased. A date alone includes that day."""
 
 

@@ -19,8 +19,8 @@ from mien_service.domain.paging import RecordPage
 from mien_service.domain.periods import EARLIEST
 from mien_service.storage import collections, cooldowns, outbox, retention
 from mien_service.storage import subjects as people
-from mien_service.storage.paging import distinct_values, matching, read_page, unindexed
-from mien_service.storage.periods import within
+from mien_service.storage.conditions import distinct_values, matching, unindexed, within
+from mien_service.storage.paging import read_page
 from mien_service.storage.tables import arrivals, microseconds, now, subjects
 from mien_service.storage.tables.results import corrections, presence
 

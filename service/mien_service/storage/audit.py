@@ -8,7 +8,8 @@ import sqlalchemy as sa
 
 from mien_service.domain.audit import Actor, AuditFilter, AuditRecord
 from mien_service.domain.paging import RecordPage
-from mien_service.storage.paging import between, distinct_values, matching, read_page
+from mien_service.storage.conditions import between, distinct_values, matching
+from mien_service.storage.paging import read_page
 from mien_service.storage.subjects import ids_of, unexpired
 from mien_service.storage.tables import audit, faces, keys, subjects
 

@@ -5,7 +5,7 @@ from datetime import timedelta
 import sqlalchemy as sa
 
 from mien_service.domain.arrivals import FirstArrival, NewArrival
-from mien_service.storage.paging import matching
+from mien_service.storage.conditions import matching
 from mien_service.storage.retention import BATCH
 from mien_service.storage.tables import cooldowns, now
 

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from mien_service.domain.subjects import FaceRecord
 from mien_service.storage import changes
-from mien_service.storage.paging import matching
+from mien_service.storage.conditions import matching
 from mien_service.storage.subjects import called, unexpired
 from mien_service.storage.tables import faces, new_id, subjects, templates
 

@@ -13,8 +13,8 @@ from mien_service.domain.results import (
     ResultRecord,
     ResultSummary,
 )
-from mien_service.storage.paging import matching, read_page
-from mien_service.storage.periods import within
+from mien_service.storage.conditions import matching, within
+from mien_service.storage.paging import read_page
 from mien_service.storage.retention import retained
 from mien_service.storage.subjects import NAMING, ids_of, present, unexpired
 from mien_service.storage.tables import candidates, identifications, keys, subjects

@@ -10,7 +10,8 @@ from mien_service.domain.events import DeliveryRecord, DeliveryState, Event, Pen
 from mien_service.domain.paging import RecordPage
 from mien_service.domain.subjects import SubjectRecord
 from mien_service.storage import collections, doors, keys, subjects, tables, targets
-from mien_service.storage.paging import matching, read_page
+from mien_service.storage.conditions import matching
+from mien_service.storage.paging import read_page
 from mien_service.storage.tables import now
 from mien_service.storage.tables.events import deliveries
 
@@ -25,12 +26,11 @@ _EVENTS = sa.select(*deliveries.c[*(field.name for field in fields(Event))]).out
 )
 
 
-def enqueue(connection: sa.Connection, event: Event) -> bool:
-    """For every target that wants it. If True, set `Service.events_waiting` after the commit."""
-    wanting = [target for target in targets.every(connection) if target.wants(event)]
-    for target in wanting:
-        add(connection, target.id, event)
-    return bool(wanting)
+def enqueue(connection: sa.Connection, event: Event) -> None:
+    """For every target that wants it. Set `Service.events_waiting` after the commit."""
+    for target in targets.every(connection):
+        if target.wants(event):
+            add(connection, target.id, event)
 
 
 def add(connection: sa.Connection, target_id: str, event: Event) -> None:
@@ -66,9 +66,8 @@ def _still_admitted(connection: sa.Connection, event: Event, subject: SubjectRec
     door = doors.called(doors.every(connection).values(), subject.collection, str(event.door))
     if door is None or (key and key.ended) or not subject.nameable:
         return False
-    standing = Standing(subject.collection, tuple(subject.groups), subject.restriction)
     zone = collections.settings_of(connection, subject.collection).zone
-    return denial(standing, door, event.created_at, zone) is None
+    return denial(Standing.of(subject), door, event.created_at, zone) is None
 
 
 def claim(

@@ -1,7 +1,6 @@
 """Pages that stay correct while rows come and go."""
 
 from collections.abc import Callable, Sequence
-from datetime import datetime
 from typing import Any
 
 import sqlalchemy as sa
@@ -55,27 +54,3 @@ def _parse(cursor: str, place: Sequence[sa.ColumnElement[Any]]) -> sa.Tuple:
 
 def bad_cursor() -> Invalid:
     return Invalid("invalid_request", "after must be the `next` of an earlier page.")
-
-
-def matching(table: sa.Table, **wanted: Any) -> list[sa.ColumnElement[bool]]:
-    """A condition for each filter that was given."""
-    return [table.c[name] == value for name, value in wanted.items() if value is not None]
-
-
-def between(
-    column: sa.Column[datetime], since: datetime | None, until: datetime | None
-) -> list[sa.ColumnElement[bool]]:
-    return [*([column >= since] if since else []), *([column < until] if until else [])]
-
-
-def unindexed(column: sa.Column[str]) -> sa.ColumnElement[str]:
-    """The same text, which no index serves. Without statistics SQLite may choose a poor one."""
-    return column + sa.literal_column("''")
-
-
-def distinct_values(connection: sa.Connection, column: sa.Column[str]) -> list[str]:
-    """By a loose scan of an index that starts with the column: DISTINCT would read every row."""
-    values = sa.select(sa.func.min(column).label("value")).cte(recursive=True)
-    following = sa.select(sa.func.min(column)).where(column > values.c.value).scalar_subquery()
-    values = values.union_all(sa.select(following).where(values.c.value.is_not(None)))
-    return list(connection.scalars(values.select().where(values.c.value.is_not(None))))

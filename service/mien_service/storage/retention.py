@@ -11,7 +11,7 @@ import sqlalchemy as sa
 
 from mien_service.domain.collections import CollectionRecord, Kept
 from mien_service.storage import collections, tables
-from mien_service.storage.paging import distinct_values
+from mien_service.storage.conditions import distinct_values
 from mien_service.storage.tables import (
     MICROSECOND,
     Instant,

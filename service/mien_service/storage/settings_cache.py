@@ -29,8 +29,6 @@ class Snapshot:
     versions: dict[str, StoredVersion] = field(default_factory=dict)
     doors: dict[str, DoorRecord] = field(default_factory=dict)
     """By id."""
-    named_doors: dict[tuple[str, str], DoorRecord] = field(default_factory=dict)
-    """By collection and name."""
 
     @property
     def served(self) -> list[StoredVersion]:
@@ -38,9 +36,6 @@ class Snapshot:
 
     def settings_of(self, collection: str) -> CollectionRecord:
         return self.collections.get(collection) or CollectionRecord(collection)
-
-    def door_named(self, collection: str, name: str) -> DoorRecord | None:
-        return self.named_doors.get((collection, name))
 
     def doors_of(self, key: KeyRecord) -> list[DoorRecord]:
         """Its own comes first."""
@@ -91,12 +86,10 @@ def _advanced(snapshot: Snapshot, connection: sa.Connection) -> Snapshot:
     delta = changes.since(connection, snapshot.head if snapshot.head >= 0 else None)
     if not delta.settings_changed:
         return replace(snapshot, head=delta.head)
-    by_id = doors.every(connection)
     return Snapshot(
         delta.head,
         keys.every(connection),
         collections.every(connection),
         versions.every(connection),
-        by_id,
-        {(door.collection, door.name): door for door in by_id.values()},
+        doors.every(connection),
     )

@@ -11,7 +11,8 @@ import sqlalchemy as sa
 from mien_service.domain.paging import RecordPage
 from mien_service.domain.subjects import Restriction, SubjectRecord, shared_groups
 from mien_service.storage import changes, collections, tables, traces
-from mien_service.storage.paging import matching, read_page, unindexed
+from mien_service.storage.conditions import matching, unindexed
+from mien_service.storage.paging import read_page
 from mien_service.storage.tables import faces, new_id, now, subjects
 
 NAMING = (subjects.c.name.label("subject"), subjects.c.id.label("subject_id"), subjects.c.label)

@@ -35,11 +35,11 @@ class Indexed(NamedTuple):
     keys: list[bytes]
 
 
-Outcome = tuple[str, str, StoredTemplate | None]
+Derived = tuple[str, str, StoredTemplate | None]
 """A subject's id, a face's id, and None if the version could not read the face."""
 
 
-def add(connection: sa.Connection, version: str, outcomes: Sequence[Outcome]) -> None:
+def add(connection: sa.Connection, version: str, derived: Sequence[Derived]) -> None:
     rows = [
         {
             "version": version,
@@ -49,7 +49,7 @@ def add(connection: sa.Connection, version: str, outcomes: Sequence[Outcome]) ->
             "vector": made and made.key,
             "template": made and made.template,
         }
-        for subject_id, face_id, made in outcomes
+        for subject_id, face_id, made in derived
     ]
     if rows:
         connection.execute(templates.insert(), rows)

@@ -4,13 +4,13 @@ import sqlalchemy as sa
 from sqlalchemy import Column, Index, Table, Text
 
 from mien_service.storage.tables.columns import (
-    Encrypted,
     Instant,
     created_at_column,
     id_column,
     metadata,
     required,
 )
+from mien_service.storage.tables.encrypted import Encrypted
 
 doors = Table(
     "doors",

@@ -4,7 +4,6 @@ import sqlalchemy as sa
 from sqlalchemy import Column, ForeignKey, Index, Table, Text
 
 from mien_service.storage.tables.columns import (
-    Encrypted,
     Instant,
     created_at_column,
     id_column,
@@ -13,6 +12,7 @@ from mien_service.storage.tables.columns import (
     padding,
     required,
 )
+from mien_service.storage.tables.encrypted import Encrypted
 
 targets = Table(
     "targets",

@@ -4,7 +4,6 @@ import sqlalchemy as sa
 from sqlalchemy import Column, Index, Table, Text
 
 from mien_service.storage.tables.columns import (
-    Encrypted,
     Instant,
     created_at_column,
     id_column,
@@ -12,6 +11,7 @@ from mien_service.storage.tables.columns import (
     padding,
     required,
 )
+from mien_service.storage.tables.encrypted import Encrypted
 
 tombstones = Table(
     "tombstones", metadata, id_column(), created_at_column(), Column("merged_into", Text)

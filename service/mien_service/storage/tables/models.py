@@ -4,7 +4,6 @@ import sqlalchemy as sa
 from sqlalchemy import Column, Index, Table, Text
 
 from mien_service.storage.tables.columns import (
-    Encrypted,
     Instant,
     created_at_column,
     metadata,
@@ -12,6 +11,7 @@ from mien_service.storage.tables.columns import (
     padding,
     required,
 )
+from mien_service.storage.tables.encrypted import Encrypted
 
 versions = Table(
     "versions",
