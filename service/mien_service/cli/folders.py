@@ -21,7 +21,7 @@ def photos_in(folder: Path) -> list[Path]:
     return [Path(file.name) for file in files_in(folder) if not file.is_hidden and file.is_photo()]
 
 
-def photos_among(paths: Iterable[Path]) -> list[Path]:
+def photos_at(paths: Iterable[Path]) -> list[Path]:
     """The files that are named, and the photos in the folders that are."""
     photos = [file for path in paths for file in (photos_in(path) if path.is_dir() else [path])]
     if not photos:

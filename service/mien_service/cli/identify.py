@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from mien_service.cli.folders import photos_among
+from mien_service.cli.folders import photos_at
 from mien_service.cli.output import json_option, print_json, print_table, progress_bar
 from mien_service.cli.paths import FILE, FILE_OR_FOLDER
 from mien_service.cli.remote import Exit, about_the_photo, calls_service, nose_option
@@ -54,7 +54,7 @@ def identify(
     replies: list[dict[str, object]] = []
     rows: list[list[object]] = []
     with progress_bar(transient=True) as bar:
-        files = photos_among(photos)
+        files = photos_at(photos)
         probes = [(photos[0], {"image": files})] if burst else [(f, _probe(f)) for f in files]
         for file, probe in bar.track(probes, description="Identifying"):
             try:
@@ -115,7 +115,7 @@ def verify(
     """
     if (other_photo is None) == (options["subject"] is None):
         raise click.UsageError("Give either a second photo or --subject.")
-    probe: dict[str, Any] = {"image": photos_among([photo])} if photo.is_dir() else _probe(photo)
+    probe: dict[str, Any] = {"image": photos_at([photo])} if photo.is_dir() else _probe(photo)
     result = client.verify(**probe, other_image=other_photo, **options)
     if as_json:
         print_json(result)

@@ -6,7 +6,7 @@ from typing import Literal
 
 import click
 
-from mien_service.cli.folders import photos_among, photos_in
+from mien_service.cli.folders import photos_at, photos_in
 from mien_service.cli.local import explained
 from mien_service.cli.output import progress_bar
 from mien_service.cli.paths import FILE, FOLDER, NEW_FILE
@@ -63,7 +63,7 @@ def train(
             for number, folder in enumerate(folders)
             for annotation in read_annotations(folder, photos_in(folder), file, people)
         ]
-        scenes = photos_among([backgrounds]) if backgrounds else []
+        scenes = photos_at([backgrounds]) if backgrounds else []
         task = bar.add_task("", total=(paper if kind == "paper" else trainer).STEPS, completed=-1)
         context = TrainingContext(
             seed, effort, lambda step: bar.update(task, advance=1, description=step)

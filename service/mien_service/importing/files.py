@@ -64,7 +64,7 @@ class File:
 
 
 @dataclass(frozen=True)
-class Upload(File):
+class UploadedFile(File):
     data: bytes
 
     def read(self) -> bytes:

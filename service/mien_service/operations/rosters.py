@@ -4,7 +4,7 @@ import io
 from pathlib import PurePosixPath
 
 from mien_service.errors import Invalid
-from mien_service.importing.files import MAX_FILES, File, Upload
+from mien_service.importing.files import MAX_FILES, File, UploadedFile
 from mien_service.importing.naming import without_top_folder
 from mien_service.importing.roster import Person, Roster
 from mien_service.importing.sources import add_files, add_listed, finish, is_zip
@@ -25,7 +25,9 @@ def find_people(request: ImportRequest) -> FoundPeople:
         add_files(files, request, roster)
     else:
         name = request.spreadsheet_name
-        add_listed(Upload(name, PurePosixPath(name), request.spreadsheet), files, request, roster)
+        add_listed(
+            UploadedFile(name, PurePosixPath(name), request.spreadsheet), files, request, roster
+        )
     finish(roster)
     people = [_found(person, data) for person in roster.people.values()]
     return FoundPeople(
@@ -45,7 +47,7 @@ def _files(request: ImportRequest) -> list[File]:
     listed = (File(path, PurePosixPath(path)) for path in _paths(request.paths))
     files = [file for file in listed if not file.is_spreadsheet]
     if name:
-        files.append(Upload(name, PurePosixPath(name), data))
+        files.append(UploadedFile(name, PurePosixPath(name), data))
         if not files[-1].is_spreadsheet:
             raise Invalid("bad_import", f"{name} is not a zip, a CSV file or a workbook.")
     return files
