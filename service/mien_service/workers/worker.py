@@ -69,7 +69,9 @@ class Worker:
             return await asyncio.to_thread(self.run, job)
         with suppress(_Lost):
             with self._lent(job, *free) as channel:
-                answer = await channel.exchange_in_loop(job, self._settings.worker_timeout)
+                answer: Answer | Exception = await channel.exchange_in_loop(
+                    job, self._settings.worker_timeout
+                )
             return _raised(answer)
         return await asyncio.to_thread(self._retry, job)
 
