@@ -110,3 +110,25 @@ def test_reconstructions_and_sliders(page, visit, expect):
     choose(page, blank())
     expect(page.get_by_role("alert").filter(has_text="face")).to_be_visible()
     expect(drawing).to_have_attribute("src", mean)
+
+
+def test_reconstruct_waits_for_the_service_and_keeps_the_focus(page, visit, expect):
+    page.route("**/models/active", lambda route: route.fulfill(json={"geometry": None}), times=1)
+    visit("reconstruct")
+    expect(page.get_by_role("alert")).to_have_text("Mien is starting. Try again in a moment.")
+    choose(page, png(0))
+    expect(page.locator(".panels .drawing")).to_have_count(3)
+    with page.expect_response("**/reconstruct"):
+        page.get_by_role("application").press("Enter")
+    expect(page.get_by_role("application")).to_be_focused()
+
+
+def test_on_a_phone_the_drawing_never_covers_its_heading(page, visit):
+    page.set_viewport_size({"width": 360, "height": 500})
+    visit("reconstruct")
+    heading, drawing = page.locator(".editor h2"), page.locator(".editor img")
+    drawing.wait_for()
+    for top in range(0, 900, 150):
+        page.evaluate("top => scrollTo(0, top)", top)
+        title = heading.bounding_box()
+        assert title["y"] + title["height"] <= drawing.bounding_box()["y"]

@@ -33,13 +33,13 @@ def execute(block):
 
 def test_a_form_sends_only_what_is_filled_in(operation, expect, client):
     enrol = operation("enrol_photos")
-    enrol.get_by_role("button", name="Add string item").click()
     upload = {"name": "ada.pgm", "mimeType": "image/x-portable-graymap", "buffer": photo(0)}
-    enrol.locator("input[type=file]").set_input_files(upload)
+    second = upload | {"buffer": photo(0, 1)}
+    enrol.locator("input[type=file]").set_input_files([upload, second])
     expect(execute(enrol)).to_contain_text("201")
     expect(enrol.locator(".curl")).to_contain_text(re.compile("X-API-Key.*multipart/form", re.S))
     ada = client.subject("Ada")
-    assert (ada.photos, ada.label, ada.consent, ada.expires_at) == (1, None, None, None)
+    assert (ada.photos, ada.label, ada.consent, ada.expires_at) == (2, None, None, None)
 
     identify = operation("identify_face")
     identify.locator("[data-property-name=image] input[type=file]").set_input_files(upload)
@@ -65,6 +65,13 @@ def test_changing_downloading_and_erasing(operation, page, expect, client, staff
     page.once("dialog", lambda dialog: dialog.accept())
     expect(execute(erase)).to_contain_text("204")
     assert [one.subject for one in client.subjects()] == ["Grace", "Alan"]
+
+
+def test_a_refusal_counts_as_documented(page, expect, server):
+    page.goto(f"{server.url}/docs")
+    block = page.locator("[id^=operations-][id$=-list_doors]")
+    block.locator(".opblock-summary-control").click()
+    expect(execute(block).locator(".response-col_status")).to_have_text("401")
 
 
 def test_every_reference_in_the_document_leads_somewhere(server):

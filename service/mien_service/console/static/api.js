@@ -11,8 +11,21 @@ export class Problem extends Error {
   }
 }
 
-/** The reply: parsed JSON, or else a blob. `form` is sent as multipart, and `json` as JSON. */
-export async function call(method, path, { query = {}, form, json, accept, signal } = {}) {
+/**
+ * @typedef {object} Options
+ * @property {object} [query]
+ * @property {object} [form] Sent as multipart.
+ * @property {object} [json]
+ * @property {string} [accept]
+ * @property {AbortSignal} [signal]
+ */
+
+/**
+ * The reply: parsed JSON, or else a blob.
+ * @param {Options} options
+ */
+export async function call(method, path, options = {}) {
+  const { query = {}, form, json, accept, signal } = options;
   const headers = { "X-API-Key": session.secret, Accept: accept ?? "application/json" };
   if (json) headers["Content-Type"] = "application/json";
   const search = new URLSearchParams(given(query)).toString();
@@ -43,7 +56,7 @@ export const inCollection = (method, path, options = {}) =>
 
 /** Save a reply as a file. A plain link could not carry the key. */
 export async function download(name, path, query) {
-  const href = URL.createObjectURL(await inCollection("GET", path, { query }));
+  const href = URL.createObjectURL(await call("GET", path, { query }));
   h("a", { href, download: name }).click();
   URL.revokeObjectURL(href);
 }

@@ -19,7 +19,9 @@ export async function openCamera(video, signal) {
   const stream = await navigator.mediaDevices.getUserMedia(wanted).catch(({ name }) => {
     throw new Error(FAILURES[name] ?? "The camera could not be started. Plug it in again.");
   });
-  const stop = () => stream.getTracks().forEach((track) => track.stop());
+  const stop = () => {
+    for (const track of stream.getTracks()) track.stop();
+  };
   if (signal?.aborted) stop();
   signal?.throwIfAborted();
   signal?.addEventListener("abort", stop);
@@ -34,10 +36,14 @@ export function checkCamera(video) {
     throw new Error("The camera has stopped. Check that it is plugged in, then try again.");
 }
 
+export function frameSize({ videoWidth, videoHeight }, maxWidth) {
+  const width = Math.min(videoWidth, maxWidth);
+  return { width, height: Math.round((videoHeight * width) / videoWidth) };
+}
+
 /** What the camera sees now, as a JPEG no wider than `maxWidth`. */
 export function frameOf(video, maxWidth = Infinity) {
-  const width = Math.min(video.videoWidth, maxWidth);
-  const height = Math.round((video.videoHeight * width) / video.videoWidth);
+  const { width, height } = frameSize(video, maxWidth);
   const canvas = h("canvas", { width, height });
   canvas.getContext("2d").drawImage(video, 0, 0, width, height);
   return new Promise((resolve) => canvas.toBlob(resolve, "image/jpeg", 0.92));

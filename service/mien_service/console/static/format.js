@@ -3,12 +3,23 @@
 export const ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;
 
 const RELATIVE = new Intl.RelativeTimeFormat("en");
-const SECONDS = { day: 86_400, hour: 3600, minute: 60 };
+/** @type {[Intl.RelativeTimeFormatUnit, number][]} */
+const SECONDS = [
+  ["day", 86_400],
+  ["hour", 3600],
+  ["minute", 60],
+];
 
 export const count = (number, one, many = `${one}s`) =>
   `${number.toLocaleString()} ${number === 1 ? one : many}`;
 
-export const listed = (items) => new Intl.ListFormat("en-GB").format(items);
+export const headcount = (number) => count(number, "person", "people");
+
+/** Those past `most` are only counted. */
+export function listed(items, most = Infinity) {
+  const rest = items.length > most ? [`${items.length - most} more`] : [];
+  return new Intl.ListFormat("en-GB").format([...items.slice(0, most), ...rest]);
+}
 
 export const spaced = (code) => code.replaceAll("_", " ");
 
@@ -35,14 +46,17 @@ export const fullTime = formatter({ dateStyle: "full", timeStyle: "medium" });
 /** A moment's date as a date field holds it, which is how Swedish writes it. */
 export const isoDate = formatter({ dateStyle: "short" }, "sv");
 
+/** A date field's value in words. It is a day of the calendar, which no zone shifts. */
+export const calendarDay = (date) => day(date, "UTC");
+
 export function dayAndTime(moment, zone) {
   const isToday = isoDate(moment, zone) === isoDate(Date.now(), zone);
   return `${isToday ? "Today" : day(moment, zone)}, ${time(moment, zone)}`;
 }
 
 export function ago(moment) {
-  const seconds = (Date.now() - new Date(moment)) / 1000;
-  const [unit, length] = Object.entries(SECONDS).find(([, length]) => seconds >= length) ?? [];
+  const seconds = (Date.now() - Date.parse(moment)) / 1000;
+  const [unit, length] = SECONDS.find(([, length]) => seconds >= length) ?? [];
   return unit ? RELATIVE.format(-Math.floor(seconds / length), unit) : "Just now";
 }
 
@@ -56,4 +70,6 @@ export function startOf(date, later = 0) {
 export const endOf = (date) => startOf(date, 1);
 
 /** A period's end lies outside it, so its last day is that of the instant before. */
-export const justBefore = (moment) => new Date(moment) - 1;
+export const justBefore = (moment) => Date.parse(moment) - 1;
+
+export const hasPassed = (moment) => Date.parse(moment) <= Date.now();

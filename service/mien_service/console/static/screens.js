@@ -28,6 +28,9 @@ const managesServer = () => session.managesServer;
 const readsAudit = () => session.may("audit") && session.key.collection === null;
 const peopleOrPerson = (context) => (context.id ? personView : peopleView)(context);
 
+/** @typedef {{ name: string, title: string, allowed: () => boolean, draw: Function }} Screen */
+
+/** @type {Record<string, Screen[]>} */
 const SECTIONS = {
   Activity: [
     { name: "arrivals", title: "Arrivals", allowed: scope("arrivals"), draw: arrivalsView },

@@ -76,7 +76,8 @@ function draw() {
   });
   document.title = `${screen.title} · ${screen.section} · Mien`;
   fill(sections, sectionLinks(screens, screen));
-  const health = screen === screens[0] && session.managesServer && findings(visit.controller.signal);
+  const health =
+    screen === screens[0] && session.managesServer && findings(visit.controller.signal);
   fill(main, heading(screens, screen), fill(outage), health, content);
 }
 

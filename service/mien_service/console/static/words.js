@@ -65,6 +65,9 @@ const LIMITS = {
   "greater than": "over",
 };
 
+/** The service puts names and commands between backticks. */
+export const quoted = (text) => text.replace(/`(.*?)`/g, "“$1”");
+
 export function photoFault({ code, detail }) {
   const [title, advice] = PHOTO_FAULTS[code] ?? ["Not usable", REFUSALS[code] ?? detail];
   return { title, advice };
@@ -74,13 +77,12 @@ export function photoFault({ code, detail }) {
 export function explain(error, labelOf = () => null) {
   if (error.code === "would_lose_subjects") return cannotRead(error.lost);
   if (error.code === "invalid_request") return explainField(error.detail, labelOf);
-  return PHOTO_FAULTS[error.code]?.[1] ?? REFUSALS[error.code] ?? error.message.replaceAll("`", "");
+  return PHOTO_FAULTS[error.code]?.[1] ?? REFUSALS[error.code] ?? quoted(error.message);
 }
 
 export function cannotRead(lost) {
-  const names = lost.slice(0, 10).map(({ subject }) => subject);
-  if (lost.length > names.length) names.push(`${lost.length - names.length} more`);
-  return `This version can read no photo of ${listed(names)}. Enrol another photo of each.`;
+  const names = lost.map(({ subject }) => subject);
+  return `This version can read no photo of ${listed(names, 10)}. Enrol another photo of each.`;
 }
 
 function explainField(detail, labelOf) {
@@ -123,8 +125,7 @@ export const REASONS = {
   },
   unchecked: {
     title: "Could not be checked",
-    remedy:
-      "The door needs a live face, and the active model cannot judge one. Look under Models.",
+    remedy: "The door needs a live face, and the active model cannot judge one. Look under Models.",
   },
   not_allowed: {
     title: "Not allowed by the door",

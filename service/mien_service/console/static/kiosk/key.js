@@ -54,7 +54,11 @@ export function askForKey(complaint) {
       "form",
       { class: "setup", onsubmit },
       h("h1", {}, "Set up this kiosk"),
-      h("p", {}, "Make a door in the console, and paste its key or link here. This tablet will keep it."),
+      h(
+        "p",
+        {},
+        "Make a door in the console, and paste its key or link here. This tablet will keep it.",
+      ),
       h("label", { class: "field" }, h("span", {}, "Door key"), input),
       h("p", { class: "error", role: "alert" }, complaint),
       h("button", { class: "primary" }, "Start"),

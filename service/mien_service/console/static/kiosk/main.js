@@ -1,11 +1,12 @@
 // The kiosk runs unattended: whatever fails is tried again, except a key that the service refuses.
 
-import { openCamera } from "../camera.js";
+import { frameSize, openCamera } from "../camera.js";
+import { pause } from "../tasks.js";
 import { keepAwake } from "./awake.js";
-import { KeyRefused, askForKey, checkKey, givenKey } from "./key.js";
-import { OFFLINE, nearest, noCamera, noticeFor, refusal } from "./notices.js";
+import { askForKey, checkKey, givenKey, KeyRefused } from "./key.js";
+import { nearest, noCamera, noticeFor, OFFLINE, refusal } from "./notices.js";
 import { Screen } from "./screen.js";
-import { frameSize, pause, watch } from "./watch.js";
+import { FRAME_WIDTH, watch } from "./watch.js";
 
 const RETRY_MS = 2000;
 
@@ -46,7 +47,7 @@ async function follow(screen, secret) {
     if (message.type === "arrival" && message.repeat) repeats.add(message.visit);
     if (message.type !== "frame") continue;
     const face = nearest(message.faces);
-    const size = frameSize(screen.video);
+    const size = frameSize(screen.video, FRAME_WIDTH);
     if (message.error) screen.show(OFFLINE);
     else if (face) screen.showForFace(noticeFor(face, size.width, repeats.has(face.visit)));
     else screen.showNobody();

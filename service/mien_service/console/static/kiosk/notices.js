@@ -1,5 +1,7 @@
 // What the kiosk says. It speaks to the nearest face alone, and names nobody else.
 
+import { nameOf } from "../format.js";
+
 /** A face narrower than this share of the frame is not at the tablet yet. */
 const FAR = 0.12;
 const ASK_AT_THE_DESK = "Please try again, or ask at the desk.";
@@ -40,7 +42,7 @@ export function nearest(faces) {
 /** `repeat` says that this person had arrived already, a moment ago. */
 export function noticeFor(face, frameWidth, repeat) {
   if (face.state === "match") {
-    const name = face.label ?? face.subject;
+    const name = nameOf(face);
     return repeat
       ? { tone: "good", name, title: "You are already checked in" }
       : { tone: "good", name, title: "Welcome", detail: "You are checked in." };

@@ -26,7 +26,7 @@ export class Screen {
     h("p", { class: "muted" }, "No picture from this camera is kept."),
     h("p", { class: "tap" }, "Tap once to keep the screen on."),
   );
-  #shown = { notice: {}, at: 0 };
+  #shown = { notice: { tone: null }, at: 0 };
   #timer;
 
   constructor() {
@@ -73,7 +73,10 @@ export class Screen {
   markCheckedIn(faces, size) {
     const marks = this.#marks;
     if (marks.children.length !== faces.length) {
-      fill(marks, faces.map(() => h("p", { class: "mark" }, "✓ Checked in")));
+      fill(
+        marks,
+        faces.map(() => h("p", { class: "mark" }, "✓ Checked in")),
+      );
     }
     faces.forEach(({ box: [left, , right, bottom] }, index) => {
       const { style } = marks.children[index];

@@ -1,23 +1,17 @@
 // One connection to /watch. One frame is in flight at a time, so a slow network builds no queue.
 
 import { frameOf } from "../camera.js";
+import { pause } from "../tasks.js";
 
-const FRAME_WIDTH = 960;
+export const FRAME_WIDTH = 960;
 const FRAME_MS = { somebody: 100, nobody: 250 };
 const PATIENCE_MS = 15_000;
-
-export function frameSize({ videoWidth, videoHeight }) {
-  const width = Math.min(videoWidth, FRAME_WIDTH);
-  return { width, height: (videoHeight * width) / videoWidth };
-}
-
-export const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 /** Yields the service's messages for as long as the camera runs. Throws if the connection fails. */
 export async function* watch(video, secret) {
   const address = new URL(`watch${location.search}`, location.href);
   address.protocol = address.protocol.replace("http", "ws");
-  address.searchParams.set("prompts", true);
+  address.searchParams.set("prompts", "true");
   // A subprotocol cannot hold the brackets that encodeURIComponent leaves.
   const key = encodeURIComponent(secret).replaceAll("(", "%28").replaceAll(")", "%29");
   const socket = new WebSocket(address, ["mien", `key.${key}`]);

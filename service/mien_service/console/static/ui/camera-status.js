@@ -1,5 +1,6 @@
 import { call } from "../api.js";
 import { h } from "../dom.js";
+import { dayAndTime } from "../format.js";
 import { agreed } from "./dialogs.js";
 import { badge, muted, rowButton } from "./widgets.js";
 
@@ -22,7 +23,7 @@ export function cameraStatus({ id, name, camera, camera_since: since, camera_fau
   }
   return h("div", {}, [
     badge("offline", "bad"),
-    muted(`Since ${new Date(since).toLocaleString()}. ${CAUSES[fault]}`),
+    muted(`${CAUSES[fault]} Since: ${dayAndTime(since)}`),
     rowButton("Forget", `the camera of ${name}`, forget),
   ]);
 }

@@ -40,14 +40,7 @@ export async function refreshCollectionPicker() {
     onchange,
     disabled: session.key.collection !== null,
   };
-  fill(
-    place,
-    choice(
-      "Collection",
-      attributes,
-      names.map((name) => [name, name]),
-    ),
-  );
+  fill(place, choice("Collection", attributes, names));
 }
 
 async function collectionNames() {
@@ -60,6 +53,6 @@ export const collectionChoice = async (value, help) =>
   choice(
     "Collection",
     { name: "collection", value },
-    [["", "All collections"], ...(await collectionNames()).map((name) => [name, name])],
+    [["", "All collections"], ...(await collectionNames())],
     help,
   );

@@ -31,7 +31,7 @@ export async function agreed(question, consequence, verb, tone = "danger") {
 }
 
 /** A form that is open until `submit` returns something. Resolves to that, or to null. */
-export async function ask({ title, verb, tone, submit }, ...fields) {
+export async function ask({ title, verb, tone = "primary", submit }, ...fields) {
   let result = null;
   const finish = async (values, changes) => {
     result = await submit(values, changes);

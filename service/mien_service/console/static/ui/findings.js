@@ -1,30 +1,45 @@
+// What `mien doctor` finds: one line on the first page, and the rest in a dialog.
+
 import { call } from "../api.js";
 import { fill, h } from "../dom.js";
-import { count } from "../format.js";
+import { count, listed } from "../format.js";
+import { openDialog } from "./dialogs.js";
 import { attempt, errorBox, poll } from "./feedback.js";
-import { muted, notice, paragraph, stack, strong } from "./widgets.js";
+import { muted, notice, paragraph, rowButton, stack, strong, withCode } from "./widgets.js";
 
-const POLL_MS = 15_000;
-const TONES = { problem: "bad", warning: "warn" };
+const POLL_MS = 5000;
+const TONES = { problem: "bad", warning: "warn", ok: "good" };
 
-/** What `mien doctor` finds. It unfolds by itself when there is a new problem. */
 export function findings(signal) {
-  const [summary, list, errors] = [h("summary", {}, "Installation"), stack(), errorBox()];
-  const panel = h("details", { class: "card", "aria-label": "Installation" }, summary, list);
+  const [summary, list, errors] = [
+    h("p", { role: "status" }, "Checking the installation…"),
+    stack(),
+    errorBox(),
+  ];
+  const show = rowButton("Show", "the installation's checks", () =>
+    openDialog("Installation", list),
+  );
+  const panel = h(
+    "div",
+    { class: "notice spread", role: "group", "aria-label": "Installation" },
+    summary,
+    show,
+  );
   let drawn;
-  let known = 0;
 
   async function refresh() {
     const { items } = await call("GET", "doctor", { signal });
+    fill(errors);
     if (JSON.stringify(items) === drawn) return;
     drawn = JSON.stringify(items);
-    const { problem = [], warning = [] } = Object.groupBy(items, ({ level }) => level);
-    const counts = `${count(problem.length, "problem")} and ${count(warning.length, "warning")}`;
-    fill(summary, `Installation: ${counts}`);
+    const [worst] = items;
+    panel.className = `notice spread ${TONES[worst.level]}`;
+    fill(
+      summary,
+      strong(`Installation: ${tally(items)}. `),
+      worst.level === "problem" && worst.detail,
+    );
     fill(list, items.map(finding));
-    fill(errors);
-    if (problem.length > known) panel.open = true;
-    known = problem.length;
   }
 
   attempt(refresh, errors);
@@ -32,7 +47,15 @@ export function findings(signal) {
   return [errors, panel];
 }
 
+function tally(items) {
+  const counts = ["problem", "warning"].flatMap((level) => {
+    const { length } = items.filter((item) => item.level === level);
+    return length > 0 ? count(length, level) : [];
+  });
+  return listed(counts) || "all is well";
+}
+
 const finding = ({ level, detail, advice }) =>
   level === "ok"
-    ? muted(detail)
-    : notice(TONES[level], [strong(detail), paragraph(advice.replaceAll("`", ""))]);
+    ? muted(`✓ ${detail}`)
+    : notice(TONES[level], [strong(detail), paragraph(withCode(advice))]);

@@ -27,7 +27,7 @@ export function form(submit, attributes, ...children) {
 
 export const valuesOf = (form) =>
   Object.fromEntries(
-    [...form.elements].filter(({ name }) => name).map((each) => [each.name, valueOf(each)]),
+    [...form.elements].filter(({ name }) => name).map((each) => [each.name, controlValue(each)]),
   );
 
 export const changesOf = (form) =>
@@ -47,20 +47,33 @@ export const submitButton = (label, tone = "primary") =>
 
 export const field = (label, attributes, help) => labelled(label, h("input", attributes), help);
 
+/** `onchange` gets each date that is whole, or a blank. */
+export const dateFilter = (label, value, onchange) =>
+  field(label, {
+    ...DATE,
+    value,
+    onchange: ({ target }) => target.validity.valid && onchange(target.value),
+  });
+
 export const noteField = (label, { value, ...attributes }) =>
   labelled(label, h("textarea", { rows: 2, ...attributes }, value));
 
-/** `options` is a list of [value, text]. */
-export const choice = (label, { value: chosen, ...attributes }, options, help) =>
+/** Each option is [value, text], or one string that is both. */
+export const choice = (label, { value: chosen = null, ...attributes }, options, help) =>
   labelled(
     label,
     h(
       "select",
       attributes,
-      options.map(([value, text]) => h("option", { value, selected: value === chosen }, text)),
+      options.map((each) => option(each, chosen)),
     ),
     help,
   );
+
+export function option(each, chosen) {
+  const [value, text = value] = [each].flat();
+  return h("option", { value, selected: value === chosen }, text);
+}
 
 export const checkbox = (label, attributes, help) =>
   h("label", { class: "check" }, [
@@ -74,7 +87,7 @@ export const fieldRow = (...fields) => h("div", { class: "fields" }, fields);
 const labelled = (label, control, help) =>
   h("label", { class: "field" }, h("span", {}, label), control, help && h("small", {}, help));
 
-function valueOf(control) {
+function controlValue(control) {
   if (control.type === "checkbox") return control.checked;
   if (control.type === "password") return control.value || null;
   if (control.value.trim() === "") return null;

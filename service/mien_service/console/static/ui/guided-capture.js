@@ -23,7 +23,7 @@ const MAX_MOVEMENT = 0.05;
 
 const TOO_DARK = "It is too dark. Face a light";
 
-/** `fits` gets the face's yaw, and those of the photos taken so far. */
+/** @type {{ prompt: string, fits: (yaw: number, yawsTaken: number[]) => boolean }[]} */
 const POSES = [
   { prompt: "Look straight at the camera", fits: (yaw) => Math.abs(yaw) < YAW.frontal },
   {

@@ -15,7 +15,11 @@ const SUGGESTIONS = 6;
  * `onpick` gets the subject, or null when the text changes, and `ontype` gets that text.
  * It starts with `person` or `text`. `except` is an id to leave out.
  */
-export function personPicker(label, onpick, { signal, except, person = null, text, ontype }) {
+export function personPicker(
+  label,
+  onpick,
+  { signal, except = null, person = null, text = null, ontype = null },
+) {
   const list = h("div", { class: "suggestions" });
   let chosen = person;
 
@@ -23,7 +27,9 @@ export function personPicker(label, onpick, { signal, except, person = null, tex
     if (person) input.value = nameOf(person);
     fill(list);
     input.focus();
-    if (person !== chosen) onpick((chosen = person));
+    if (person === chosen) return;
+    chosen = person;
+    onpick(person);
   };
   const suggestion = (person) =>
     button([nameOf(person), person.label && h("span", { class: "muted" }, person.subject)], () =>

@@ -1,13 +1,13 @@
 // Where photos come from: a file picker, a drop, the clipboard or the webcam.
 
-import { frameOf, openCamera } from "../camera.js";
+import { checkCamera, frameOf, openCamera } from "../camera.js";
 import { h } from "../dom.js";
 import { icon } from "../icons.js";
 import { ask } from "./dialogs.js";
 import { actions, button, muted } from "./widgets.js";
 
 /** `receive` gets a list of files. Drops and pastes count anywhere on the page until `signal`. */
-export function photoSource(receive, { multiple = false, signal, useWebcam }) {
+export function photoSource(receive, { multiple = false, signal, useWebcam = null }) {
   const deliver = (files) => files.length > 0 && receive([...files]);
   const snap = async () => deliver((await snapshot()) ?? []);
   const choices = { accept: "image/*,.heic,.heif,.mpo,.pgm", multiple };
@@ -29,7 +29,7 @@ export function dropZone(receive, signal, ...content) {
   for (const type of ["dragover", "dragleave", "drop"]) {
     addEventListener(
       type,
-      (event) => {
+      (/** @type {DragEvent} */ event) => {
         event.preventDefault();
         zone.classList.toggle("over", type === "dragover");
         if (type === "drop") receive(event.dataTransfer);
@@ -53,7 +53,10 @@ export function filePicker(label, attributes, receive) {
 async function snapshot() {
   const video = h("video");
   const camera = new AbortController();
-  const submit = async () => [new File([await frameOf(video)], "webcam.jpg")];
+  const submit = async () => {
+    checkCamera(video);
+    return [new File([await frameOf(video)], "webcam.jpg")];
+  };
   try {
     await openCamera(video, camera.signal);
     return await ask({ title: "Webcam", verb: "Take the photo", submit }, video);

@@ -7,6 +7,7 @@ import { attempt, errorBox } from "./feedback.js";
 import { button, working } from "./widgets.js";
 
 const MAX_PAGE = 1000;
+const NEVER = new AbortController().signal;
 
 export class PagedTable {
   #body = h("tbody");
@@ -26,7 +27,7 @@ export class PagedTable {
    * `read({ limit, after }, signal)` fetches a page, and `empty()` says why there is no row.
    * With `paged` off, `read` gives the whole list, however long.
    */
-  constructor({ columns, read, empty, signal, pageSize = 50, paged = true }) {
+  constructor({ columns, read, empty = null, signal = NEVER, pageSize = 50, paged = true }) {
     this.#options = { columns, empty, pageSize, paged };
     this.#read = latest(signal, (current, page) => read(page, current));
     this.element = h("div", { class: "stack" }, [

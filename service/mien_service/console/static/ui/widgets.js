@@ -15,6 +15,8 @@ export function button(label, task, attributes) {
 
 export const addButton = (label, task) => button([icon("add"), label], task, { class: "primary" });
 
+export const csvButton = (save) => button([icon("download"), "Download CSV"], save);
+
 /** A button in a table's row. To a screen reader, it also names its target. */
 export const rowButton = (verb, target, task, tone = "") =>
   button(verb, task, { class: `small ${tone}`, "aria-label": `${verb} ${target}` });
@@ -29,6 +31,10 @@ export const columns = (wide, narrow) => h("div", { class: "columns" }, wide, na
 export const paragraph = (...text) => h("p", {}, text);
 
 export const strong = (text) => h("strong", { dir: "auto" }, text);
+
+/** The service's text, with what it put between backticks as code. */
+export const withCode = (text) =>
+  text.split("`").map((part, index) => (index % 2 ? h("code", {}, part) : part));
 
 export const link = (screen, text) => h("a", { href: `#${screen}` }, text);
 
@@ -56,7 +62,7 @@ export const brand = () =>
   ]);
 
 /** A titled card, with `tools` beside the title. */
-export const card = ({ title, purpose, tools }, ...content) =>
+export const card = ({ title, purpose = null, tools = null }, ...content) =>
   h("section", { class: "card stack", "aria-label": title }, [
     h("header", { class: "spread" }, [
       h("div", {}, h("h2", {}, title), muted(purpose)),

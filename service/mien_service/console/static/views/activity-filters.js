@@ -3,12 +3,11 @@
 import { download, inCollection } from "../api.js";
 import { h } from "../dom.js";
 import { isoDate } from "../format.js";
-import { icon } from "../icons.js";
 import { session } from "../session.js";
 import { attempt } from "../ui/feedback.js";
-import { choice, DATE, field } from "../ui/forms.js";
+import { choice, dateFilter, option } from "../ui/forms.js";
 import { personPicker } from "../ui/person-picker.js";
-import { button } from "../ui/widgets.js";
+import { csvButton } from "../ui/widgets.js";
 
 /** By screen and collection, so that coming back shows the same list. */
 const remembered = new Map();
@@ -27,16 +26,12 @@ export class ActivityFilters {
       onchange();
     };
     const date = (label, name) =>
-      field(label, {
-        ...DATE,
-        value: this.#chosen[name],
-        onchange: ({ target }) => target.validity.valid && choose({ [name]: target.value }),
-      });
+      dateFilter(label, this.#chosen[name], (value) => choose({ [name]: value }));
     const { door, text, person } = this.#chosen;
     const doors = choice(
       "Door",
       { value: door, onchange: ({ target }) => choose({ door: target.value }) },
-      [["", "All doors"], ...(door ? [[door, door]] : [])],
+      [["", "All doors"], ...(door ? [door] : [])],
     );
     this.element = h("div", { class: "fields filters" }, [
       date("From", "since"),
@@ -67,14 +62,18 @@ export class ActivityFilters {
     const save = () => {
       const { since, until } = this.#chosen;
       const period = [since, until || isoDate(Date.now())].filter(Boolean).join(" to ");
-      return download(`${path} ${period}.csv`, path, { ...this.query, format: "csv" });
+      return download(`${path} ${period}.csv`, path, {
+        ...this.query,
+        collection: session.collection,
+        format: "csv",
+      });
     };
-    return button([icon("download"), "Download CSV"], save);
+    return csvButton(save);
   }
 }
 
 async function listDoors(select, signal) {
   const { items } = await inCollection("GET", "doors", { signal });
   const names = items.map(({ name }) => name).filter((name) => name !== select.value);
-  select.append(...names.map((name) => h("option", { value: name }, name)));
+  select.append(...names.map((name) => option(name)));
 }

@@ -6,7 +6,7 @@ import { dayAndTime, spaced, ZONE } from "../format.js";
 import { PagedTable } from "../ui/table.js";
 
 /** Each item gets the `zone` of its times. `onread` gets the items of each first page. */
-export function activityTable({ path, query, onread, ...options }) {
+export function activityTable({ path, query, columns, onread = null, ...options }) {
   const note = h("p", { class: "muted zone" });
   const read = async (page, signal) => {
     const reply = await inCollection("GET", path, { query: { ...query(), ...page }, signal });
@@ -15,7 +15,7 @@ export function activityTable({ path, query, onread, ...options }) {
     if (!page.after) onread?.(reply.items);
     return { ...reply, items: reply.items.map((item) => ({ ...item, zone })) };
   };
-  const table = new PagedTable({ ...options, read });
+  const table = new PagedTable({ ...options, columns, read });
   table.element.prepend(note);
   table.reload();
   return table;

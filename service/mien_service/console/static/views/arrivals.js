@@ -10,7 +10,7 @@ import { addEntryButton, strikeButton } from "./corrections.js";
 const POLL_MS = 2000;
 
 /** `columns` come before those that every list of arrivals has. */
-export function arrivalsTable({ columns, query, ...options }) {
+export function arrivalsTable({ columns = {}, query, ...options }) {
   const table = activityTable({
     ...options,
     path: "arrivals",

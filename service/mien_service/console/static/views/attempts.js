@@ -25,7 +25,7 @@ const COLUMNS = {
 const tenths = (score) => (Math.floor(score * 10) / 10).toFixed(1);
 
 /** `columns` come before those that every list of attempts has. */
-export const attemptsTable = ({ columns, query, ...options }) =>
+export const attemptsTable = ({ columns = {}, query, ...options }) =>
   activityTable({
     ...options,
     path: "identifications",

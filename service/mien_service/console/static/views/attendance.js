@@ -1,5 +1,5 @@
 import { h } from "../dom.js";
-import { day, isoDate, time } from "../format.js";
+import { calendarDay, isoDate, time } from "../format.js";
 import { poll } from "../ui/feedback.js";
 import { actions, badge, card, personLink } from "../ui/widgets.js";
 import { ActivityFilters } from "./activity-filters.js";
@@ -24,7 +24,7 @@ export function attendanceView({ signal }) {
     query: () => filters.query,
     columns: {
       Person: personLink,
-      Day: (row) => day(row.day, "UTC"),
+      Day: (row) => calendarDay(row.day),
       Times: (row) => (row.stays.length > 0 ? stays(row) : sightings(row)),
       Hours: ({ hours }) => hours?.toFixed(2),
       Arrivals: ({ arrivals }) => arrivals,

@@ -3,14 +3,13 @@
 import { call, download } from "../api.js";
 import { h } from "../dom.js";
 import { capitalised, dayAndTime, endOf, listed, spaced, startOf } from "../format.js";
-import { icon } from "../icons.js";
 import { session } from "../session.js";
 import { refreshCollectionPicker } from "../ui/collection-picker.js";
 import { attempt } from "../ui/feedback.js";
-import { choice, DATE, field } from "../ui/forms.js";
+import { choice, dateFilter, field, option } from "../ui/forms.js";
 import { personPicker } from "../ui/person-picker.js";
 import { PagedTable } from "../ui/table.js";
-import { button, card, muted, strong } from "../ui/widgets.js";
+import { card, csvButton, muted, strong } from "../ui/widgets.js";
 
 /** An action is a noun and a verb, such as `subject.erase`. */
 const NOUNS = { subject: "person", face: "photo", audit: "audit log", mqtt: "broker" };
@@ -61,9 +60,7 @@ export function auditView({ signal }) {
     person = filter;
     onchange();
   };
-  const date = (label) =>
-    field(label, { ...DATE, onchange: ({ target }) => target.validity.valid && onchange() });
-  const [since, until] = [date("From"), date("To")];
+  const [since, until] = ["From", "To"].map((label) => dateFilter(label, null, onchange));
   const byKey = choice("By", { onchange }, [["", "Anybody"]]);
   const byAction = choice("Action", { onchange }, [["", "Any action"]]);
   // A key that may not list people can still ask for one by their exact name.
@@ -96,16 +93,15 @@ export function auditView({ signal }) {
   attempt(async () => {
     const { actions, keys } = await call("GET", "audit/choices", { signal });
     keyNames = { local: "The server", ...keys };
-    const option = (value, text) => h("option", { value }, text);
-    byKey.control.append(...Object.entries(keyNames).map(([id, name]) => option(id, name)));
-    byAction.control.append(...actions.map((action) => option(action, inWords(action))));
+    byKey.control.append(...Object.entries(keyNames).map((key) => option(key)));
+    byAction.control.append(...actions.map((action) => option([action, inWords(action)])));
   }).then(onchange);
 
   const save = () => download("audit log.csv", "audit", { ...query(), format: "csv" });
   const purpose =
     "Who changed, downloaded or viewed what. People appear only as ids, so an erasure leaves no name here.";
   return card(
-    { title: "Audit log", purpose, tools: button([icon("download"), "Download CSV"], save) },
+    { title: "Audit log", purpose, tools: csvButton(save) },
     h("div", { class: "fields filters" }, since, until, byKey, byAction, byPerson),
     entries.element,
   );

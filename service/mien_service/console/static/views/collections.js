@@ -1,5 +1,5 @@
 import { call } from "../api.js";
-import { ZONE, count } from "../format.js";
+import { count, headcount, ZONE } from "../format.js";
 import { session } from "../session.js";
 import { COLLECTION_NAME, refreshCollectionPicker } from "../ui/collection-picker.js";
 import { agreed, ask } from "../ui/dialogs.js";
@@ -104,7 +104,7 @@ function erase({ name, subjects }) {
   return ask(
     { title: `Erase ${name}?`, verb: "Erase", tone: "solid danger", submit },
     paragraph(
-      `It holds ${count(subjects, "person", "people")}. `,
+      `It holds ${headcount(subjects)}. `,
       "Everybody in it is erased for good, with their photos and arrivals.",
     ),
     paragraph("Its doors, its keys, and the webhooks and brokers that hear only it, end with it."),

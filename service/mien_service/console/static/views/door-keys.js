@@ -27,7 +27,7 @@ export function doorKeys(signal) {
     const key = await ask(
       { title: `A new key for ${door.name}`, verb: "Add", submit },
       keyNameField({ value: door.name }),
-      livenessFields({ require_live: true }),
+      livenessFields(),
       lastDayField(),
     );
     if (key) showSetUp(key);
@@ -44,7 +44,11 @@ export function doorKeys(signal) {
 export const makeDoorKey = ({ id }, settings) =>
   call("POST", "keys", { json: { ...withExpiry(settings), door_id: id } });
 
-export const livenessFields = ({ require_live, allow_unsure, challenge }) => [
+export const livenessFields = ({
+  require_live = true,
+  allow_unsure = false,
+  challenge = "when_unsure",
+} = {}) => [
   checkbox(
     "Require a live face",
     { name: "require_live", checked: require_live },

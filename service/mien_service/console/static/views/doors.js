@@ -17,10 +17,10 @@ const POLL_MS = 5000;
 const DIRECTIONS = { in: "Way in", out: "Way out" };
 
 export function doorsView({ signal }) {
-  const keys = session.managesServer && doorKeys(signal);
+  const keys = session.managesServer ? doorKeys(signal) : null;
   const offer = stack();
   async function change(task, door) {
-    if (await task(door, signal)) await Promise.all([doors.reload(), keys && keys.reload()]);
+    if (await task(door, signal)) await Promise.all([doors.reload(), keys?.reload()]);
   }
   const doors = new PagedTable({
     columns: {
@@ -49,12 +49,7 @@ export function doorsView({ signal }) {
   attempt(async () => fill(offer, await zoneOffer(session.collection, signal)));
   const tools = addButton("Add a door", () => change(add));
   const purpose = "Who may pass where, and when.";
-  return [card({ title: "Doors", purpose, tools }, offer, doors.element), keys && keys.card];
-}
-
-export async function doorNames(signal) {
-  const { items } = await call("GET", "doors", { signal });
-  return [...new Set(items.map(({ name }) => name))];
+  return [card({ title: "Doors", purpose, tools }, offer, doors.element), keys?.card];
 }
 
 async function readDoors(_, signal) {
@@ -81,7 +76,7 @@ async function add(_, signal) {
   const made = await ask(
     { title: "Add a door", verb: "Add", submit },
     fields,
-    session.managesServer && livenessFields({ require_live: true }),
+    session.managesServer && livenessFields(),
   );
   if (made?.key) showSetUp(made);
   return door;
@@ -131,7 +126,7 @@ async function doorFields(door, signal) {
         value: door.collection,
         onchange: ({ target }) => attempt(() => offerGroups(target.value)),
       },
-      [...names].map((name) => [name, name]),
+      [...names],
       "The door knows only the people in this one.",
     ),
     choice(

@@ -1,6 +1,6 @@
 import { inCollection } from "../api.js";
 import { fill, h } from "../dom.js";
-import { count, day } from "../format.js";
+import { count, day, headcount } from "../format.js";
 import { attempt, errorBox } from "../ui/feedback.js";
 import {
   badge,
@@ -32,11 +32,7 @@ export function duplicatesView({ signal }) {
     do {
       fill(
         footer,
-        progress(
-          checked,
-          total,
-          `Checked ${checked.toLocaleString()} of ${count(total, "person", "people")}`,
-        ),
+        progress(checked, total, `Checked ${checked.toLocaleString()} of ${headcount(total)}`),
       );
       const page = await inCollection("GET", "subjects/duplicates", { query: { after }, signal });
       page.items.forEach(add);

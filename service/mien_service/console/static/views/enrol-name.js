@@ -55,7 +55,8 @@ export class EnrolledName {
     const { subject: former } = this.#holder;
     this.#knownAs = this.#knownAs.map((known) => (known === former ? person.subject : known));
     this.field.control.value = person.subject;
-    return (this.#holder = person);
+    this.#holder = person;
+    return person;
   }
 
   #withThisName(people) {

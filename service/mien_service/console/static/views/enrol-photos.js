@@ -26,7 +26,9 @@ export class WaitingPhotos {
   constructor(onchange, signal) {
     this.#onchange = onchange;
     this.#signal = signal;
-    const addFiles = (files) => files.forEach((file) => this.#check(this.#add({ file })));
+    const addFiles = (files) => {
+      for (const file of files) this.#check(this.#add({ file }));
+    };
     const source = photoSource(addFiles, {
       multiple: true,
       signal,

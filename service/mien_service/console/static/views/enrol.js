@@ -49,7 +49,7 @@ export function enrolView({ signal, id, protect }) {
     const store = photos.length > 0 ? enrolOrForce : create;
     const { id, verdicts } = await store(fields, photos, signal);
     if (!id) {
-      photos.forEach((photo, index) => waiting.judge(photo, verdicts[index]));
+      for (const [index, photo] of photos.entries()) waiting.judge(photo, verdicts[index]);
       throw new Error(`Nothing was enrolled. ${photoFault(verdicts[0]).advice}`);
     }
     // Nothing of this person may stay in the form, where it would be stored on the next.

@@ -19,6 +19,14 @@ const EXTRAS = [
   { types: ["spoof"], noun: "spoofs" },
   { types: ["camera.offline", "camera.online"], noun: "cameras going offline and online" },
 ];
+const DEFAULTS = {
+  name: null,
+  collection: null,
+  door: null,
+  events: [],
+  fresh_seconds: 60,
+  send_late: true,
+};
 const STATES = {
   delivered: ["Delivered", "good"],
   pending: ["Waiting", "warn"],
@@ -123,7 +131,7 @@ async function add({ path, noun, example, login, fields }) {
     addressField({ placeholder: example }),
     login(),
     fields(),
-    await settingsFields({ events: [], fresh_seconds: 60, send_late: true }),
+    await settingsFields(DEFAULTS),
   ]);
   if (target?.secret)
     await showOnce(`The signing secret for ${titleOf(target)}`, copyable("Secret", target.secret));
@@ -158,10 +166,7 @@ async function settingsFields({ name, collection, door, events, fresh_seconds, s
     field("Name", { name: "name", value: name, maxlength: 200, placeholder: "Optional" }),
     fieldRow(
       await collectionChoice(collection ?? ""),
-      choice("Door", { name: "door", value: door ?? "" }, [
-        ["", "All doors"],
-        ...[...doors].map((name) => [name, name]),
-      ]),
+      choice("Door", { name: "door", value: door ?? "" }, [["", "All doors"], ...doors]),
       field("Late after (seconds)", {
         name: "fresh_seconds",
         type: "number",

@@ -46,7 +46,7 @@ export function identifyView({ signal }) {
       call("POST", "analyse", { form, signal: current }),
       call("GET", "models/active", { signal: current }),
     ]);
-    stage.draw(faces[0], geometry.contours);
+    stage.draw(faces[0], geometry?.contours);
   });
 
   const show = ([file]) => {
@@ -114,10 +114,11 @@ function candidates({ matches, threshold }) {
   ];
 }
 
+/** @returns {[string, number][]} */
 function cueShares(cues) {
-  const evidence = Object.entries(cues).map(([cue, score]) => [cue, Math.max(score, 0)]);
-  const total = evidence.reduce((sum, [, score]) => sum + score, 0) || 1;
-  return evidence.map(([cue, score]) => [cue, score / total]);
+  const evidence = (score) => Math.max(score, 0);
+  const total = Object.values(cues).reduce((sum, score) => sum + evidence(score), 0) || 1;
+  return Object.entries(cues).map(([cue, score]) => [cue, evidence(score) / total]);
 }
 
 const aboutFace = ({ face, model }) =>

@@ -1,7 +1,7 @@
 // What an import holds back, and the choices that let it through.
 
 import { fill, h } from "../dom.js";
-import { count } from "../format.js";
+import { headcount } from "../format.js";
 import { stack } from "../ui/widgets.js";
 import { heldTable } from "./import-tables.js";
 
@@ -74,10 +74,7 @@ export class Holds {
     const [kind] = holds[0].choices;
     if (!kind) return heldTable("Held back: mend the list", holds);
     const forAll = () => {
-      const element = this.#picker(
-        holds,
-        `Choice for all ${count(holds.length, "person", "people")}`,
-      );
+      const element = this.#picker(holds, `Choice for all ${headcount(holds.length)}`);
       element.addEventListener("change", () => this.#draw());
       return h("label", { class: "for-all" }, h("span", { class: "muted" }, "For all"), element);
     };

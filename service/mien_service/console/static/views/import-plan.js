@@ -1,7 +1,7 @@
 // The plan of an import, which is always shown first, and what came of it.
 
 import { fill } from "../dom.js";
-import { count, listed } from "../format.js";
+import { headcount, listed } from "../format.js";
 import { session } from "../session.js";
 import { latest } from "../tasks.js";
 import { agreed } from "../ui/dialogs.js";
@@ -11,8 +11,6 @@ import { button, card, notice, paragraph, stack } from "../ui/widgets.js";
 import { explain } from "../words.js";
 import { Holds, holdsIn } from "./import-holds.js";
 import { changesTable, heldTable, missingTable, problemsTable } from "./import-tables.js";
-
-const people = (number) => count(number, "person", "people");
 
 /** `start` gets the fields for /imports. `notes` are about the files, and go first. */
 export function planCard({ roster, plan, notes, start, signal }) {
@@ -33,7 +31,9 @@ export function planCard({ roster, plan, notes, start, signal }) {
     const totals = tally(plan.people.map(({ status }) => status));
     const fate = disables() ? "will be disabled" : "will stay enabled";
     const { length } = plan.missing;
-    fill(summary, [paragraph(totals, length > 0 && ` ${people(length)} not on the list ${fate}.`)]);
+    fill(summary, [
+      paragraph(totals, length > 0 && ` ${headcount(length)} not on the list ${fate}.`),
+    ]);
   }
   function draw() {
     sumUp();
@@ -54,7 +54,7 @@ export function planCard({ roster, plan, notes, start, signal }) {
   }
 
   draw();
-  const purpose = `${people(plan.people.length)} for the collection ${session.collection}. Nothing has been changed yet.`;
+  const purpose = `${headcount(plan.people.length)} for the collection ${session.collection}. Nothing has been changed yet.`;
   const tools = button("Import", begin, { class: "primary" });
   return card({ title: "Plan", purpose, tools }, errors, summary, notes, holds.element, tables);
 }
@@ -72,10 +72,10 @@ export function outcomeCard({ roster, plan, last, accepted, sync, failure, again
   const tools = !isFlawless && button("Show the plan again", again);
   return card({ title: failure ? "Stopped" : "Imported", tools }, [
     notice(isFlawless ? "good" : "warn", [
-      paragraph(`${people(statuses.length)}: `, tally(statuses)),
+      paragraph(`${headcount(statuses.length)}: `, tally(statuses)),
       missing > 0 &&
         paragraph(
-          `Not on the list: ${people(missing)}, ${sync ? "now disabled" : "still enabled"}.`,
+          `Not on the list: ${headcount(missing)}, ${sync ? "now disabled" : "still enabled"}.`,
         ),
       failure && failure.name !== "AbortError" && paragraph(explain(failure)),
       failure && paragraph("Show the plan again to go on. No photo is enrolled twice."),
@@ -103,7 +103,7 @@ function tally(statuses) {
 
 const agreedToMany = ({ missing, enabled }) =>
   agreed(
-    `Disable ${missing.length.toLocaleString()} of ${people(enabled)}?`,
+    `Disable ${missing.length.toLocaleString()} of ${headcount(enabled)}?`,
     "That is unusually many. Check that the list is whole, and is the one for this collection.",
     "Disable them",
   );

@@ -35,13 +35,13 @@ const ENCODINGS = [
 export const QUESTIONS = {
   missing_columns: {
     title: "Which column is which?",
-    fields: ({ headings, columns = {} }) => [
+    fields: ({ headings, columns }) => [
       fieldRow(
         Object.entries(COLUMNS).map(([name, label]) => {
-          const value = name === "surname" ? columns.subject?.[1] : columns[name]?.[0];
+          const value = name === "surname" ? columns?.subject?.[1] : columns?.[name]?.[0];
           return choice(label, { name, value, required: name === "subject" }, [
             ["", "None"],
-            ...headings.map((each) => [each, each]),
+            ...headings,
           ]);
         }),
       ),
@@ -83,7 +83,7 @@ export function askAboutTable(problem) {
 /** The path of the table that lists the people, if there is one. Null if the user gives up. */
 export async function chooseTable(paths) {
   if (paths.length < 2) return paths[0];
-  const options = [...paths.map((path) => [path, path]), ["", "None: go by the photos' names"]];
+  const options = [...paths, ["", "None: go by the photos' names"]];
   const answer = await ask(
     { title: "Which spreadsheet lists the people?", verb: "Continue", submit: (values) => values },
     choice("Spreadsheet", { name: "path" }, options),

@@ -4,6 +4,7 @@ import { h } from "../dom.js";
 import { count } from "../format.js";
 import { PagedTable } from "../ui/table.js";
 import { badge, link, stack, strong } from "../ui/widgets.js";
+import { quoted } from "../words.js";
 import { COLUMNS } from "./import-questions.js";
 
 const FIELDS = { ...COLUMNS, subject: "Name" };
@@ -48,7 +49,7 @@ export const problemsTable = (problems) =>
 export const cellsTable = (cells) =>
   listing("Cells to mend", cells, {
     Row: ({ line }) => line,
-    Why: ({ detail }) => `${detail.replace(/`(.*?)`/g, "“$1”")}.`,
+    Why: ({ detail }) => `${quoted(detail)}.`,
   });
 
 const who = ({ subject, subject_id, label }) => [
@@ -73,7 +74,7 @@ function listing(title, items, columns, tools) {
     items: items.slice(after, after + limit),
     next: after + limit < items.length && after + limit,
   });
-  const table = new PagedTable({ columns, read, signal: new AbortController().signal });
+  const table = new PagedTable({ columns, read });
   table.reload();
   return h("section", { class: "listing", "aria-label": title }, [
     stack(h("div", { class: "spread" }, h("h3", {}, title), tools), table.element),

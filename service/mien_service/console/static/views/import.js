@@ -163,9 +163,9 @@ function columnsNote({ columns, ignored_columns: ignored, skipped }, readAgain) 
     const answers = await askAboutTable({ code: "missing_columns", headings, columns });
     if (answers) await readAgain(answers);
   };
-  const quoted = listed(ignored.map((heading) => `“${heading}”`));
+  const unread = listed(ignored.map((heading) => `“${heading}”`));
   return notice(ignored.length > 0 ? "warn" : "good", [
-    paragraph(ignored.length > 0 ? `Ignored columns: ${quoted}.` : "Every column was read."),
+    paragraph(ignored.length > 0 ? `Ignored columns: ${unread}.` : "Every column was read."),
     button("Choose the columns…", choose, { class: "small" }),
   ]);
 }

@@ -1,7 +1,7 @@
 // A list of keys, in which each can be edited and revoked.
 
 import { call } from "../api.js";
-import { ago, day, endOf, isoDate, justBefore } from "../format.js";
+import { ago, day, endOf, hasPassed, isoDate, justBefore } from "../format.js";
 import { session } from "../session.js";
 import { agreed, ask } from "../ui/dialogs.js";
 import { poll, toast } from "../ui/feedback.js";
@@ -29,7 +29,14 @@ export const withExpiry = (fields) =>
  * `includes` chooses the keys. `columns` and `editable(key)` add to what every key has, and
  * `target(key)` is what its buttons call it.
  */
-export function keyTable({ includes, columns, editable, target = nameOf, empty, signal }) {
+export function keyTable({
+  includes,
+  columns,
+  editable = null,
+  target = ({ name }) => name,
+  empty,
+  signal,
+}) {
   async function edit(key) {
     const submit = (_, changes) => call("PATCH", `keys/${key.id}`, { json: withExpiry(changes) });
     const fields = [
@@ -72,14 +79,12 @@ export function keyTable({ includes, columns, editable, target = nameOf, empty, 
   return keys;
 }
 
-const nameOf = ({ name }) => name;
-
 function lastDay({ expires_at: expiry }) {
   if (!expiry) return "None";
-  return new Date(expiry) > Date.now() ? day(justBefore(expiry)) : badge("Expired", "bad");
+  return hasPassed(expiry) ? badge("Expired", "bad") : day(justBefore(expiry));
 }
 
-const revokedLast = (a, b) => Boolean(a.revoked_at) - Boolean(b.revoked_at);
+const revokedLast = (a, b) => Number(a.revoked_at !== null) - Number(b.revoked_at !== null);
 
 /** The table draws a row again only when its item changes, so the words belong in the item. */
 const withSeen = (key) => ({ ...key, seen: key.last_seen_at ? ago(key.last_seen_at) : "Never" });

@@ -1,13 +1,13 @@
 // Making one person of two records.
 
 import { inCollection } from "../api.js";
-import { count, listed, nameOf } from "../format.js";
+import { count, hasPassed, listed, nameOf } from "../format.js";
 import { session } from "../session.js";
 import { agreed, ask } from "../ui/dialogs.js";
 import { toast } from "../ui/feedback.js";
 import { personPicker } from "../ui/person-picker.js";
 import { muted } from "../ui/widgets.js";
-import { dateOf, inWords } from "./person-fields.js";
+import { dayOf } from "./person-fields.js";
 
 /** Refusals that an administrator may overrule. */
 const OBJECTIONS = {
@@ -48,8 +48,8 @@ export async function merge(...both) {
 
 /** What the person would lose by living on in the record `into`, as sentences. */
 function losses(from, into) {
-  const [name, on] = [fullName(into), (field) => inWords(dateOf(into, field))];
-  const hasEnded = into.valid_until && new Date(into.valid_until) <= Date.now();
+  const [name, on] = [fullName(into), (field) => dayOf(into, field)];
+  const hasEnded = hasPassed(into.valid_until);
   const kept = into.groups.map((group) => group.toLowerCase());
   const groups = from.groups.filter((group) => !kept.includes(group.toLowerCase()));
   return [

@@ -1,6 +1,6 @@
 import { call } from "../api.js";
 import { fill, h } from "../dom.js";
-import { count, day } from "../format.js";
+import { count, day, time } from "../format.js";
 import { icon } from "../icons.js";
 import { agreed, ask } from "../ui/dialogs.js";
 import { attempt, errorBox, poll } from "../ui/feedback.js";
@@ -15,6 +15,7 @@ import {
   notice,
   paragraph,
   progress,
+  withCode,
 } from "../ui/widgets.js";
 import { cannotRead } from "../words.js";
 
@@ -70,7 +71,7 @@ export function modelsView({ signal }) {
   return [card({ title: "Models", purpose, tools }, errors, installation), list];
 }
 
-const activeFirst = (a, b) => (b.state === "active") - (a.state === "active");
+const activeFirst = (a, b) => Number(b.state === "active") - Number(a.state === "active");
 
 function controls(version, active, act) {
   const { name, state, pinned } = version;
@@ -94,7 +95,7 @@ function versionCard(version, meter, buttons) {
       h("h2", {}, name),
       h("span", {}, pinned && badge("pinned"), badge(state, TONES[state])),
     ]),
-    version.notice && notice("warn", version.notice.replaceAll("`", "")),
+    version.notice && notice("warn", withCode(version.notice)),
     lost?.length > 0 && notice("bad", cannotRead(lost)),
     meter,
     facts({
@@ -125,7 +126,7 @@ const meter = ({ total, derived, failed }) =>
 
 function installingMeter({ stage, received, total, summary, due_at: due }) {
   if (stage === "downloading") return progress(received, total, summary);
-  const next = stage === "waiting" && ` The next attempt is at ${new Date(due).toLocaleTimeString()}.`;
+  const next = stage === "waiting" && ` The next attempt is at ${time(due)}.`;
   return muted(summary, next);
 }
 

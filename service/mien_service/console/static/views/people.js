@@ -1,10 +1,10 @@
 import { inCollection } from "../api.js";
 import { fill, h } from "../dom.js";
-import { count, day } from "../format.js";
+import { day, hasPassed, headcount } from "../format.js";
 import { choice, field, fieldRow } from "../ui/forms.js";
 import { PagedTable } from "../ui/table.js";
 import { badge, card, link, personLink } from "../ui/widgets.js";
-import { dateOf, inWords } from "./person-fields.js";
+import { dayOf } from "./person-fields.js";
 
 const COLUMNS = {
   Person: personLink,
@@ -23,7 +23,7 @@ export function peopleView({ signal }) {
     columns: COLUMNS,
     read: async (page, signal) => {
       const reply = await inCollection("GET", "subjects", { query: { ...query, ...page }, signal });
-      fill(total, count(reply.total, "person", "people"), query.search && " found");
+      fill(total, headcount(reply.total), query.search && " found");
       return reply;
     },
     empty: () =>
@@ -57,10 +57,10 @@ export function peopleView({ signal }) {
 
 /** Whatever keeps a person from being recognised, now or later. */
 export function statusBadges(person) {
-  const [from, until, erasure] = ["valid_from", "valid_until", "expires_at"].map(
-    (name) => person[name] && inWords(dateOf(person, name)),
+  const [from, until, erasure] = ["valid_from", "valid_until", "expires_at"].map((name) =>
+    dayOf(person, name),
   );
-  const hasEnded = until && new Date(person.valid_until) <= Date.now();
+  const hasEnded = hasPassed(person.valid_until);
   return [
     person.disabled && badge("Disabled", "bad"),
     person.photos === 0 && badge("No photo", "warn"),

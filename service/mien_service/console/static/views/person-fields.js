@@ -2,7 +2,7 @@
 
 import { inCollection } from "../api.js";
 import { fill } from "../dom.js";
-import { listed } from "../format.js";
+import { calendarDay, isoDate, justBefore, listed } from "../format.js";
 import { attempt } from "../ui/feedback.js";
 import { DATE, field, fieldRow, noteField } from "../ui/forms.js";
 
@@ -17,7 +17,7 @@ export const nameField = (attributes) =>
     ...attributes,
   });
 
-export const textFields = ({ label, groups = [], consent }, signal) => [
+export const textFields = ({ label = null, groups = [], consent = null }, signal) => [
   field("Display name", {
     name: "label",
     value: label,
@@ -49,25 +49,21 @@ export function dateFields(person = {}) {
 }
 
 /** One of a person's dates as a date field holds it, or null. */
-export function dateOf(person, name) {
+function dateOf(person, name) {
   if (!person[name]) return null;
-  // A period's end lies outside it, so its last day is that of the instant before.
-  return dateIn(person.time_zone, new Date(person[name]) - (name === "valid_until" ? 1 : 0));
+  const moment = name === "valid_until" ? justBefore(person[name]) : person[name];
+  return isoDate(moment, person.time_zone);
 }
 
-/** A date field's value in words. */
-export const inWords = (date) =>
-  new Date(date).toLocaleDateString(undefined, { dateStyle: "medium", timeZone: "UTC" });
+/** The same in words. */
+export const dayOf = (person, name) => person[name] && calendarDay(dateOf(person, name));
 
 export function checkDates({ valid_from, valid_until, expires_at }, timeZone) {
   if (valid_from && valid_until && valid_until < valid_from)
     throw new Error("The last day cannot be before the first.");
-  if (expires_at && expires_at <= dateIn(timeZone, Date.now()))
+  if (expires_at && expires_at <= isoDate(Date.now(), timeZone))
     throw new Error("“Erase on” must be a day after today.");
 }
-
-/** Swedish writes a date as ISO 8601 does. */
-const dateIn = (timeZone, moment) => new Date(moment).toLocaleDateString("sv", { timeZone });
 
 /** Naming the groups that are in use saves a typing error from making another. */
 function groupsField(groups, signal) {
@@ -75,9 +71,9 @@ function groupsField(groups, signal) {
   const element = field("Groups", { name: "groups", value: groups.join(", "), dir: "auto" }, help);
   attempt(async () => {
     const { items } = await inCollection("GET", "groups", { signal });
-    const names = items.slice(0, GROUPS_NAMED).map(({ name }) => name);
-    if (items.length > names.length) names.push(`${items.length - names.length} more`);
-    if (names.length > 0) fill(element.querySelector("small"), `${help} In use: ${listed(names)}.`);
+    const names = items.map(({ name }) => name);
+    if (names.length > 0)
+      fill(element.querySelector("small"), `${help} In use: ${listed(names, GROUPS_NAMED)}.`);
   });
   return element;
 }

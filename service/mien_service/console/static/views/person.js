@@ -2,7 +2,7 @@
 
 import { download, inCollection } from "../api.js";
 import { fill, h } from "../dom.js";
-import { count, day, listed, nameOf } from "../format.js";
+import { calendarDay, count, day, listed, nameOf } from "../format.js";
 import { session } from "../session.js";
 import { agreed } from "../ui/dialogs.js";
 import { attempt, errorBox, toast } from "../ui/feedback.js";
@@ -11,7 +11,7 @@ import { actions, button, card, columns, muted, stack, working } from "../ui/wid
 import { doorAccess } from "./door-access.js";
 import { chooseAndMerge } from "./merge.js";
 import { statusBadges } from "./people.js";
-import { checkDates, dateFields, inWords, nameField, textFields } from "./person-fields.js";
+import { checkDates, dateFields, nameField, textFields } from "./person-fields.js";
 import { historyCards } from "./person-history.js";
 import { photosCard } from "./person-photos.js";
 
@@ -46,7 +46,11 @@ function personPage(person, { signal, protect }) {
       actions(
         button("Merge…", merge),
         session.may("admin") &&
-          button("Export", () => download(`${person.subject_id}.zip`, `${path}/export`)),
+          button("Export", () =>
+            download(`${person.subject_id}.zip`, `${path}/export`, {
+              collection: session.collection,
+            }),
+          ),
         button("Erase", erase, { class: "danger" }),
       ),
     ]);
@@ -111,7 +115,7 @@ const detailsForm = (person, save, signal) =>
 
 const agreedToExpiry = (person, date) =>
   agreed(
-    `Erase ${nameOf(person)} on ${inWords(date)}?`,
+    `Erase ${nameOf(person)} on ${calendarDay(date)}?`,
     "As that day starts, their name, photos and arrivals are erased for good.",
     "Set the date",
   );

@@ -2,7 +2,7 @@
 
 import { inCollection } from "../api.js";
 import { fill, h } from "../dom.js";
-import { count, dayAndTime, fullTime, nameOf, spaced } from "../format.js";
+import { dayAndTime, fullTime, headcount, nameOf, spaced } from "../format.js";
 import { session } from "../session.js";
 import { poll } from "../ui/feedback.js";
 import { PagedTable } from "../ui/table.js";
@@ -82,7 +82,7 @@ async function everybodyInside(signal) {
 function summarised(people, zone) {
   const doubtful = people.filter(({ missing_exit }) => missing_exit).length;
   return [
-    strong(`${count(people.length - doubtful, "person", "people")} inside`),
+    strong(`${headcount(people.length - doubtful)} inside`),
     doubtful > 0 && `, and ${doubtful} more who came in over a day ago and may have left`,
     muted(`${session.collection}, on ${fullTime(Date.now(), zone)} (${spaced(zone)})`),
   ];

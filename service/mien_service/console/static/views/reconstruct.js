@@ -1,4 +1,4 @@
-import { call, photoFields } from "../api.js";
+import { call, Problem, photoFields } from "../api.js";
 import { fill, h } from "../dom.js";
 import { listed } from "../format.js";
 import { coalesced, latest } from "../tasks.js";
@@ -18,14 +18,17 @@ const SLIDERS = 6;
 
 export function reconstructView({ signal }) {
   const errors = errorBox();
-  const panels = h("div", { class: "panels" });
-  const editor = h("section", { class: "card editor" });
+  const [panels, drawings] = [h("div", { class: "panels" }), h("div", { class: "drawings" })];
+  const editor = h("div", { class: "stack editor" });
   const redraw = () => attempt(reconstruct, errors);
   const long = checkbox("Use the long code, for a closer likeness", { onchange: redraw });
   let stage = null;
 
   const reconstruct = latest(signal, async (current) => {
-    const { deviations } = (await call("GET", "models/active", { signal: current })).geometry;
+    fill(drawings);
+    const { geometry } = await call("GET", "models/active", { signal: current });
+    if (!geometry) throw new Problem({ code: "starting" });
+    const { deviations } = geometry;
     // If this photo is refused, the person before must not stay in the editor.
     fill(
       editor,
@@ -36,16 +39,20 @@ export function reconstructView({ signal }) {
     );
     if (!stage) return;
     const waiting = working("Drawing…");
-    fill(panels, figure(stage.element, "Photo", "Click a nose to choose a face"), waiting);
+    fill(drawings, waiting);
     const fields = { ...photoFields(stage.photo), length: long.control.checked ? "long" : "short" };
     const draw = (mode) =>
       call("POST", "reconstruct", { form: { ...fields, mode }, signal: current });
     const replies = await Promise.all(Object.keys(MODES).map(draw)).finally(() => waiting.remove());
-    panels.append(...replies.map((reply) => figure(drawing(reply), ...MODES[reply.mode])));
+    fill(
+      drawings,
+      replies.map((reply) => figure(drawing(reply), ...MODES[reply.mode])),
+    );
     fill(editor, modeEditor(replies[0].parameters, deviations));
   });
   const show = ([file]) => {
     stage = new Stage({ file }, redraw);
+    fill(panels, figure(stage.element, "Photo", "Click a nose to choose a face"), drawings);
     redraw();
   };
 
@@ -66,7 +73,7 @@ const drawing = ({ image, mode }) =>
 /** Sliders along the first modes, in standard deviations, and the face that they describe. */
 function modeEditor(start, deviations) {
   const parameters = structuredClone(start);
-  const [picture, errors] = [h("div"), errorBox()];
+  const [picture, errors] = [h("div", { class: "face" }), errorBox()];
   const redraw = coalesced(() =>
     attempt(async () => {
       fill(picture, drawing(await call("POST", "reconstruct", { json: { parameters } })));
@@ -105,13 +112,9 @@ function modeEditor(start, deviations) {
 
   const lists = Object.entries(start).filter(([, values]) => values);
   const numbers = listed(lists.map(([kind, values]) => `${values.length} ${kind}`));
-  return [
-    picture,
-    stack(
-      h("div", { class: "spread" }, h("h2", {}, "Move along the modes"), button("Reset", reset)),
-      muted(`This face is ${numbers} numbers. The sliders move the first, in standard deviations.`),
-      sliders,
-      errors,
-    ),
-  ];
+  const purpose = `This face is ${numbers} numbers. The sliders move the first, in standard deviations.`;
+  return card(
+    { title: "Move along the modes", purpose, tools: button("Reset", reset) },
+    h("div", { class: "modes" }, picture, stack(sliders, errors)),
+  );
 }
