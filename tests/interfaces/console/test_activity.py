@@ -69,6 +69,8 @@ def test_attendance_as_a_table_and_a_file(page, visit, expect, key_for, staff, d
     expect(names(page)).to_have_text(["Grace"])
     fill(page, {"To": "2020-01-31"})
     expect(page.get_by_text("Nobody arrived in this period")).to_be_visible()
+    fill(page, {"To": "2019-06-30"})
+    expect(page.get_by_role("alert")).to_contain_text("The period ends before it begins.")
 
 
 def test_a_night_shift_is_completed_and_the_roll_call_follows(page, visit, expect, admin):

@@ -82,6 +82,7 @@ def test_collections_ask_before_anything_is_lost(page, visit, expect, server, co
     press(dialog(page, f"Settings of {collection}"), "Cancel")
     assert ok(server.api().get(f"/collections/{collection}"))["keep_arrivals_days"] == 90
     press(page, f"Erase {collection}")
+    expect(page.get_by_role("dialog")).to_contain_text("It holds 1 person. ")
     for typed in ("yes", collection):
         assert server.api(collection).names() == ["Ada"]
         fill(page, {"Type its name": typed})

@@ -9,6 +9,10 @@ def test_an_entry_is_found_in_words_and_leads_to_another_collection(
     visit("audit", key=server.key)
     page.get_by_label("Action").select_option(label="Person changed")
     expect(rows(page).first).to_contain_text("Consent note")
+    page.get_by_role("searchbox").fill("Nobody of this name")
+    expect(page.get_by_text("No entry fits")).to_be_visible()
+    page.get_by_role("searchbox").fill("")
+    expect(rows(page).first).to_contain_text("Consent note")
     with page.expect_download() as saved:
         press(page, "Download CSV")
     assert ada.split("/")[1] in saved.value.path().read_text()

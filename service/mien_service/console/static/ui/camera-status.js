@@ -15,14 +15,14 @@ const CAUSES = {
 /** The state of a door's camera, for a cell of a table. */
 export function cameraStatus({ id, name, camera, camera_since: since, camera_fault: fault }) {
   if (!camera) return muted("None");
-  if (camera === "online") return badge("online", "good");
+  if (camera === "online") return badge("Online", "good");
   async function forget() {
     const consequence = "Do this if it was taken away. It is listed again when a picture comes.";
     if (await agreed(`Forget the camera of ${name}?`, consequence, "Forget"))
       await call("DELETE", `doors/${id}/camera`);
   }
   return h("div", {}, [
-    badge("offline", "bad"),
+    badge("Offline", "bad"),
     muted(`${CAUSES[fault]} Since: ${dayAndTime(since)}`),
     rowButton("Forget", `the camera of ${name}`, forget),
   ]);

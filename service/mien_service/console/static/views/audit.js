@@ -65,7 +65,10 @@ export function auditView({ signal }) {
   const byAction = choice("Action", { onchange }, [["", "Any action"]]);
   // A key that may not list people can still ask for one by their exact name.
   const byPerson = session.may("enrol")
-    ? personPicker("Person", (one) => choose({ subject_id: one?.subject_id }), { signal })
+    ? personPicker("Person", (one) => choose({ subject_id: one?.subject_id }), {
+        signal,
+        ontype: (subject) => choose({ subject }),
+      })
     : field("Name or staff number", {
         type: "search",
         maxlength: 200,

@@ -85,7 +85,7 @@ function targetsCard(kind, signal) {
         titleOf(target) !== target.url && muted(target.url),
       ],
       Sends: ({ events, door, collection }) => [
-        listed(["arrivals", ...extrasIn(events).map(({ noun }) => noun)]),
+        listed(["Arrivals", ...extrasIn(events).map(({ noun }) => noun)]),
         door && ` at ${door}`,
         collection && ` in ${collection}`,
       ],

@@ -84,6 +84,6 @@ function summarised(people, zone) {
   return [
     strong(`${headcount(people.length - doubtful)} inside`),
     doubtful > 0 && `, and ${doubtful} more who came in over a day ago and may have left`,
-    muted(`${session.collection}, on ${fullTime(Date.now(), zone)} (${spaced(zone)})`),
+    muted(`Collection “${session.collection}”, on ${fullTime(Date.now(), zone)} (${spaced(zone)})`),
   ];
 }

@@ -33,7 +33,7 @@ export async function zoneOffer(name, signal) {
   if (!zone || isBrowsers(zone)) return null;
   const offer = notice(
     "warn",
-    paragraph(`The doors of ${name} keep the time of ${zone}, and this browser is in ${ZONE}.`),
+    paragraph(`The doors of “${name}” keep the time of ${zone}, and this browser is in ${ZONE}.`),
     button(`Use ${ZONE}`, async () => {
       await call("PATCH", `collections/${encodeURIComponent(name)}`, { json: { time_zone: ZONE } });
       toast(`${name} now keeps the time of ${ZONE}.`);
