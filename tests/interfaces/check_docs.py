@@ -1,4 +1,4 @@
-"""Runs the examples in the README and the docs: `pytest tests/interfaces/check_docs.py`.
+"""Runs the manual's examples and follows its links: `pytest tests/interfaces/check_docs.py`.
 
 A page's `sh` and `python` blocks run in order, as one script, beside a new and empty service.
 A block that cannot run there has `<!-- not run: why -->` on the line above; the commands, options,
@@ -22,7 +22,7 @@ from tests.support.faces import photo, saved
 from tests.support.server import MIEN, Server
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 BLOCK = re.compile(r"^(<!-- not run: .+ -->\n)?```(\w*)\n((?s:.*?))^```$", re.MULTILINE)
 SHOWN_ONLY = {"text", "json", "toml", "yaml", "csv"}
 PRELUDE = 'set -ex -o pipefail\ncurl() { command curl -sS --fail-with-body "$@"; }\n'
@@ -81,7 +81,24 @@ def test_what_is_not_run_exists(page):
         assert (ROOT / script).is_file(), script
 
 
+def anchors(page):
+    """As GitHub makes them from the headings."""
+    headings = re.findall(r"^#+ (.+)", BLOCK.sub("", page.read_text()), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def leads_somewhere(page, link):
+    path, _, anchor = link.partition("#")
+    target = page.parent / path if path else page
+    return target.exists() and (not anchor or anchor in anchors(target))
+
+
 @each_page
 def test_links_and_pictures_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text())
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    links = re.findall(r"\]\((?!https?:)([^)]+)", page.read_text())
+    assert [link for link in links if not leads_somewhere(page, link)] == []
+
+
+def test_the_readme_leads_to_every_page():
+    linked = set(re.findall(r"\]\(([^)#]+)", (ROOT / "README.md").read_text()))
+    assert {str(page.relative_to(ROOT)) for page in PAGES} - linked == {"README.md"}
