@@ -1,7 +1,7 @@
 FROM python:3.11-slim AS build
 ARG EXTRAS=postgres
 WORKDIR /source
-COPY pyproject.toml constraints.txt hatch_build.py README.md ./
+COPY pyproject.toml constraints.txt hatch_build.py README.md NOTICES.md ./
 COPY migrations migrations
 COPY models models
 COPY service service

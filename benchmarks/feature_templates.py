@@ -43,7 +43,7 @@ GROUPS = {
 }
 OFFSETS = {"left": (-0.15, 0), "right": (0.15, 0), "below": (0, 0.15)}
 HALVES = ("Half A", "Half B")
-"""Every other person. Half A guided the choices that docs/templates.md lists; half B none."""
+"""Every other person. Half A guided the choices that docs/accuracy.md lists; half B none."""
 
 
 @dataclass(frozen=True)
