@@ -65,7 +65,12 @@ class Site:
 
 @pytest.fixture(scope="module")
 def model_files(tmp_path_factory):
-    return cache(lambda release: make_model_files(release, tmp_path_factory.mktemp("models")))
+    @cache
+    def make(release):
+        trained = None if release == FIRST else make(FIRST)["trained"]
+        return make_model_files(release, tmp_path_factory.mktemp("models"), trained)
+
+    return make
 
 
 @pytest.fixture(scope="module")

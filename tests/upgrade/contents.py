@@ -94,6 +94,7 @@ def switch(server, path):
 
 
 def everything(server, *, with_events):
+    """A key's notice is not stored, and its words may change."""
     api = server.api()
 
     def listed(path, **query):
@@ -113,7 +114,7 @@ def everything(server, *, with_events):
         **{path: listed(path) for path in ("/arrivals", "/webhooks") if with_events},
         "collections": collections,
         "subjects": subjects,
-        "keys": listed("/keys"),
+        "keys": [key | {"notice": None} for key in listed("/keys")],
         "results": results,
         "answers": [ok(api.get(f"/identifications/{result['id']}")) for result in results],
         "versions": [{name: one[name] for name in STANDING} for one in listed("/models")],

@@ -32,8 +32,8 @@ class ReleasedServer(Server):
                 del self.environment[name]
 
 
-def make_model_files(release, folder):
-    """An exported file of each kind of version."""
+def make_model_files(release, folder, trained=None):
+    """An exported file of each kind of version. It trains a model, unless it is given one."""
     dlib = distribution("face_recognition_models").locate_file("face_recognition_models/models")
     versions = {
         "flexible": "flexible-1",
@@ -42,7 +42,7 @@ def make_model_files(release, folder):
         "embedder": "hybrid-2",
     }
     with ReleasedServer(release, folder) as server:
-        server.run("models", "import", _train(server))
+        server.run("models", "import", trained or _train(server))
         server.run("models", "add", "hybrid", "--weights", dlib)
         server.run("models", "add", "hybrid", "--embedder", *_embedder(release, folder))
         for kind, version in versions.items():
