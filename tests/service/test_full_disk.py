@@ -50,7 +50,7 @@ def fill(disk, server):
 
 
 def test_access_can_be_withdrawn(server, api, disk, collection):
-    ada, grace = (ok(api.enrol(name, photo(n)))["subject_id"] for n, name in enumerate("AG"))
+    ada, _ = (ok(api.enrol(name, photo(n)))["subject_id"] for n, name in enumerate("AG"))
     keys = [ok(api.post("/keys", json={"name": "Door"})) for _ in range(20)]
     fill(disk, server)
     for key in keys:
@@ -58,7 +58,8 @@ def test_access_can_be_withdrawn(server, api, disk, collection):
         ok(api.delete(f"/keys/{key['id']}"))
         assert refusal(server.api(key=key["key"]).get("/keys/self")) == (401, "unknown_key")
     ok(api.patch(f"/subjects/{ada}", json={"disabled": True}))
-    assert [match["subject_id"] for match in ok(api.identify(photo(0)))["matches"]] == [grace]
+    answer = ok(api.identify(photo(0)))
+    assert (answer["subject"], answer["reason"], answer["matches"]) == (None, "disabled", [])
     assert refusal(api.enrol("Hedy", photo(2))) == (503, "disk_full")
     assert api.delete(f"/collections/{collection}").status_code == 204
     assert api.names() == []

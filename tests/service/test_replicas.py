@@ -8,6 +8,8 @@ from tests.support.faces import photo
 from tests.support.postgres import frozen, needs_postgres, new_database, pg_ctl
 from tests.support.server import Server, eventually
 
+DOOR = {"name": "Door", "require_live": False}
+
 
 @pytest.fixture(scope="module")
 def replicas(tmp_path_factory):
@@ -26,7 +28,7 @@ def test_they_share_models_people_results_and_keys(replicas, collection):
     one, other = (server.api(collection) for server in replicas)
     assert len(ok(one.get("/models"))["items"]) == 1
     ok(one.enrol("Ada", photo(0)))
-    door = replicas[1].api(collection, ok(one.post("/keys", json={"name": "Door"}))["key"])
+    door = replicas[1].api(collection, ok(one.post("/keys", json=DOOR))["key"])
     answer = ok(door.identify(photo(0)))
     assert answer["subject"] == "Ada"
     assert eventually(lambda: one.get(f"/identifications/{answer['id']}").is_success)
@@ -37,7 +39,7 @@ def test_they_share_models_people_results_and_keys(replicas, collection):
 def test_a_second_after_erasure_or_revocation_no_replica_knows_otherwise(replicas, collection):
     one, other = (server.api(collection) for server in replicas)
     subject_id = ok(one.enrol("Ada", photo(0)))["subject_id"]
-    key = ok(one.post("/keys", json={"name": "Door"}))
+    key = ok(one.post("/keys", json=DOOR))
     door = replicas[1].api(collection, key["key"])
     assert ok(door.identify(photo(0)))["subject"] == "Ada"
     replicas[1].process.suspend()  # So that it cannot have followed the log meanwhile.

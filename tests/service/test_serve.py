@@ -61,7 +61,8 @@ def test_kills_lose_nothing_and_leave_no_worker(tmp_path, backend):
     with Server(tmp_path, database_url=new_database(backend)) as server:
         server.workers()[0].kill()
         ok(server.api().enrol("Ada", photo(0)))
-        door_key = ok(server.api().post("/keys", json={"name": "Door"}))["key"]
+        fields = {"name": "Door", "require_live": False}
+        door_key = ok(server.api().post("/keys", json=fields))["key"]
         (worker,) = server.workers()
         server.kill()
         eventually(lambda: has_ended(worker))

@@ -30,7 +30,8 @@ def test_the_commands_take_bursts_and_clips(mien, tmp_path):
     for number, frame in enumerate(FRAMES):
         (tmp_path / f"visit/{number}.jpg").write_bytes(frame)
     assert [each["subject"] for each in mien("identify", "visit", "--burst", "--json")] == ["Ada"]
-    assert "Grace" in mien("identify", "door.MP4", "--require-live")
+    assert mien("identify", "door.MP4", "--json")[0]["subject"] == "Grace"
+    assert "unchecked" in mien("identify", "door.MP4", "--require-live", exits=1)
     assert mien("verify", "visit", "--subject", "Ada").startswith("match")
     assert mien("verify", "door.MP4", "--subject", "Ada", exits=1).startswith("unknown")
 
@@ -39,6 +40,7 @@ def test_a_door_from_its_key_to_the_attendance_sheet(server, client, collection)
     key = client.admin.issue_key("Hall", collection=collection)
     changed = client.admin.change_key(key.id, "Porch", allow_unsure=True)
     assert (changed.name, changed.require_live, changed.allow_unsure) == ("Porch", True, True)
+    client.admin.change_key(key.id, require_live=False)
     with Client(server.url, key.key) as door:
         came = [door.identify(photo(person, 3)) for person in (0, 1, 5)]
     client.admin.revoke_key(key.id)

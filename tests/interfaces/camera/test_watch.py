@@ -75,7 +75,7 @@ def test_what_cannot_work_is_refused_without_quoting_a_password(mien, tmp_path):
 
 @pytest.mark.usefixtures("staff")
 def test_the_client_is_told_of_a_bad_frame_and_goes_on(server, key):
-    with Client(server.url, key) as client, client.watch(door="Hall") as watch:
+    with Client(server.url, key) as client, client.watch(door="Cloister") as watch:
         with pytest.raises(ServiceError, match="image"):
             watch.send(b"Not a photo.")
         answers = [watch.send(encode_jpeg(view(ADA)), number / 10) for number in range(10)]

@@ -21,6 +21,7 @@ def webcam(webcam_file):
 
     def show(*photos, zoom=2):
         frames = [scene((640, 480), (each, 230, 120, zoom), format="JPEG") for each in photos]
+        webcam_file.unlink(missing_ok=True)  # An open camera goes on with the old file.
         webcam_file.write_bytes(b"".join(frame * 60 for frame in frames))
 
     return show

@@ -35,13 +35,13 @@ def test_a_key_sees_only_its_screens(page, visit, expect, key_for):
 
 def test_a_revoked_key_leaves_nothing_behind(page, visit, expect, server, key_for, collection):
     visit("enrol", key := key_for("enrol"))
-    expect(page.get_by_label("Collection")).to_have_value(collection)
+    expect(page.get_by_role("combobox", name="Collection")).to_have_value(collection)
     ok(server.api().delete(f"/keys/{ok(server.api(key=key).get('/keys/self'))['id']}"))
     follow(page, "People")
     expect(page.get_by_role("alert")).to_contain_text("Your key has been revoked")
     page.get_by_label("API key").fill(server.key)
     press(page, "Sign in")
-    expect(page.get_by_label("Collection")).to_have_value("default")
+    expect(page.get_by_role("combobox", name="Collection")).to_have_value("default")
 
 
 def test_every_screen_fits_a_phone(page, visit, expect, server, admin, collection, door):
@@ -51,7 +51,7 @@ def test_every_screen_fits_a_phone(page, visit, expect, server, admin, collectio
     door("D" * 200, photo(1))
     page.set_viewport_size({"width": 360, "height": 740})
     visit("identify", server.key)
-    page.get_by_label("Collection").select_option(collection)
+    page.get_by_role("combobox", name="Collection").select_option(collection)
     for link in page.locator(".sections a").all():
         expect(link).to_be_in_viewport(ratio=1)
     for screen, part in {**DRAWN, f"subjects/{person['subject_id']}": "td"}.items():
@@ -67,7 +67,7 @@ def test_changing_collection_asks_about_unsent_photos(page, visit, expect, serve
     visit("enrol", server.key)
     choose(page, png(1))
     for answer, chosen, tiles in [("Cancel", "default", 1), ("Leave", collection, 0)]:
-        page.get_by_label("Collection").select_option(collection)
+        page.get_by_role("combobox", name="Collection").select_option(collection)
         press(page.get_by_role("dialog"), answer)
-        expect(page.get_by_label("Collection")).to_have_value(chosen)
+        expect(page.get_by_role("combobox", name="Collection")).to_have_value(chosen)
         expect(page.locator(".tile")).to_have_count(tiles)

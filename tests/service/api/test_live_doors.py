@@ -62,14 +62,14 @@ def test_a_door_remembers_a_spoof(hybrid, admin, claim):
     assert reasons == [None, "spoof", "unsure"]
 
 
-def test_a_version_without_the_check_fails_closed(server, api):
+def test_a_version_without_the_check_fails_closed(any_server, api):
     ok(api.enrol("Ada", photo(2)))
     key = key_of(api)
-    door = server.api(key=key["key"])
+    door = any_server.api(key=key["key"])
     burst = door.post("/identify", files=[("images", photo(2))] * 2)
     for answer in (door.identify(photo(2)), door.verify(photo(2), subject="Ada"), burst):
         assert gist(answer) == ("unknown", None, None, "unchecked")
-    with watching(server, key["key"]) as camera:
+    with watching(any_server, key["key"]) as camera:
         assert camera.play([photo(2)] * 4)[-1][0]["reason"] == "unchecked"
         assert camera.end() == []
     ok(api.patch(f"/keys/{key['id']}", json={"require_live": False}))

@@ -269,6 +269,7 @@ def shake_hands(plain, server, key):
 def test_places_are_shared_and_a_connection_outlives_its_worker_and_version(tmp_path, other_model):
     with Server(tmp_path, max_requests=2) as server, ExitStack() as connections:
         admin = enrol_members(server.api("default"))
+        ok(admin.put("/collections/default", json={"cooldown_seconds": 3600}))
         key = door_key(admin, name="Gate")["key"]
         camera = connections.enter_context(watching(server, key))
         with watching(server, key) as idle:
