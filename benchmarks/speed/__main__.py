@@ -64,7 +64,8 @@ def opencv(data: Path, weights: Path, embedder: Path | None, seed: int) -> None:
         yield from processes.restart(server)
         liveness = _describe(server)["liveness"]
         yield from comparison.one_face("480x640", probes, (2, 2), liveness)
-        yield from comparison.throughput(probes, [recipe(1) for _ in range(os.cpu_count() or 1)])
+        processes_of_recipe = [recipe(1) for _ in range(os.cpu_count() or 1)]
+        yield from comparison.throughput(photos[::5], probes, processes_of_recipe)
         yield from comparison.frames(composer, probes, liveness)
         yield from interfaces.other_routes(server, probes[::3])
         yield from interfaces.client_and_command(server, probes)

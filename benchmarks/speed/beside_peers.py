@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import product
 from statistics import mean, median
 
 import numpy as np
@@ -60,8 +61,12 @@ class Comparison:
             yield Figure("  with liveness, ms", live := median(times["live"]))
             yield Figure("  with liveness, times as long", live / plain)
 
-    def throughput(self, probes: Sequence[Trial], processes: Sequence[Peer]) -> Iterator[Figure]:
-        """Against one single-threaded peer on each core."""
+    def throughput(
+        self, photos: Sequence[Trial], probes: Sequence[Trial], processes: Sequence[Peer]
+    ) -> Iterator[Figure]:
+        """Against one single-threaded peer on each core, which enrols the photos first."""
+        for peer, photo in product(processes, photos):
+            peer.time(photo)
         posts = [post_of("/identify", trial, hinted=False) for trial in probes]
 
         def ask(first: int) -> None:
