@@ -1,6 +1,9 @@
 """Keys that change under a request, and what is left when everybody is erased."""
 
+from contextlib import nullcontext
 from datetime import timedelta
+from functools import partial
+from types import SimpleNamespace
 
 import pytest
 
@@ -41,6 +44,17 @@ def test_a_key_that_ends_during_its_upload_opens_nothing(call):
     with pytest.raises(Unauthenticated):
         verify(uploading, VerifyRequest(image=b"photo", subject="Ada"))
     assert doors.list_doors(call, None).items == []
+
+
+@pytest.mark.parametrize("operation", [identify, verify])
+def test_a_key_that_ends_while_its_clip_is_read_opens_nothing(call, monkeypatch, operation):
+    key = keys.issue_key(call, NewKey(name="Vault"))
+    version = SimpleNamespace(name="flexible-1")
+    worker = SimpleNamespace(version=version, run=lambda job: keys.revoke_key(call, key.id))
+    monkeypatch.setattr(Call, "worker", lambda *_: nullcontext(worker))
+    request = IdentifyRequest if operation is identify else partial(VerifyRequest, other_image=b"B")
+    with pytest.raises(Unauthenticated):
+        operation(with_key(call, key.id), request(video=b"clip"))
 
 
 def test_a_key_that_is_changed_during_its_upload_follows_the_change(call):

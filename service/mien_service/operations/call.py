@@ -37,7 +37,7 @@ class Call:
         return Actor(self.key.id, self.request_id)
 
     def renewed(self) -> Self:
-        """With the key as it is now. It was checked before an upload that may have taken long."""
+        """With the key as it is now. An upload can take long, and so can reading a clip."""
         stored = self.service.cache.current().keys.values()
         key = next((key for key in stored if key.id == self.key.id), self.key)
         if key.ended:

@@ -144,7 +144,10 @@ def _refuse_other_person(call: Call, source: SubjectRecord, target: SubjectRecor
         return
     with call.worker(None) as worker:
         new, known = (_templates(call, worker, one)[-MAX_PHOTOS:] for one in (source, target))
-        outsiders = worker.run(FindOutsiders(new, known)) if new and known else []
+        if not (new and known):
+            detail = "Their photos cannot be compared. An administrator can force it."
+            raise Conflict("other_person", detail)
+        outsiders = worker.run(FindOutsiders(new, known))
     if 2 * len(outsiders) > len(new):
         detail = (
             "The photos show two different people. If that is wrong, an administrator can force it."

@@ -36,7 +36,7 @@ def identify(call: Call, request: IdentifyRequest) -> Identification:
         log = DoorLog(call, logged, model, threshold(job.search.max_fpir)) if logged else None
         with noting_no_face(log):
             found = worker.run(job)
-    return _answer(call, job, model, found, door, log)
+    return _answer(call.renewed(), job, model, found, door, log)
 
 
 async def identify_in_loop(call: Call, request: IdentifyRequest) -> Identification:

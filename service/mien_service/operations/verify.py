@@ -35,7 +35,7 @@ def verify(call: Call, request: VerifyRequest) -> Verification:
         liveness = liveness_of(call, request.require_live, claimed=claimed)
         with noting_no_face(log):
             compared = worker.run(Compare(probe_of(request), against, search, liveness))
-    found = compared.probe
+    call, found = call.renewed(), compared.probe
     if subject:
         found = _about(found, subject)
         found = replace(found, outcome=admit(call, door, found.outcome))

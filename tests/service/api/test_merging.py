@@ -3,8 +3,10 @@
 import json
 from contextlib import closing
 
+import sqlalchemy as sa
+
 from mien_service.storage.database import Database
-from mien_service.storage.tables import now
+from mien_service.storage.tables import faces, now, templates
 from tests.support.api import ok, refusal
 from tests.support.faces import photo
 from tests.support.results import add_arrivals
@@ -72,3 +74,11 @@ def test_the_commands_list_and_merge_duplicates(server, collection):
         "subjects", "merge", "Twin", "--into", "Ada", "-y", "--json", "--collection", collection
     )
     assert (json.loads(merged.stdout)["photos"], api.names()) == (2, ["Ada"])
+
+
+def test_photos_that_cannot_be_compared_are_not_merged_unasked(any_server, api):
+    ada, other = enrolled(api, "Ada", photo(0)), enrolled(api, "Other", photo(1))
+    own = sa.select(faces.c.id).where(faces.c.subject_id == other)
+    any_server.execute(templates.update().where(templates.c.face_id.in_(own)).values(usable=False))
+    assert refusal(merge(api, other, ada)) == (409, "other_person")
+    assert ok(merge(api, other, ada, force=True))["photos"] == 2
