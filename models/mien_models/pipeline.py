@@ -100,7 +100,7 @@ class Pipeline:
         found = PhotoSearch(photo, self.find, width, colour)(query)
         if not (found.faces or or_none):
             detail = f"No face was found{' at the hint' * bool(query.hint)}."
-            if found.picture.grey[::8, ::8].mean() < 255 * DIM:
+            if found.picture.pixels[::16, ::16].mean() < 255 * DIM:
                 detail += " The photo is very dark. Add light."
             raise PhotoRefused("no_face", detail)
         return found

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Hashable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, TypeVar, cast
 
 import cv2
@@ -18,14 +18,12 @@ class Picture:
     def __init__(self, pixels: Pixels) -> None:
         self.pixels = pixels
         self.height, self.width = pixels.shape[:2]
-        self._octaves: dict[tuple[int, bool], Pixels] = {}
+        self._octaves: dict[int, Pixels] = {0: pixels}
         self._results: dict[Hashable, Any] = {}
 
     @cached_property
     def grey(self) -> Pixels:
-        if self.pixels.ndim == 2:
-            return self.pixels
-        return cv2.cvtColor(self.pixels, cv2.COLOR_RGB2GRAY)
+        return _grey(self.pixels)
 
     def once(self, key: Hashable, compute: Callable[[], Result]) -> Result:
         """A result that is kept with the picture, so that a wider search of it repeats no work."""
@@ -41,22 +39,25 @@ class Picture:
         octave = max(0, math.floor(math.log2(frame.scale) + 0.3))
         shrink, pixel = 0.5**octave, 0.5 + 0.5j
         shrunk = Similarity(frame.turn * shrink, (frame.shift + pixel) * shrink - pixel)
-        view = _warped(self._octave(octave, colour), shrunk, size)
-        return np.dstack([view] * 3) if colour and view.ndim == 2 else view
+        pixels = self._octave(octave)
+        if octave and not colour:  # At full size, it costs less to convert each view.
+            pixels = self.once(("grey", octave), partial(_grey, pixels))
+        view = _warped(pixels, shrunk, size)
+        if not colour:
+            return _grey(view)
+        return np.dstack([view] * 3) if view.ndim == 2 else view
 
-    def _octave(self, octave: int, colour: bool) -> Pixels:
+    def _octave(self, octave: int) -> Pixels:
         """The picture halved `octave` times."""
-        if octave == 0:
-            return self.pixels if colour else self.grey
-        if (octave, colour) not in self._octaves:
-            above = self._octave(octave - 1, colour)
+        if octave not in self._octaves:
+            above = self._octave(octave - 1)
             height, width = (side // 2 for side in above.shape[:2])
             if min(height, width) == 0:
                 return above
-            self._octaves[octave, colour] = cv2.resize(
+            self._octaves[octave] = cv2.resize(
                 above[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA
             )
-        return self._octaves[octave, colour]
+        return self._octaves[octave]
 
 
 class TurnedPicture(Picture):
@@ -70,6 +71,10 @@ class TurnedPicture(Picture):
 
     def sample(self, frame: Similarity, size: tuple[int, int], *, colour: bool = False) -> Pixels:
         return self._original.sample(self.to_original @ frame, size, colour=colour)
+
+
+def _grey(pixels: Pixels) -> Pixels:
+    return pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
 
 
 def _warped(pixels: Pixels, frame: Similarity, size: tuple[int, int]) -> Pixels:

@@ -61,17 +61,6 @@ def scaling(model: onnx.ModelProto, source: str, gains: Array, result: str) -> N
     return helper.make_node("Conv", [source, weights.name], [result], group=gains.size)
 
 
-def for_any_size(graph: bytes) -> bytes:
-    """A fully convolutional graph, without the picture size that its file declares."""
-    model = onnx.load_from_string(graph)
-    sides = model.graph.input[0].type.tensor_type.shape.dim[2:]
-    sides[0].dim_param, sides[1].dim_param = "height", "width"
-    del model.graph.value_info[:]
-    for output in model.graph.output:
-        output.type.tensor_type.ClearField("shape")
-    return bytes(model.SerializeToString())
-
-
 def is_per_channel(shape: list[int]) -> bool:
     return len(shape) in (3, 4) and math.prod(shape) == shape[-3] > 1
 

@@ -40,6 +40,7 @@ class Detection:
 @dataclass(frozen=True)
 class YuNet:
     network: Network
+    """As `yunet_graph` makes it."""
 
     def __call__(
         self, picture: Picture, frame: Similarity, size: tuple[float, float], floor: float
@@ -48,7 +49,7 @@ class YuNet:
         width, height = (STRIDES[-1] * math.ceil(side / STRIDES[-1]) for side in size)
         view = picture.sample(frame, (width, height), colour=True)
         outputs = self.network.session.run(planes_of(view, 1.0, 0.0, True))
-        answers = _answers(tuple(outputs), width, float(floor))
+        answers = _answers(tuple(outputs), float(floor))
         found = []
         for row in _merged(answers[np.argsort(-answers[:, 0], kind="stable")]):
             places, extent = frame(row[1:].reshape(-1, 2)), row[3:5] * frame.scale
@@ -57,22 +58,24 @@ class YuNet:
 
 
 @kernel
-def _answers(outputs: tuple[Floats, ...], width: int, floor: float) -> Floats:
-    """A row for each cell that reaches the floor: its score, centre, size and points."""
-    rows, count = np.empty((2 * len(outputs[0]), 15)), 0
-    for level in range(len(STRIDES)):
-        classes, objects = outputs[level], outputs[level + 3]
-        boxes, points, stride = outputs[level + 6], outputs[level + 9], STRIDES[level]
-        for cell in range(len(classes)):
-            score = np.sqrt(classes[cell, 0] * objects[cell, 0])
-            if score >= floor:
-                row, corner = rows[count], (cell % (width // stride), cell // (width // stride))
-                row[0], count = score, count + 1
-                for axis in range(2):
-                    row[1 + axis] = stride * (corner[axis] + boxes[cell, axis])
-                    row[3 + axis] = stride * np.exp(boxes[cell, 2 + axis])
-                for i in range(10):
-                    row[5 + i] = stride * (corner[i % 2] + points[cell, i])
+def _answers(outputs: tuple[Floats, ...], floor: float) -> Floats:
+    """A row for each cell that reaches the floor: its score, centre, size and points.
+
+    A cell's channels are two logits, whose chances' geometric mean is the score, and those others.
+    """
+    rows, count, least = np.empty((2 * outputs[0][0].size, 15)), 0, 2 * np.log(floor)
+    for heads, stride in zip(outputs, STRIDES):  # noqa: B905  Numba has no `strict`.
+        for y, x in np.ndindex(heads.shape[1:]):
+            if min(heads[0, y, x], heads[1, y, x]) < least:
+                continue
+            cell, row, corner = heads[:, y, x], rows[count], (x, y)
+            row[0] = ((1 + np.exp(-cell[0])) * (1 + np.exp(-cell[1]))) ** -0.5
+            for axis in range(2):
+                row[1 + axis] = stride * (corner[axis] + cell[2 + axis])
+                row[3 + axis] = stride * np.exp(cell[4 + axis])
+            for i in range(10):
+                row[5 + i] = stride * (corner[i % 2] + cell[6 + i])
+            count += row[0] >= floor
     return rows[:count]
 
 

@@ -18,9 +18,9 @@ from mien_models.matching.fusion import FusionMatcher
 from mien_models.matching.hybrid import HybridMatcher
 from mien_models.networks.chips import ARCFACE_CHIP
 from mien_models.networks.embedder import Embedder, Feed
-from mien_models.networks.rewriting import for_any_size, streamlined
+from mien_models.networks.rewriting import streamlined
 from mien_models.networks.runtime import Network
-from mien_models.networks.yunet import YuNet
+from mien_models.networks.yunet_graph import yunet_of
 from mien_models.pipeline import Pipeline
 from mien_models.versions.calibration_faces import CREDIT, CalibrationFace
 from mien_models.versions.embedder_calibration import CalibratedEmbedder, calibrate, made_stricter
@@ -39,8 +39,7 @@ MAX_PHOTOS = 600
 
 
 def with_yunet(flexible: Pipeline, graph: bytes) -> Pipeline:
-    network = YuNet(Network(for_any_size(graph)))
-    return replace(flexible, detector=YuNetDetector(network, flexible.detector))
+    return replace(flexible, detector=YuNetDetector(yunet_of(graph), flexible.detector))
 
 
 def with_embedder(

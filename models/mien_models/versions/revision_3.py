@@ -8,9 +8,11 @@ from typing import Any
 from mien_models.arrays import Array
 from mien_models.bundle.components import MANIFEST, component, unpack
 from mien_models.cues.encoder import CueEncoder
+from mien_models.detection.yunet import YuNetDetector
 from mien_models.matching.fusion import FusionMatcher
 from mien_models.matching.mahalanobis import MahalanobisMatcher
 from mien_models.networks.embedder import Embedder
+from mien_models.networks.yunet_graph import yunet_of
 from mien_models.pipeline import Pipeline
 from mien_models.versions.calibration_faces import shipped_faces
 from mien_models.versions.embedder_calibration import calibrate
@@ -38,7 +40,10 @@ class _PaperStrangers:
 
 def read_revision_3(arrays: Mapping[str, Array]) -> Pipeline:
     pipeline = unpack(Pipeline, arrays)
-    matcher = pipeline.matcher
+    matcher, detector = pipeline.matcher, pipeline.detector
+    if isinstance(detector, YuNetDetector):
+        network = yunet_of(detector.network.network.graph)
+        pipeline = replace(pipeline, detector=replace(detector, network=network))
     if isinstance(matcher, MahalanobisMatcher):
         return replace(pipeline, matcher=replace(matcher, strangers=STRANGERS))
     if not isinstance(matcher, FusionMatcher):

@@ -9,10 +9,11 @@ from skimage import data
 from mien_models.imaging.picture import Picture
 from mien_models.networks.chips import ARCFACE_CHIP, Occlusion
 from mien_models.networks.embedder import Embedder, Feed, unit
-from mien_models.networks.rewriting import for_any_size, streamlined
+from mien_models.networks.rewriting import streamlined
 from mien_models.networks.runtime import Network
 from mien_models.networks.weights import YUNET
-from mien_models.networks.yunet import POINTS, YuNet
+from mien_models.networks.yunet import POINTS
+from mien_models.networks.yunet_graph import yunet_of
 from mien_models.numerics.procrustes import Similarity
 from tests.support.networks import TEST_EMBEDDER, graph_of, onnx_weights
 
@@ -28,7 +29,7 @@ def theirs():
 
 
 def test_yunet_finds_what_opencv_finds(theirs):
-    network = YuNet(Network(for_any_size(YUNET.read(onnx_weights()))))
+    network = yunet_of(YUNET.read(onnx_weights()))
     # With this floor only the best answer is left, which is the one that OpenCV gives.
     (ours,) = network(Picture(PIXELS), Similarity(1, 0), (320, 256), theirs[-1] - 1e-4)
     assert ours.score == pytest.approx(theirs[-1], abs=1e-3)
