@@ -73,8 +73,9 @@ def main(reader: Reader) -> None:
     with Targets() as targets:
         for name in figures if hybrid else ("muct", "orl"):
             targets.at_most(f"{name}: own refused", figures[name][0], 0.01 if hybrid else 0.03)
-        for name in ("muct", "lfw" if hybrid else "orl"):
-            targets.at_least(f"{name}: sets refused", figures[name][1], 0.99 if hybrid else 0.9)
+        for name, (_, sets, _) in figures.items():
+            least = 0.99 if hybrid else 0.75 if name == "lfw" else 0.9
+            targets.at_least(f"{name}: sets refused", sets, least)
 
 
 if __name__ == "__main__":

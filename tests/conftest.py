@@ -1,6 +1,7 @@
 """Servers that tests share. A test keeps to its own collection, and leaves the rest as it was."""
 
 import os
+import signal
 import uuid
 
 import pytest
@@ -11,6 +12,8 @@ from tests.support.postgres import BACKENDS, new_database
 from tests.support.server import Server
 
 os.environ["MIEN_OFFLINE"] = "1"
+# A shell's background job ignores Ctrl-C, and so would the commands that tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

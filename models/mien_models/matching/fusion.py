@@ -16,8 +16,9 @@ from mien_models.matching.strangers import StrangerModel
 CORRELATION = 0.5
 """Between two cues' evidence about strangers."""
 SHORTLIST = 64
-OWN_EVIDENCE, OWN_BAR = (1.2, 9.5), (-1, 2.5)
-"""From what a subject's photos give each other, to the least that one of them must have."""
+OWN_EVIDENCE, FIRST_BAR, LATER_BAR = (1.2, 9.5), (-1, 2.5), (0.3, 2.5)
+"""From what a subject's photos give each other, to the least that one of them must have. More is
+asked of later photos: they may be a namesake's, and refusing them leaves nobody unenrolled."""
 
 
 @component("fusion-matcher", "encoder calibration")
@@ -63,7 +64,8 @@ class FusionMatcher:
         rows = np.array([*subjects, self.subject(known[-RECENT:])] if known else subjects)
         evidence = np.array([sum(self.evidence(photo, rows).values()) for photo in new])
         np.fill_diagonal(evidence, -np.inf)
-        bar = np.interp(np.median(evidence.max(axis=1)), OWN_EVIDENCE, OWN_BAR)
+        usual = np.median(evidence.max(axis=1))
+        bar = np.interp(usual, OWN_EVIDENCE, LATER_BAR if known else FIRST_BAR)
         return find_outsiders(evidence, float(bar))
 
     def evidence(
