@@ -8,7 +8,7 @@ demo: .venv/test  ## Start a service, enrol real photos and identify others.
 	$(BIN)/python examples/demo.py
 
 test: .venv/test
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 serve: .venv/test  ## Leave the service running on port 8000.
 	$(BIN)/mien serve

@@ -48,6 +48,10 @@ def read_sets(reader: Reader) -> Sets:
     return sets | {f"{name}, one": first_photos(sets[name]) for name in ("lfw", "muct")}
 
 
+def blurred(reader: Reader, sets: Sets) -> Sets:
+    return {"muct, blurred": reader.read((each.trial for each in sets["muct, one"]), "blurred")}
+
+
 def ablate(model: Pipeline, sets: Sets) -> None:
     def with_strangers(**changes: float) -> Pipeline:
         strangers = replace(model.matcher.strangers, **changes)
@@ -142,7 +146,7 @@ def main(data: Path, caches: tuple[Path, ...], fitting: bool) -> None:
         if fitting:
             searches += [Searches.of(model, own, size) for own in sets.values() for size in SIZES]
         else:
-            ablate(model, sets)
+            ablate(model, sets | blurred(reader, sets))
     if fitting:
         click.echo(fit([each for each in searches if each.stranger.any()]))
 

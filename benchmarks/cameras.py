@@ -71,9 +71,7 @@ def measure(model: Pipeline, trials: list[Trial]) -> dict[str, Figures]:
     for name, take in CAMERAS.items():
         rng = np.random.default_rng(0)
         visitors = sample("probe", PROBES) + sample("stranger", STRANGERS * (name == "turned"))
-        readings = [
-            runner.read(model, t, take(PhotoFile(t.image).decode()[0], rng)) for t in visitors
-        ]
+        readings = [runner.read(model, t, take(PhotoFile(t.image).decode(), rng)) for t in visitors]
         figures[name] = Figures.of(runner.identify(model, index, readings, Search()))
     return figures
 
@@ -84,7 +82,7 @@ def faceless_photos(folder: Path) -> Iterator[tuple[Path, Photo]]:
     columns, rows = TILES
     for start in range(0, len(files) - columns * rows + 1, 3 * columns * rows):
         own = files[start : start + columns * rows]
-        tiles = [cv2.resize(PhotoFile(file).decode()[0], TILE) for file in own]
+        tiles = [cv2.resize(PhotoFile(file).decode(), TILE) for file in own]
         frame = np.vstack([np.hstack(tiles[row::rows]) for row in range(rows)])
         yield Path(f"4K frame from {own[0].name}"), Photo(encode_jpeg(frame, 90))
 

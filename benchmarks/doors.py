@@ -93,7 +93,7 @@ def enrol(client: Client, data: Path) -> dict[str, bytes]:
     for name, (first, *_) in runs.items():
         client.enrol(name, first[::4])
     return {
-        name: filmed([Photo(file.read_bytes()).decode()[0] for file in own[1]])
+        name: filmed([Photo(file.read_bytes()).decode() for file in own[1]])
         for name, own in runs.items()
     }
 

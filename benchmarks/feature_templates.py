@@ -19,7 +19,7 @@ from mien_models.arrays import Floats, Points
 from mien_models.deformable import face_axis, fit_features
 from mien_models.deformable.parameters import Feature, Features
 from mien_models.evaluation import runner
-from mien_models.evaluation.figures import Figures, Outcome, percent
+from mien_models.evaluation.figures import Figures, TrialResult, percent
 from mien_models.evaluation.protocol import Trial, read_protocol
 from mien_models.imaging.photo import DecodedPhoto
 from mien_models.imaging.picture import Picture
@@ -208,13 +208,15 @@ def report_identity(model: Pipeline, protocol: Path) -> None:
         gallery = model.matcher.gallery(people, len(people))
         nearness = likeness(shapes, names)
 
-        def outcome(reading: runner.Reading) -> Outcome:
+        def outcome(reading: runner.Reading) -> TrialResult:
             if reading.refusal:
-                return Outcome(reading.trial)
+                return TrialResult(reading.trial)
             matches = sorted(gallery.rank(reading.template), key=lambda m: m.index)
             evidence = np.array([sum(match.cues.values()) for match in matches])
             total = cues * evidence + templates * nearness[reading.trial]
-            return Outcome(reading.trial, tuple(names[i] for i in np.argsort(-total)), total.max())
+            return TrialResult(
+                reading.trial, tuple(names[i] for i in np.argsort(-total)), total.max()
+            )
 
         found = Figures.of([outcome(r) for r in readings if r.trial.role != "enrol"])
         return [percent(share) for share in (found.rank_1, found.top_3, found.fnir)]

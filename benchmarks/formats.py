@@ -22,11 +22,11 @@ TOLERANCE = 6
 @click.command(help=__doc__)
 @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
 def main(data: Path) -> None:
-    clean, _ = Photo((data / "formats/hopper.png").read_bytes()).decode(colour=False)
+    clean = Photo((data / "formats/hopper.png").read_bytes()).decode(colour=False)
     rows, worst = [], 0.0
     for file in photos_in(data / "formats"):
         photo = Photo(file.read_bytes())
-        pixels, _ = photo.decode(colour=False)
+        pixels = photo.decode(colour=False)
         difference = None
         if file.name.startswith("hopper"):
             difference = round(float(np.abs(pixels - clean.astype(float)).mean()), 2)

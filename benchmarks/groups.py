@@ -16,7 +16,7 @@ from benchmarks.calibration_faces import london_groups
 from benchmarks.readings import Reader, with_reader
 from benchmarks.targets import Targets
 from mien_models.evaluation import runner
-from mien_models.evaluation.figures import Figures, Outcome, percent
+from mien_models.evaluation.figures import Figures, TrialResult, percent
 from mien_models.evaluation.protocol import Trial
 from mien_models.matching.index import SubjectIndex
 from mien_models.matching.search import Search
@@ -33,12 +33,12 @@ MOST_ALONE = 25
 """Of a group, so many are enrolled alone in turn."""
 
 
-def answer(model: Pipeline, readings: list[runner.Reading], alone: bool) -> list[Outcome]:
+def answer(model: Pipeline, readings: list[runner.Reading], alone: bool) -> list[TrialResult]:
     """With each person enrolled `alone`, or else with everybody, and everybody but each person."""
     subjects = runner.enrol(model, readings)
     visits = [reading for reading in readings if reading.trial.role == "probe"]
 
-    def against(names: set[str], visitors: list[runner.Reading]) -> list[Outcome]:
+    def against(names: set[str], visitors: list[runner.Reading]) -> list[TrialResult]:
         index = SubjectIndex.of(model.matcher, {name: subjects[name] for name in names})
         cast = [
             r if r.trial.subject in names else replace(r, trial=replace(r.trial, role="stranger"))

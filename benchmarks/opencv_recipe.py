@@ -14,7 +14,7 @@ import cv2
 import numpy as np
 
 from benchmarks.targets import embedder_option, weights_option
-from mien_models.evaluation.figures import Figures, Outcome, fnir_at, percent
+from mien_models.evaluation.figures import Figures, TrialResult, fnir_at, percent
 from mien_models.evaluation.protocol import Trial, read_protocol
 from mien_models.networks.embedder import unit
 from mien_models.networks.weights import SFACE, YUNET
@@ -46,7 +46,7 @@ class Recipe:
         chip = self._recogniser.alignCrop(pixels, faces[offsets.argmin()])
         return unit(self._recogniser.feature(chip).ravel())
 
-    def answer(self, trials: list[Trial]) -> list[Outcome]:
+    def answer(self, trials: list[Trial]) -> list[TrialResult]:
         """By the cosine to each person's mean."""
         people = defaultdict(list)
         for trial in trials:
@@ -54,11 +54,11 @@ class Recipe:
                 people[trial.subject].append(vector)
         names, means = np.array(list(people)), unit(np.array(list(map(sum, people.values()))))
 
-        def outcome(trial: Trial) -> Outcome:
+        def outcome(trial: Trial) -> TrialResult:
             if (vector := self.embed(trial.image)) is None:
-                return Outcome(trial)
+                return TrialResult(trial)
             cosines = means @ vector
-            return Outcome(trial, tuple(names[np.argsort(-cosines)[:3]]), float(cosines.max()))
+            return TrialResult(trial, tuple(names[np.argsort(-cosines)[:3]]), float(cosines.max()))
 
         return [outcome(trial) for trial in trials if trial.role != "enrol"]
 

@@ -19,7 +19,7 @@ import numpy as np
 
 from benchmarks.targets import Targets
 from mien_models.evaluation import runner
-from mien_models.evaluation.figures import Figures, Outcome, percent
+from mien_models.evaluation.figures import Figures, TrialResult, percent
 from mien_models.evaluation.protocol import Trial, read_protocol
 from mien_models.evaluation.results import TABLE_2
 from mien_models.matching.index import SubjectIndex
@@ -52,7 +52,7 @@ def over_http(server: Server, name: str, trials: list[Trial], size: int | None) 
     every = groups(trials, size)
     strangers = [trial for trial in trials if trial.role == "stranger"]
 
-    def outcomes(number: int) -> list[Outcome]:
+    def outcomes(number: int) -> list[TrialResult]:
         with Client(server.url, server.key, collection=f"{name}-{size}-{number}") as client:
             for subject in every[number]:
                 own = [t for t in trials if (t.role, t.subject) == ("enrol", subject)]
@@ -63,10 +63,10 @@ def over_http(server: Server, name: str, trials: list[Trial], size: int | None) 
     return Figures.of([each for number in range(len(every)) for each in outcomes(number)])
 
 
-def identify(client: Client, trial: Trial) -> Outcome:
+def identify(client: Client, trial: Trial) -> TrialResult:
     answer = client.identify(trial.image, nose=trial.nose)
     ranking = tuple(match.subject for match in answer.matches)
-    return Outcome(trial, ranking, answer.matches[0].score, answer.subject)
+    return TrialResult(trial, ranking, answer.matches[0].score, answer.subject)
 
 
 def in_process(
@@ -74,7 +74,7 @@ def in_process(
     readings: list[runner.Reading],
     size: int | None,
     cues: tuple[str, ...] | None = None,
-) -> list[Outcome]:
+) -> list[TrialResult]:
     """With `cues`, only each group's own probes. Without, everybody else comes as a stranger."""
     subjects, outcomes = runner.enrol(model, readings), []
     for group in groups([reading.trial for reading in readings], size):
@@ -87,7 +87,7 @@ def in_process(
     return outcomes
 
 
-def half(outcomes: list[Outcome], parity: int) -> Figures:
+def half(outcomes: list[TrialResult], parity: int) -> Figures:
     return Figures.of([o for o in outcomes if zlib.crc32(o.trial.subject.encode()) % 2 == parity])
 
 

@@ -86,7 +86,7 @@ class Reader:
             photo, trial = Photo(crop.jpeg), replace(trial, nose=crop.nose)
         elif condition:
             zoom, degrade = DEGRADATIONS[condition]
-            pixels, _ = photo.decode(colour=model.needs_colour)
+            pixels = photo.decode(colour=model.needs_colour)
             small = cv2.resize(pixels, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
             nose = trial.nose and (trial.nose[0] * zoom, trial.nose[1] * zoom)
             photo, trial = DecodedPhoto(degrade(small)), replace(trial, nose=nose)

@@ -73,7 +73,7 @@ def ranked_first(
 ) -> dict[str, list[bool]]:
     """For each drawing of each kind, whether its own person is first."""
     first = {person_of(file): file for file in reversed(frontal)}
-    photos = (Photo(file.read_bytes()).decode()[0] for file in first.values())
+    photos = (Photo(file.read_bytes()).decode() for file in first.values())
     people, gallery = list(first), np.array([judge.embed(photo) for photo in photos])
     outcomes = defaultdict(list)
     for number, file in enumerate(turned):

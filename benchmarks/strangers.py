@@ -18,7 +18,7 @@ from scipy.stats import poisson
 from benchmarks.readings import DEGRADATIONS, Reader, with_reader
 from benchmarks.targets import Targets
 from mien_models.evaluation import runner
-from mien_models.evaluation.figures import Figures, Outcome, percent
+from mien_models.evaluation.figures import Figures, TrialResult, percent
 from mien_models.evaluation.protocol import Trial
 from mien_models.matching.decision import DEFAULT_MAX_FPIR
 from mien_models.matching.index import SubjectIndex
@@ -71,7 +71,7 @@ def answer(
     readings: list[runner.Reading],
     size: int | None,
     cues: list[str] | None = None,
-) -> list[Outcome]:
+) -> list[TrialResult]:
     """Against each of the `groups_of` that size."""
     comers, outcomes = [r for r in readings if r.trial.role != "enrol"], []
     as_strangers = [replace(r, trial=replace(r.trial, role="stranger")) for r in comers]
@@ -107,7 +107,9 @@ def main(reader: Reader) -> None:
     names = POOLED + ONE_PHOTO * (model.card.kind == "hybrid")
     rows = read_rows(reader, names)
 
-    def by_size(own: list[runner.Reading], cues: list[str] | None = None) -> list[list[Outcome]]:
+    def by_size(
+        own: list[runner.Reading], cues: list[str] | None = None
+    ) -> list[list[TrialResult]]:
         subjects = runner.enrol(model, own)
         return [answer(model, subjects, own, size, cues) for size in SIZES]
 

@@ -15,6 +15,13 @@ os.environ["MIEN_OFFLINE"] = "1"
 # A shell's background job ignores Ctrl-C, and so would the commands that tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
+SLOWEST = "test_adding_hybrid.py", "test_versions.py", "test_trainer.py"
+
+
+def pytest_collection_modifyitems(items):
+    """The slowest files begin first, so that no process is left to finish alone."""
+    items.sort(key=lambda item: item.path.name not in SLOWEST)
+
 
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):

@@ -47,12 +47,12 @@ CHANGES: dict[str, Change] = {
     "a warm middle": warm_middle,
     "dim light": lambda pixels: pixels // 4,
     "noise": lambda pixels: noisy(pixels // 2, 8),
-    "strong compression": lambda pixels: Photo(encode_jpeg(pixels, 25)).decode()[0],
+    "strong compression": lambda pixels: Photo(encode_jpeg(pixels, 25)).decode(),
 }
 
 
 def changed(photo: bytes, change: Change) -> bytes:
-    return encode_jpeg(change(Photo(photo).decode()[0]), JPEG_QUALITY)
+    return encode_jpeg(change(Photo(photo).decode()), JPEG_QUALITY)
 
 
 def under(capture: Capture, change: Change) -> Capture:

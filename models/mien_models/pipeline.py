@@ -20,6 +20,7 @@ from mien_models.checks.quality_check import DIM
 from mien_models.cues.encoder import Encoder
 from mien_models.detection.detections import Detections, FaceQuery
 from mien_models.detection.detector import Detector
+from mien_models.detection.photo_reader import PhotoReader
 from mien_models.detection.photo_search import PhotoSearch
 from mien_models.detection.portrait import (
     BYSTANDER,
@@ -71,7 +72,7 @@ class Pipeline:
 
     def enrol(self, photo: Photo, hint: tuple[float, float] | None = None) -> Detections:
         """The one face of a photo, if it makes a good reference. Raises `PhotoRefused`."""
-        found = self.detect(photo, FaceQuery(hint, share=1 if hint else BYSTANDER), keep=True)
+        found = self.detect(photo, FaceQuery(hint, ratio=1 if hint else BYSTANDER), keep=True)
         if not means_one_person(found.picture, found.faces):
             detail = "There are several faces. Choose one with a nose hint."
             raise PhotoRefused("several_faces", detail)
@@ -97,7 +98,7 @@ class Pipeline:
             size = f"{photo.width} x {photo.height} pixels"
             raise PhotoRefused("bad_hint", f"The hint lies outside the photo, which is {size}.")
         width, colour = KEPT_WIDTH if keep else VIEW_WIDTH, keep or self.needs_colour
-        found = PhotoSearch(photo, self.find, width, colour)(query)
+        found = PhotoSearch(PhotoReader(photo, self.find), width, colour)(query)
         if not (found.faces or or_none):
             detail = f"No face was found{' at the hint' * bool(query.hint)}."
             if found.picture.pixels[::16, ::16].mean() < 255 * DIM:
@@ -110,9 +111,9 @@ class Pipeline:
         if query.hint is None:
             return self._unhinted(picture, query)
         chosen = self.detector.at(picture, self.fitter, np.array(query.hint, float))
-        if chosen is None or query.share == 1:
+        if chosen is None or query.ratio == 1:
             return [chosen] if chosen else []
-        others = self.detector.find(picture, self.fitter, query.min_face, query.share)
+        others = self.detector.find(picture, self.fitter, query.min_face, query.ratio)
         return [chosen, *(face for face in others if not face.overlaps(chosen))]
 
     def encode(self, picture: Picture, face: Face, probe: bool = False) -> bytes:
@@ -137,8 +138,8 @@ class Pipeline:
         keys.warm_up()
 
     def _unhinted(self, picture: Picture, query: FaceQuery) -> list[Face]:
-        faces = self.detector.find(picture, self.fitter, query.min_face, query.share)
-        if query.share < 1:
+        faces = self.detector.find(picture, self.fitter, query.min_face, query.ratio)
+        if query.ratio < 1:
             return framed_first(picture, faces)
         large = max(least_portrait_width(picture), query.min_face or 0)
         if faces and faces[0].width >= large and not is_framed(picture, faces[0]):

@@ -61,7 +61,7 @@ def create_app(service: Service) -> FastAPI:
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        # Admission does the limiting, so every admitted request must find a thread.
+        # The scopes do the limiting, so every accepted request must find a thread.
         threads = (len(access.limits) + 2) * service.settings.max_requests
         current_default_thread_limiter().total_tokens = threads
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(threads))

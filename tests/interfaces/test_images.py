@@ -31,7 +31,7 @@ def test_every_format_gives_the_clean_pixels(variant, colour):
     photo = Photo(VARIANTS[variant](CLEAN))
     assert (photo.width, photo.height) == CLEAN.size
     for reduce in (1, 4):
-        pixels, scale = photo.decode(reduce, colour)
+        pixels, scale = photo.decode(reduce, colour), photo.scale(reduce)
         assert (scale, pixels.dtype) == (reduce, np.uint8)
         assert pixels.flags.c_contiguous and pixels.flags.writeable
         assert colour or pixels.ndim == 2
@@ -44,7 +44,7 @@ def test_every_orientation_is_undone(kind, orientation):
     small = CLEAN.reduce(2)
     photo = Photo(turned(small, orientation, kind))
     assert (photo.width, photo.height) == small.size
-    assert distance(photo.decode()[0], small) < 4
+    assert distance(photo.decode(), small) < 4
 
 
 @pytest.mark.parametrize("orientation", range(1, 9))
@@ -52,7 +52,8 @@ def test_every_orientation_is_undone(kind, orientation):
 def test_a_scaled_decode_keeps_coordinates(orientation, size):
     image = Image.new("L", size)
     image.paste(255, (100, 60, 164, 124))
-    pixels, scale = Photo(turned(image, orientation, "JPEG")).decode(reduce=11)
+    photo = Photo(turned(image, orientation, "JPEG"))
+    pixels, scale = photo.decode(11), photo.scale(11)
     rows, columns = np.indices(pixels.shape)
     weights = np.where(pixels > 8, pixels, 0)
     centre = np.array([np.average(axis, weights=weights) for axis in (columns, rows)])
@@ -67,26 +68,27 @@ def test_a_scaled_decode_keeps_coordinates(orientation, size):
     st.integers(0, 20),
 )
 def test_the_scale_returned_is_the_scale_decoded(variant, size, reduce):
-    pixels, scale = Photo(VARIANTS[variant](CLEAN.resize(size))).decode(reduce)
+    photo = Photo(VARIANTS[variant](CLEAN.resize(size)))
+    pixels, scale = photo.decode(reduce), photo.scale(reduce)
     assert scale <= max(reduce, 1)
     assert pixels.shape[1::-1] == pytest.approx(np.divide(size, scale), abs=0.5)
 
 
 @pytest.mark.parametrize("variant", ["baseline JPEG", "CMYK JPEG", "HEIC"])
 def test_colour_is_red_green_blue(variant):
-    pixels, _ = Photo(VARIANTS[variant](Image.new("RGB", (64, 64), (200, 90, 20)))).decode()
+    pixels = Photo(VARIANTS[variant](Image.new("RGB", (64, 64), (200, 90, 20)))).decode()
     assert pixels[32, 32].tolist() == pytest.approx([200, 90, 20], abs=4)
 
 
 def test_colour_hidden_by_transparency_stays_hidden():
     image = CLEAN.copy()
     image.putalpha(0)
-    assert Photo(saved(image, "PNG")).decode()[0].min() == 255
+    assert Photo(saved(image, "PNG")).decode().min() == 255
 
 
 def test_unreadable_metadata_is_ignored():
     data = saved(CLEAN, "PNG", exif=b"Exif\0\0nonsense")
-    assert distance(Photo(data).decode()[0], CLEAN) == 0
+    assert distance(Photo(data).decode(), CLEAN) == 0
 
 
 def test_each_unusable_file_has_its_own_message():
@@ -140,7 +142,7 @@ def test_a_damaged_file_decodes_at_its_stated_size_or_is_refused(data, changes):
         damaged[place % len(data)] = value
     try:
         photo = Photo(bytes(damaged))
-        pixels, _ = photo.decode()
+        pixels = photo.decode()
     except ImageError:
         return
     assert pixels.shape[:2] == (photo.height, photo.width)
@@ -149,8 +151,8 @@ def test_a_damaged_file_decodes_at_its_stated_size_or_is_refused(data, changes):
 @pytest.mark.parametrize("mode", ["RGB", "L"])
 def test_encoded_files_hold_the_pixels_and_no_metadata(mode):
     pixels = np.asarray(CLEAN.convert(mode))
-    assert np.array_equal(Photo(encode_png(pixels)).decode()[0], pixels)
-    assert np.abs(Photo(encode_jpeg(pixels)).decode()[0] - pixels.astype(float)).mean() < 3
+    assert np.array_equal(Photo(encode_png(pixels)).decode(), pixels)
+    assert np.abs(Photo(encode_jpeg(pixels)).decode() - pixels.astype(float)).mean() < 3
     assert not Image.open(io.BytesIO(encode_jpeg(pixels))).getexif()
 
 
@@ -161,7 +163,7 @@ JPEGS = ["baseline JPEG", "progressive JPEG", "grey JPEG", "CMYK JPEG", "webcam 
 @pytest.mark.parametrize("reduce", [1, 4])
 def test_a_jpeg_needs_no_end_marker(variant, reduce):
     data = VARIANTS[variant](CLEAN)
-    assert distance(Photo(data[:-2]).decode(reduce)[0], CLEAN.reduce(reduce)) < 4
+    assert distance(Photo(data[:-2]).decode(reduce), CLEAN.reduce(reduce)) < 4
     assert refusal(data[:-100])[0] == "bad_image"
 
 
@@ -169,4 +171,4 @@ def test_a_jpeg_needs_no_end_marker(variant, reduce):
 @pytest.mark.parametrize("reduce", [1, 8])
 def test_strips_of_rows_join_up(variant, reduce):
     large = CLEAN.resize((1000, 808))
-    assert distance(Photo(VARIANTS[variant](large)).decode(reduce)[0], large.reduce(reduce)) < 4
+    assert distance(Photo(VARIANTS[variant](large)).decode(reduce), large.reduce(reduce)) < 4

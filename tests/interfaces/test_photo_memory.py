@@ -24,7 +24,7 @@ data = sys.stdin.buffer.read()
 """
 MEASURE = """
 before = reset_peak(os.getpid())
-grey = Picture(Photo(data).decode()[0]).grey
+grey = Picture(Photo(data).decode()).grey
 print(peak_memory(os.getpid()) - before)
 """
 STARVE = """
@@ -77,7 +77,7 @@ def test_a_webp_past_its_limit_is_refused_from_its_header():
 
 def test_a_huge_photo_is_decoded_smaller():
     photo = Photo(KINDS["baseline JPEG"][1](of_megapixels(110)))
-    pixels, scale = photo.decode()
+    pixels, scale = photo.decode(), photo.scale(1)
     assert (scale, len(pixels)) == (2, photo.height // 2)
     assert 1.7 * pixels.nbytes < photo.memory <= MAX_MEMORY
 

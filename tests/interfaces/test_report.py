@@ -7,7 +7,7 @@ from click.testing import CliRunner
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mien_models.evaluation.figures import Figures, Outcome
+from mien_models.evaluation.figures import Figures, TrialResult
 from mien_models.evaluation.protocol import Trial
 from mien_models.evaluation.report.charts import rank_shares, trade_off
 from mien_service.cli import main
@@ -15,11 +15,11 @@ from tests.support.faces import blank, photo
 
 
 def probe(score, *ranking):
-    return Outcome(Trial("probe", "A", Path()), ranking, score)
+    return TrialResult(Trial("probe", "A", Path()), ranking, score)
 
 
 def stranger(score):
-    return Outcome(Trial("stranger", "S", Path()), ("A",), score)
+    return TrialResult(Trial("stranger", "S", Path()), ("A",), score)
 
 
 def test_the_curves_of_a_small_example():

@@ -46,8 +46,8 @@ def locate(model, picture, hint=None, min_face=None):
     return next(iter(model.find(picture, FaceQuery(hint, min_face))), None)
 
 
-def find_all(model, picture, share=0):
-    return model.find(picture, FaceQuery(share=share))
+def find_all(model, picture, ratio=0):
+    return model.find(picture, FaceQuery(ratio=ratio))
 
 
 def template(model, picture, hint=ORL_NOSE):

@@ -16,8 +16,8 @@ class FaceQuery:
     hint: tuple[float, float] | None = None
     """A point on the face that comes first. Default: a portrait's subject, or the largest."""
     min_face: float | None = None
-    share: float = 1
-    """Other faces are wanted from this share of the largest one's width. With 1, none is."""
+    ratio: float = 1
+    """Other faces are wanted from this ratio to the largest one's width. With 1, none is."""
 
     def moved(self, pose: Similarity, picture: Picture) -> "FaceQuery":
         """The same query of the picture to which `pose` takes the photo."""
@@ -25,7 +25,7 @@ class FaceQuery:
         if hint:
             x, y = pose(np.array(hint)).clip(0, (picture.width, picture.height)).tolist()
             hint = x, y
-        return FaceQuery(hint, self.min_face and self.min_face * pose.scale, self.share)
+        return FaceQuery(hint, self.min_face and self.min_face * pose.scale, self.ratio)
 
 
 @dataclass(frozen=True)

@@ -22,18 +22,18 @@ class Detector(Protocol):
     """It is given the fitter, because a fit confirms a doubtful detection and ends the search."""
 
     def find(
-        self, picture: Picture, fitter: LandmarkFitter, min_face: float | None, share: float
+        self, picture: Picture, fitter: LandmarkFitter, min_face: float | None, ratio: float
     ) -> list[Face]:
-        """Largest first: every face that is at least `share` as wide as the largest."""
+        """Largest first: every face that is at least `ratio` as wide as the largest."""
 
     def at(self, picture: Picture, fitter: LandmarkFitter, hint: Points) -> Face | None:
         """The face whose nose is near the hint."""
 
 
-def largest_first(faces: Iterable[Face], share: float) -> list[Face]:
-    """Without those that are under `share` as wide as the largest."""
+def largest_first(faces: Iterable[Face], ratio: float) -> list[Face]:
+    """Without those that are under `ratio` as wide as the largest."""
     falling = sorted(faces, key=lambda face: -face.width)
-    return [face for face in falling if face.width >= share * falling[0].width]
+    return [face for face in falling if face.width >= ratio * falling[0].width]
 
 
 def sought(longer_side: int, min_face: float | None) -> float:

@@ -41,12 +41,12 @@ class FallbackDetector:
     """How far, in face widths, a doubtful fit may put the eyes and nose from the predictor's."""
 
     def find(
-        self, picture: Picture, fitter: LandmarkFitter, min_face: float | None, share: float
+        self, picture: Picture, fitter: LandmarkFitter, min_face: float | None, ratio: float
     ) -> list[Face]:
-        found = self.first.find(picture, fitter, min_face, share)
+        found = self.first.find(picture, fitter, min_face, ratio)
         faces = [self._checked(picture, fitter, face) for face in found]
-        missed = islice(self._missed(picture, fitter, faces, min_face), 1 if share == 1 else None)
-        return largest_first([*faces, *missed], share)
+        missed = islice(self._missed(picture, fitter, faces, min_face), 1 if ratio == 1 else None)
+        return largest_first([*faces, *missed], ratio)
 
     def at(self, picture: Picture, fitter: LandmarkFitter, hint: Points) -> Face | None:
         if face := self.first.at(picture, fitter, hint):

@@ -4,20 +4,15 @@ Each step is taken only if those before it leave the answer open, and decodes no
 it needs.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from mien_models.detection.detections import Detections, FaceQuery
 from mien_models.detection.detector import SMALLEST, sought
-from mien_models.imaging.photo import Photo
-from mien_models.imaging.picture import Picture, TurnedPicture
+from mien_models.detection.photo_reader import ENOUGH, PhotoReader
 from mien_models.landmarks.face import Face
-from mien_models.numerics.procrustes import Similarity
 
-ENOUGH = 0.8
-"""The share of the wanted width that saves a second, larger decoding."""
 DECODED_WHOLE = 2048
 """Up to this longer side, a reduced decoding saves too little to risk needing a second."""
 SMALL = 1 / 64
@@ -40,12 +35,10 @@ MAX_ROLL = 60
 
 @dataclass(frozen=True)
 class PhotoSearch:
-    photo: Photo
-    find: Callable[[Picture, FaceQuery], list[Face]]
+    photo: PhotoReader
     face_width: int
     """A JPEG is decoded small, and again larger if a face has fewer pixels than this there."""
     colour: bool
-    _pictures: dict[float, Picture] = field(default_factory=dict)
 
     def __call__(self, query: FaceQuery) -> Detections:
         found = self._at_any_size(query, 0)
@@ -58,39 +51,38 @@ class PhotoSearch:
         def down_to(width: float) -> Detections:
             return self._in_detail(replace(query, min_face=width), quarters)
 
-        first = sought(self._longer, None)
-        if query.min_face or (query.hint and query.share == 1):
+        first = sought(self.photo.longer, None)
+        if query.min_face or (query.hint and query.ratio == 1):
             return self._in_detail(query, quarters)
-        if query.share == 0 and self._smallest < first:
+        if query.ratio == 0 and self._smallest < first:
             return down_to(self._smallest)
         found = self._in_detail(query, quarters)
-        if not found.faces and self._longer <= THUMBNAIL:
+        if not found.faces and self.photo.longer <= THUMBNAIL:
             return down_to(SMALLEST_IN_THUMBNAIL)
         widest = max(_widths(found), default=0)
-        share = query.share if widest >= WELL_FITTED * first else min(query.share, 0.5)
-        wanted = max(self._smallest, share * widest)
+        ratio = query.ratio if widest >= WELL_FITTED * first else min(query.ratio, 0.5)
+        wanted = max(self._smallest, ratio * widest)
         again = down_to(wanted) if wanted < first else found
         return again if again.faces else found
 
     def _in_detail(self, query: FaceQuery, quarters: int) -> Detections:
-        wanted = ENOUGH * self.face_width
+        wanted, longer = ENOUGH * self.face_width, self.photo.longer
         # Most faces span a sixth of the photo or more.
-        reduce = min(sought(self._longer, query.min_face) / SMALLEST, self._longer / 6 / wanted)
-        scale = self._scale(reduce if self._longer > DECODED_WHOLE else 1)
-        found = self._at(scale, query, quarters)
+        reduce = min(sought(longer, query.min_face) / SMALLEST, longer / 6 / wanted)
+        found = self._at(reduce if longer > DECODED_WHOLE else 1, query, quarters)
         if not (found.faces or query.hint):
             return found
-        finer = self._scale(min(_widths(found), default=0) / wanted)
-        if finer >= scale:
+        finer = self.photo.decode(min(_widths(found), default=0) / wanted, self.colour)
+        if finer.to_photo.scale >= found.to_photo.scale:
             return found
-        again = self._at(finer, query, quarters)
+        again = self.photo.search(finer, query, quarters)
         return again if again.faces else found
 
     def _better_turn(self, query: FaceQuery, found: Detections) -> int:
         """The quarter turns after which a face is clearly likelier than those found, or 0."""
         # At this width three turns cost less than the upright search did.
-        usual = max(sought(self._longer, None), 2 * SMALLEST)
-        width = query.min_face or min(max(SMALLEST, self._longer / 8), usual)
+        usual = max(sought(self.photo.longer, None), 2 * SMALLEST)
+        width = query.min_face or min(max(SMALLEST, self.photo.longer / 8), usual)
         if found.faces:
             width = max(query.min_face or self._smallest, _widths(found)[0] / 2)
         glance = FaceQuery(query.hint, width)
@@ -98,31 +90,17 @@ class PhotoSearch:
         floor = TURNED_FLOOR if rivals else LONE_TURNED_FLOOR
         best, odds = 0, max(floor, _log_odds(rivals) + TURNED_MARGIN)
         for quarters in (1, 3, 2):
-            faces = self._at(min(self._pictures), glance, quarters).faces
+            faces = self._at(found.to_photo.scale, glance, quarters).faces
             if _log_odds(faces) > odds:
                 best, odds = quarters, _log_odds(faces)
         return best
 
-    def _at(self, scale: float, query: FaceQuery, quarters: int) -> Detections:
-        if scale not in self._pictures:
-            self._pictures[scale] = Picture(self.photo.decode(int(scale), self.colour)[0])
-        picture, to_photo = self._pictures[scale], Similarity.reduction(scale)
-        if quarters:
-            picture = TurnedPicture(picture, quarters)
-            to_photo @= picture.to_original
-        faces = self.find(picture, query.moved(to_photo.inverse(), picture))
-        return Detections(picture, to_photo, faces)
-
-    def _scale(self, reduce: float) -> float:
-        return self.photo.scale(int(reduce) if self.photo.is_jpeg else 1)
-
-    @property
-    def _longer(self) -> int:
-        return max(self.photo.width, self.photo.height)
+    def _at(self, reduce: float, query: FaceQuery, quarters: int) -> Detections:
+        return self.photo.search(self.photo.decode(reduce, self.colour), query, quarters)
 
     @property
     def _smallest(self) -> float:
-        return max(SMALLEST, SMALL * self._longer)
+        return max(SMALLEST, SMALL * self.photo.longer)
 
 
 def _widths(found: Detections) -> list[float]:

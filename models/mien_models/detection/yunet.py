@@ -67,7 +67,7 @@ class YuNetDetector:
     """How far, in face widths, a fit may put the five points from the network's."""
 
     def find(
-        self, picture: Picture, fitter: LandmarkFitter, min_face: float | None, share: float
+        self, picture: Picture, fitter: LandmarkFitter, min_face: float | None, ratio: float
     ) -> list[Face]:
         smallest, faces = narrowest(picture, min_face), list[Face]()
         usual = max(smallest, narrowest(picture, None))
@@ -80,20 +80,20 @@ class YuNetDetector:
         while True:
             scanned = picture.once(("scan", reach), partial(self._scan, picture, reach))
             proposals = [each for each in scanned if each.width >= LEEWAY * smallest]
-            if share == 0 and len(proposals) >= CROWD:
+            if ratio == 0 and len(proposals) >= CROWD:
                 new = (p for p in proposals if not any(face.holds(p.centre) for face in faces))
                 with ThreadPoolExecutor(2) as pool:
                     list(pool.map(confirmed, new))
             for proposal in proposals:
-                if proposal.width < share * _widest(faces):
+                if proposal.width < ratio * _widest(faces):
                     break
                 if not any(face.holds(proposal.centre) for face in faces):
                     face = confirmed(proposal)
                     faces += [face] if face and not any(map(face.overlaps, faces)) else []
-            wanted = max(smallest, share * _widest(faces))
+            wanted = max(smallest, ratio * _widest(faces))
             if wanted >= reach:
-                return largest_first(faces or self._missed(picture, fitter, min_face, share), share)
-            reach = _next_reach(reach, max(wanted, usual) if share and reach > usual else wanted)
+                return largest_first(faces or self._missed(picture, fitter, min_face, ratio), ratio)
+            reach = _next_reach(reach, max(wanted, usual) if ratio and reach > usual else wanted)
 
     def at(self, picture: Picture, fitter: LandmarkFitter, hint: Points) -> Face | None:
         proposals = (each for each in self._around(picture, hint) if each.holds(hint))
@@ -102,17 +102,17 @@ class YuNetDetector:
         return found or self.second_chance.at(picture, fitter, hint)
 
     def _missed(
-        self, picture: Picture, fitter: LandmarkFitter, min_face: float | None, share: float
+        self, picture: Picture, fitter: LandmarkFitter, min_face: float | None, ratio: float
     ) -> list[Face]:
         if isinstance(picture, TurnedPicture):
             return []
         large = max(min_face or SMALLEST, LARGE * max(picture.width, picture.height))
 
         def search() -> list[Face]:
-            found = self.second_chance.find(picture, fitter, large, share)
+            found = self.second_chance.find(picture, fitter, large, ratio)
             return [face for each in found if (face := self._seconded(picture, each))]
 
-        return picture.once(("second chance", large, share), search)
+        return picture.once(("second chance", large, ratio), search)
 
     def _seconded(self, picture: Picture, face: Face) -> Face | None:
         """A doubtful face of the second chance, if the network sees something of it from close."""

@@ -11,7 +11,7 @@ from mien_models.evaluation.protocol import Trial
 
 
 @dataclass(frozen=True)
-class Outcome:
+class TrialResult:
     """The answer for one probe or stranger. A refused photo has no ranking."""
 
     trial: Trial
@@ -42,7 +42,7 @@ class Figures:
     """The median for a photo."""
 
     @classmethod
-    def of(cls, outcomes: Sequence[Outcome]) -> Self:
+    def of(cls, outcomes: Sequence[TrialResult]) -> Self:
         probes = [outcome for outcome in outcomes if outcome.trial.role == "probe"]
         strangers = [outcome for outcome in outcomes if outcome.trial.role == "stranger"]
         named = _share([each.named is not None for each in strangers]) if strangers else None
@@ -59,7 +59,7 @@ class Figures:
         )
 
 
-def fnir_at(outcomes: Sequence[Outcome], fpir: float) -> float | None:
+def fnir_at(outcomes: Sequence[TrialResult], fpir: float) -> float | None:
     """The share of probes not first, or not above the score that `fpir` of strangers exceed."""
     falling = sorted((o.score for o in outcomes if o.trial.role == "stranger"), reverse=True)
     if not falling:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from mien_models.evaluation import runner
-from mien_models.evaluation.figures import Figures, Outcome
+from mien_models.evaluation.figures import Figures, TrialResult
 from mien_models.evaluation.protocol import Trial
 from mien_models.imaging.photo import Photo
 from mien_models.matching.index import SubjectIndex
@@ -29,7 +29,7 @@ class Results:
     rejected: int
     """Enrolment photos."""
     readings: list[runner.Reading]
-    outcomes: list[Outcome]
+    outcomes: list[TrialResult]
     """At default settings, but for the `RANKS` subjects in each ranking."""
     by_cues: dict[str, Figures]
 

@@ -7,7 +7,7 @@ from time import perf_counter
 
 from mien_models.detection.detections import FaceQuery
 from mien_models.errors import PhotoRefused
-from mien_models.evaluation.figures import Outcome
+from mien_models.evaluation.figures import TrialResult
 from mien_models.evaluation.protocol import Trial
 from mien_models.imaging.photo import Photo
 from mien_models.landmarks.face import Face
@@ -61,17 +61,17 @@ def enrol(pipeline: Pipeline, readings: Sequence[Reading]) -> dict[str, list[byt
 
 def identify(
     pipeline: Pipeline, index: SubjectIndex, readings: Sequence[Reading], search: Search
-) -> list[Outcome]:
+) -> list[TrialResult]:
     """Every probe and stranger."""
 
-    def outcome(reading: Reading) -> Outcome:
+    def outcome(reading: Reading) -> TrialResult:
         start = perf_counter()
         verdict = None if reading.refusal else pipeline.identify(reading.template, index, search)
         seconds = reading.seconds + perf_counter() - start
         if verdict is None or not verdict.ranking:
-            return Outcome(reading.trial, seconds=seconds)
+            return TrialResult(reading.trial, seconds=seconds)
         ranking = tuple(each.subject for each in verdict.ranking)
         named = verdict.named.subject if verdict.named else None
-        return Outcome(reading.trial, ranking, verdict.ranking[0].score, named, seconds)
+        return TrialResult(reading.trial, ranking, verdict.ranking[0].score, named, seconds)
 
     return [outcome(reading) for reading in readings if reading.trial.role != "enrol"]

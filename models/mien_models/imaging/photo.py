@@ -14,14 +14,14 @@ class Photo(Protocol):
     def height(self) -> int: ...
 
     @property
-    def is_jpeg(self) -> bool:
-        """Only a JPEG is cheaper to decode at a reduced size."""
+    def reduces_cheaply(self) -> bool:
+        """Whether it is quicker to decode small or in grey, as a JPEG or a video's frame is."""
 
     def scale(self, reduce: int) -> float:
-        """The scale that `decode` would give."""
+        """From the pixels that `decode` would give to the full size."""
 
-    def decode(self, reduce: int, colour: bool) -> tuple[Pixels, float]:
-        """Upright pixels at about 1/`reduce` of the full size, and the scale from them to it."""
+    def decode(self, reduce: int, colour: bool) -> Pixels:
+        """Upright, at about 1/`reduce` of the full size."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class DecodedPhoto:
     """A `Photo` of pixels that are already in memory."""
 
     pixels: Pixels
-    is_jpeg = False
+    reduces_cheaply = False
 
     @property
     def width(self) -> int:
@@ -42,5 +42,5 @@ class DecodedPhoto:
     def scale(self, reduce: int) -> float:
         return 1.0
 
-    def decode(self, reduce: int, colour: bool) -> tuple[Pixels, float]:
-        return self.pixels, 1.0
+    def decode(self, reduce: int, colour: bool) -> Pixels:
+        return self.pixels

@@ -20,7 +20,7 @@ WHOLE = 512
 
 
 @dataclass(frozen=True)
-class SubjectRecord:
+class SubjectTemplates:
     subject_id: str
     name: str
     label: str | None
@@ -61,7 +61,7 @@ class SubjectIndex:
     def __init__(
         self,
         matcher: Matcher,
-        read: Callable[[list[str]], Iterable[SubjectRecord]],
+        read: Callable[[list[str]], Iterable[SubjectTemplates]],
         cache_bytes: int,
     ) -> None:
         self._matcher = matcher
@@ -82,8 +82,8 @@ class SubjectIndex:
     def of(cls, matcher: Matcher, subjects: Mapping[str, Sequence[bytes]]) -> Self:
         """One collection, without a name, of templates that are in memory."""
 
-        def read(names: list[str]) -> list[SubjectRecord]:
-            return [SubjectRecord(name, name, None, subjects[name]) for name in names]
+        def read(names: list[str]) -> list[SubjectTemplates]:
+            return [SubjectTemplates(name, name, None, subjects[name]) for name in names]
 
         index = cls(matcher, read, cache_bytes=2**32)
         keys = {name: list(map(matcher.photo_key, own)) for name, own in subjects.items()}

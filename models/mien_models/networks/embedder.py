@@ -17,7 +17,7 @@ from mien_models.networks.runtime import Network
 
 @component("feed", "black white blue_first planar")
 @dataclass(frozen=True)
-class Feed:
+class PixelFormat:
     """How a network that takes floats wants its pixels."""
 
     black: float
@@ -39,7 +39,7 @@ class Feed:
 class Embedder:
     network: Network
     chip: Chip
-    feed: Feed | None = None
+    feed: PixelFormat | None = None
     predictor: FivePoints | None = None
     """The aligner that the network was trained with. It is the better one on uncovered faces."""
 

@@ -17,7 +17,7 @@ from mien_models.imaging.picture import Picture
 from mien_models.matching.fusion import FusionMatcher
 from mien_models.matching.hybrid import HybridMatcher
 from mien_models.networks.chips import ARCFACE_CHIP
-from mien_models.networks.embedder import Embedder, Feed
+from mien_models.networks.embedder import Embedder, PixelFormat
 from mien_models.networks.rewriting import streamlined
 from mien_models.networks.runtime import Network
 from mien_models.networks.yunet_graph import yunet_of
@@ -103,14 +103,14 @@ def hash_note(name: str, data: bytes) -> str:
 def _best_fed(network: Network, faces: Sequence[CalibrationFace]) -> Embedder:
     """Nothing in an ONNX file says how it wants its pixels."""
 
-    def merit(feed: Feed) -> float:
+    def merit(feed: PixelFormat) -> float:
         contrast = EmbeddedFaces.of(Embedder(network, ARCFACE_CHIP, feed), faces).contrast
         return contrast / UNUSUAL_FEED if feed.blue_first else contrast
 
     return Embedder(network, ARCFACE_CHIP, max(_feeds(network), key=merit))
 
 
-def _feeds(network: Network) -> Iterator[Feed]:
+def _feeds(network: Network) -> Iterator[PixelFormat]:
     shape, side = network.session.input_shape, ARCFACE_CHIP.side
     for planar, wanted in ((True, (1, 3, side, side)), (False, (1, side, side, 3))):
         if len(shape) == 4 and all(
@@ -118,7 +118,9 @@ def _feeds(network: Network) -> Iterator[Feed]:
             for size, right in zip(shape, wanted, strict=True)
         ):
             ranges = (0, 255), (-1, 1), (0, 1)
-            return (Feed(*ends, blue, planar) for ends, blue in product(ranges, (False, True)))
+            return (
+                PixelFormat(*ends, blue, planar) for ends, blue in product(ranges, (False, True))
+            )
     raise ModelError(f"The embedder must take one colour image of {side}x{side}, not {shape}.")
 
 

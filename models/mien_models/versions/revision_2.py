@@ -32,7 +32,7 @@ from mien_models.landmarks.shape_model import ShapeModel
 from mien_models.matching.strangers import StrangerModel
 from mien_models.networks.chips import Chip
 from mien_models.networks.dlib.five_points import FivePoints
-from mien_models.networks.embedder import Embedder, Feed
+from mien_models.networks.embedder import Embedder, PixelFormat
 from mien_models.networks.runtime import Network, Quantised
 from mien_models.numerics.boosted_trees import BoostedTrees
 from mien_models.numerics.discriminant import Discriminant
@@ -175,10 +175,10 @@ def _network(node: _Node) -> Network:
     return Network(node.arrays("graph")[0].tobytes(), quantised)
 
 
-def _feed(node: _Node) -> Feed:
+def _feed(node: _Node) -> PixelFormat:
     signed, blue_first, planar = node.values("signed blue_first planar")
     black, white = (-1, 1) if signed else (0, 255)
-    return Feed(black, white, blue_first, planar)
+    return PixelFormat(black, white, blue_first, planar)
 
 
 def _embedder(node: _Node) -> Embedder:

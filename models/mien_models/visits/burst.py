@@ -56,7 +56,7 @@ class Burst:
     def findings(self) -> list[Finding]:
         """The person who is largest for longest comes first, whatever their score."""
         everybody = sorted(self._ended + self._tracker.followed, key=lambda e: -e.summed_width)
-        wanted = everybody[:1] if self._query.share == 1 else everybody
+        wanted = everybody[:1] if self._query.ratio == 1 else everybody
         return [each.visit.finding(self._recogniser) for each in wanted]
 
     def _prepared(self, photo: Photo) -> tuple[Photo, Recogniser]:

@@ -33,13 +33,13 @@ class Restored:
     pixels: Pixels
     reduction: float
     unfiltered: Pixels
-    is_jpeg = False
+    reduces_cheaply = False
 
     def scale(self, reduce: int) -> float:
         return self.reduction
 
-    def decode(self, reduce: int, colour: bool) -> tuple[Pixels, float]:
-        return self.pixels, self.reduction
+    def decode(self, reduce: int, colour: bool) -> Pixels:
+        return self.pixels
 
 
 class NoiseReducer:
@@ -50,14 +50,14 @@ class NoiseReducer:
 
     def __call__(self, photo: Photo) -> Restored | None:
         """The next frame with more light and less noise, or None if it is not dark."""
-        glimpse, _ = photo.decode(8, False)
+        glimpse = photo.decode(8, False)
         grey = cv2.cvtColor(glimpse, cv2.COLOR_RGB2GRAY) if glimpse.ndim == 3 else glimpse
         side = max(1, max(grey.shape) // 32)
         brightest = int(cv2.blur(grey, (side, side)).max())
         if brightest > DARK:
             return None
         halvings = max(0, math.ceil(math.log2(max(photo.width, photo.height) / LONGEST)))
-        pixels, scale = photo.decode(2**halvings, True)
+        pixels, scale = photo.decode(2**halvings, True), photo.scale(2**halvings)
         gain = min(WHITE / (brightest + 1), MOST_GAIN)
         return Restored(photo.width, photo.height, self._averaged(pixels, gain), scale, pixels)
 

@@ -9,8 +9,8 @@ from fastapi import Depends, Request
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import HTTPConnection
 
-from mien_service.api.admission import ScopeLimits
 from mien_service.api.bodies import MAX_FIELDS
+from mien_service.api.limits import ScopeLimits
 from mien_service.api.watchers import Watchers
 from mien_service.domain.keys import KeyRecord, Scope
 from mien_service.errors import Invalid, Unauthenticated
@@ -70,7 +70,7 @@ class Needs:
             call.require(scope, everywhere=self.everywhere)
         if request.scope["query_string"].count(b"&") >= MAX_FIELDS:  # FastAPI takes their square.
             raise Invalid("invalid_request", f"The query has more than {MAX_FIELDS} fields.")
-        with access.limits[scope or "metrics"].admit() as request.state.admission:
+        with access.limits[scope or "metrics"].accept() as request.state.accepted:
             yield call
 
 

@@ -13,7 +13,7 @@ from multipart import MultipartError, MultipartSegment, PushMultipartParser, par
 from pydantic import BaseModel, ValidationError
 from starlette.datastructures import ImmutableMultiDict
 
-from mien_service.api.admission import Admission
+from mien_service.api.limits import AcceptedRequest
 from mien_service.api.problems import invalid_fields
 from mien_service.errors import Invalid
 from mien_service.schemas.encodings import TooMuchJson, blocks_of, parse_json, unescaped
@@ -92,8 +92,8 @@ async def read_bytes(request: Request) -> bytes:
 
 
 def _upload(request: Request, limit: int) -> AsyncGenerator[bytes, None]:
-    admission: Admission = request.state.admission
-    return admission.upload(request, limit)
+    accepted: AcceptedRequest = request.state.accepted
+    return accepted.upload(request, limit)
 
 
 async def _joined(chunks: AsyncGenerator[bytes, None]) -> bytes:

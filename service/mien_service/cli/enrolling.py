@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import click
 
 from mien_models.errors import DataError
-from mien_service.cli.import_report import PhotoOutcome, Report, Verdict
+from mien_service.cli.import_report import PhotoOutcome, Report, ReportLine
 from mien_service.cli.output import progress_bar
 from mien_service.cli.remote import Exit, about_the_photo
 from mien_service.client import Client, ServiceError
@@ -106,7 +106,7 @@ class Enroller:
             self._choices.append("many-missing")
         return plan
 
-    def _plan(self) -> tuple[Plan, list[Verdict]]:
+    def _plan(self) -> tuple[Plan, list[ReportLine]]:
         """New photos are read too, unless there is nobody whose face they could be."""
         plan = self._compare(dry_run=True)
         verdicts = self._send_all(plan.people if self.check_faces or plan.enabled else [], True)
@@ -128,7 +128,7 @@ class Enroller:
         own = {"subject": person.subject, "details": person.details, "allow": person.allow}
         return {**own, "photos": photos}
 
-    def _send_all(self, planned: Iterable[PlannedPerson], dry_run: bool) -> list[Verdict]:
+    def _send_all(self, planned: Iterable[PlannedPerson], dry_run: bool) -> list[ReportLine]:
         waiting = [one for one in planned if one.new_photos]
         sent = self._each(lambda one: list(self._enrol(one, dry_run)), waiting, "Photos")
         return [verdict for verdicts in sent for verdict in verdicts]
@@ -140,7 +140,7 @@ class Enroller:
             # On an error, `map` cancels whoever has not been started.
             return list(bar.track(pool.map(task, items), len(items), description=title))
 
-    def _enrol(self, planned: PlannedPerson, dry_run: bool) -> Iterator[Verdict]:
+    def _enrol(self, planned: PlannedPerson, dry_run: bool) -> Iterator[ReportLine]:
         person = self.roster.people[planned.subject]
         photos = list(person.photos)
         loaded: dict[File, bytes] = {}
@@ -149,7 +149,7 @@ class Enroller:
                 loaded[photo] = photo.read()
             except OSError as failure:
                 error = about_the_photo(failure)
-                yield Verdict(photo.name, person.subject, "rejected", error.code, error.detail)
+                yield ReportLine(photo.name, person.subject, "rejected", error.code, error.detail)
             if sum(map(len, loaded.values())) >= BATCH_BYTES:
                 yield from self._send(person, planned, loaded, dry_run)
                 loaded = {}
@@ -158,9 +158,9 @@ class Enroller:
 
     def _send(
         self, person: Person, planned: PlannedPerson, loaded: dict[File, bytes], dry_run: bool
-    ) -> Iterator[Verdict]:
-        def rejected(photo: File, code: str, detail: str) -> Verdict:
-            return Verdict(photo.name, person.subject, "rejected", code, detail)
+    ) -> Iterator[ReportLine]:
+        def rejected(photo: File, code: str, detail: str) -> ReportLine:
+            return ReportLine(photo.name, person.subject, "rejected", code, detail)
 
         photos, images = list(loaded), list(loaded.values())
         noses = [person.photos[photo] for photo in photos]
@@ -180,14 +180,14 @@ class Enroller:
             photo = photos[one.index]
             if one.also_enrolled_as:
                 self._known_as[person.subject, photo] = one.also_enrolled_as
-                yield Verdict(photo.name, person.subject, "held")
+                yield ReportLine(photo.name, person.subject, "held")
             else:
                 detail = one.detail.replace(f"images[{one.index}]", photo.path.name)
                 yield rejected(photo, one.code, detail)
         new: PhotoOutcome = "planned" if dry_run else "enrolled"
         for each in accepted:
             other = each.also_enrolled_as
-            yield Verdict(
+            yield ReportLine(
                 photos[each.index].name,
                 person.subject,
                 "already_enrolled" if each.duplicate else new,

@@ -20,7 +20,7 @@ NAMED_MISSING = 20
 
 
 @dataclass(frozen=True)
-class Verdict:
+class ReportLine:
     file: str
     subject: str | None
     outcome: PhotoOutcome
@@ -48,11 +48,11 @@ class Report:
             print_table(["Subject", "Photos", *columns], rows)
             click.echo("\nThis is a dry run. With --plan, the service says what would change.\n")
         verdicts = [
-            Verdict(photo.name, one.subject, "planned") for one in people for photo in one.photos
+            ReportLine(photo.name, one.subject, "planned") for one in people for photo in one.photos
         ]
         return self._finish(len(people), verdicts, "planned", details=self._details)
 
-    def of_plan(self, plan: Plan, verdicts: list[Verdict]) -> Exit:
+    def of_plan(self, plan: Plan, verdicts: list[ReportLine]) -> Exit:
         verdicts = list(self._with_unsent(plan, verdicts))
         people = _as_it_turned_out(plan.people, plan, verdicts)
         if not self.as_json:
@@ -69,7 +69,7 @@ class Report:
             click.echo("This is a plan, and nothing was changed.\n")
         return self._with_people(plan, people, verdicts, "planned", details=self._details)
 
-    def of_run(self, plan: Plan, last: Plan, verdicts: list[Verdict]) -> Exit:
+    def of_run(self, plan: Plan, last: Plan, verdicts: list[ReportLine]) -> Exit:
         """`last` was made after the photos were sent."""
         verdicts = list(self._with_unsent(plan, verdicts))
         missing = plan.missing if self.sync else last.missing
@@ -86,7 +86,7 @@ class Report:
     def _details(self) -> dict[str, dict[str, str]]:
         return {one.subject: one.details for one in self.roster.people.values()}
 
-    def _with_unsent(self, plan: Plan, verdicts: list[Verdict]) -> Iterator[Verdict]:
+    def _with_unsent(self, plan: Plan, verdicts: list[ReportLine]) -> Iterator[ReportLine]:
         yield from verdicts
         sent = {(verdict.subject, verdict.file) for verdict in verdicts}
         for person, planned in zip(self.roster.people.values(), plan.people, strict=True):
@@ -94,13 +94,13 @@ class Report:
             outcomes |= dict.fromkeys(planned.stored_photos, "already_enrolled")
             for index, photo in enumerate(person.photos):
                 if (person.subject, photo.name) not in sent:
-                    yield Verdict(photo.name, person.subject, outcomes.get(index, "held"))
+                    yield ReportLine(photo.name, person.subject, outcomes.get(index, "held"))
 
     def _with_people(
         self,
         plan: Plan,
         people: list[PlannedPerson],
-        verdicts: list[Verdict],
+        verdicts: list[ReportLine],
         new: PhotoOutcome,
         **more: object,
     ) -> Exit:
@@ -140,14 +140,14 @@ class Report:
     def _finish(
         self,
         subjects: int,
-        verdicts: list[Verdict],
+        verdicts: list[ReportLine],
         new: PhotoOutcome,
         head: str = "",
         **more: object,
     ) -> Exit:
         verdicts = [
             *verdicts,
-            *(Verdict(outcome="rejected", **dict(e)) for e in self.roster.rejected),
+            *(ReportLine(outcome="rejected", **dict(e)) for e in self.roster.rejected),
         ]
         verdicts.sort(key=lambda verdict: (verdict.file.split("/"), verdict.line or 0))
         outcomes = (new, "already_enrolled", "rejected")
@@ -168,7 +168,7 @@ class Report:
 
 
 def _as_it_turned_out(
-    people: list[PlannedPerson], last: Plan, verdicts: list[Verdict]
+    people: list[PlannedPerson], last: Plan, verdicts: list[ReportLine]
 ) -> list[PlannedPerson]:
     """With the holds of the last plan. A photo that was refused changed nothing."""
     added = {one.subject for one in verdicts if one.outcome in ("enrolled", "planned")}
@@ -201,7 +201,7 @@ def _name(person: MissingPerson) -> str:
     return f"{person.subject} ({person.label})" if person.label else person.subject
 
 
-def _place(verdict: Verdict) -> str:
+def _place(verdict: ReportLine) -> str:
     return f"{verdict.file}, line {verdict.line}" if verdict.line else verdict.file
 
 

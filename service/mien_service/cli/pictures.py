@@ -18,7 +18,7 @@ class PhotoFile(Photo):
         with self._named():
             super().__init__(file.read_bytes())
 
-    def decode(self, reduce: int = 1, colour: bool = True) -> tuple[Pixels, float]:
+    def decode(self, reduce: int = 1, colour: bool = True) -> Pixels:
         with self._named():
             return super().decode(reduce, colour)
 
@@ -31,4 +31,4 @@ class PhotoFile(Photo):
 
 
 def load_picture(file: Path, colour: bool = False) -> Picture:
-    return Picture(PhotoFile(file).decode(colour=colour)[0])
+    return Picture(PhotoFile(file).decode(colour=colour))

@@ -24,7 +24,7 @@ class Photo:
         image = open_image(data)
         self.data = data
         self.format = str(image.format)
-        self.is_jpeg = self.format in ("JPEG", "MPO")
+        self.reduces_cheaply = self._is_jpeg = self.format in ("JPEG", "MPO")
         self._mode = image.mode
         self._stored_size = image.size
         self._orientation = orientation_of(image)
@@ -47,10 +47,10 @@ class Photo:
     def scale(self, reduce: int) -> int:
         return max((step for step in self._scales if step <= reduce), default=self._scales[0])
 
-    def decode(self, reduce: int = 1, colour: bool = True) -> tuple[Pixels, float]:
-        """Upright pixels at 1/1, 1/2, 1/4 or 1/8 size, and the scale from them to full size.
+    def decode(self, reduce: int = 1, colour: bool = True) -> Pixels:
+        """Upright pixels at 1/1, 1/2, 1/4 or 1/8 size.
 
-        The scale is at most `reduce`, unless that many pixels would pass `MAX_MEMORY`. A pixel
+        The `scale` is at most `reduce`, unless that many pixels would pass `MAX_MEMORY`. A pixel
         centre `p` lies at `(p + 0.5) * scale - 0.5` in the full photo. A grey photo is decoded as
         grey even if `colour` is asked for.
         """
@@ -64,13 +64,13 @@ class Photo:
                 pixels = cv2.transpose(pixels)
             if self._orientation in FLIP_CODES:
                 pixels = cv2.flip(pixels, FLIP_CODES[self._orientation])
-            return np.ascontiguousarray(pixels), float(scale)
+            return np.ascontiguousarray(pixels)
 
     def _memory_at(self, scale: int) -> int:
         return self._decoder_memory + int(DECODED_BYTES * self.width * self.height / scale**2)
 
     def _stored_pixels(self, scale: int, mode: str) -> Pixels:
-        if self.is_jpeg:
+        if self._is_jpeg:
             return decode_jpeg(self.data, self._stored_size, scale, mode, self._mode == "CMYK")
         if self.format == "HEIF":
             return decode_heif(self.data, scale, mode)

@@ -8,7 +8,7 @@ from itertools import chain
 
 import sqlalchemy as sa
 
-from mien_models.matching.index import IndexEntry, SubjectIndex, SubjectRecord
+from mien_models.matching.index import IndexEntry, SubjectIndex, SubjectTemplates
 from mien_models.matching.matcher import Matcher
 from mien_service.errors import Unavailable
 from mien_service.storage import changes, templates
@@ -82,10 +82,10 @@ class IndexFollower:
             templates.indexed(connection, self._version, batch) for batch in batches
         )
 
-    def _records(self, ids: list[str]) -> list[SubjectRecord]:
+    def _records(self, ids: list[str]) -> list[SubjectTemplates]:
         with self._database.read() as connection:
             stored = templates.with_names(connection, self._version, ids)
-        return [SubjectRecord(*naming, own) for naming, own in stored.items()]
+        return [SubjectTemplates(*naming, own) for naming, own in stored.items()]
 
 
 class _Expiries:

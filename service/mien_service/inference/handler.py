@@ -26,15 +26,15 @@ from mien_service.inference.reconstruction import geometry_of, redraw_code, redr
 from mien_service.inference.reports import crop_of, details_of, outline_of
 from mien_service.inference.results import (
     Comparison,
-    DoorNews,
     FaceOutline,
     IdentifiedFace,
     PhotoDetails,
     ReferencePhoto,
+    StreamNews,
 )
 from mien_service.inference.review import review_photo
 from mien_service.inference.uploads import Uploads
-from mien_service.inference.visits import ProbeReader, door_of, news_of, query_of
+from mien_service.inference.visits import ProbeReader, news_of, query_of, stream_of
 from mien_service.storage import matrices
 from mien_service.storage.database import Database
 from mien_service.storage.templates import StoredTemplate
@@ -85,17 +85,17 @@ class JobHandler:
         return Comparison(probe, other_face)
 
     @_do.register
-    def _watch(self, job: jobs.Watch) -> DoorNews:
-        door, recogniser = door_of(job.visits), self._among_subjects(job)
+    def _watch(self, job: jobs.AddFrame) -> StreamNews:
+        stream, recogniser = stream_of(job.visits), self._among_subjects(job)
         if job.head != job.visits.head:
-            door.follow_subjects(recogniser)
+            stream.follow_subjects(recogniser)
         with self._open(job, job.frame) as photo:
-            return news_of(door, door.add_frame(photo, job.seconds, recogniser))
+            return news_of(stream, stream.add_frame(photo, job.seconds, recogniser))
 
     @_do.register
-    def _end_visits(self, job: jobs.EndVisits) -> DoorNews:
-        door = door_of(job.visits)
-        return news_of(door, door.end())
+    def _end_visits(self, job: jobs.EndStream) -> StreamNews:
+        stream = stream_of(job.visits)
+        return news_of(stream, stream.end())
 
     @_do.register
     def _enrol(self, job: jobs.Enrol) -> ReferencePhoto:
@@ -161,7 +161,7 @@ class JobHandler:
     ) -> list[RankedSubject]:
         return self.follower.index(job.head).search(template, job.search)
 
-    def _among_subjects(self, job: jobs.Identify | jobs.Watch) -> Recogniser:
+    def _among_subjects(self, job: jobs.Identify | jobs.AddFrame) -> Recogniser:
         index = self.follower.index(job.head)
         return self._recogniser(
             job, lambda template, search: self._pipeline.identify(template, index, search)
@@ -169,7 +169,7 @@ class JobHandler:
 
     def _recogniser(
         self,
-        job: jobs.Identify | jobs.Compare | jobs.Watch,
+        job: jobs.Identify | jobs.Compare | jobs.AddFrame,
         compare: Callable[[bytes, Search], Verdict],
     ) -> Recogniser:
         return Recogniser(self._pipeline, job.search, compare, job.liveness)
@@ -203,4 +203,4 @@ class JobHandler:
 
 def _survey(upload: jobs.Upload) -> FaceQuery:
     """The face at the hint, or else all that there are."""
-    return query_of(upload, share=1 if upload.hint else 0)
+    return query_of(upload, ratio=1 if upload.hint else 0)

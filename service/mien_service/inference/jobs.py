@@ -9,11 +9,11 @@ from mien_service.domain.reconstruction import FaceCode, Length, Mode, Redrawn
 from mien_service.domain.review import PhotoReview
 from mien_service.inference.results import (
     Comparison,
-    DoorNews,
     FaceOutline,
     IdentifiedFace,
     PhotoDetails,
     ReferencePhoto,
+    StreamNews,
 )
 from mien_service.storage.faces import Crop
 from mien_service.storage.templates import StoredTemplate
@@ -99,7 +99,7 @@ class Compare(Job[Comparison]):
 
 
 @dataclass(frozen=True)
-class Watch(Job[DoorNews]):
+class AddFrame(Job[StreamNews]):
     frame: Upload
     seconds: float
     visits: OpenVisits
@@ -109,7 +109,7 @@ class Watch(Job[DoorNews]):
 
 
 @dataclass(frozen=True)
-class EndVisits(Job[DoorNews]):
+class EndStream(Job[StreamNews]):
     visits: OpenVisits
 
 

@@ -82,7 +82,7 @@ class WatchedFace:
 
 
 @dataclass(frozen=True)
-class DoorNews:
+class StreamNews:
     state: bytes
     count: int
     """Both as in `jobs.OpenVisits`."""

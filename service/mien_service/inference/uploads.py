@@ -56,8 +56,7 @@ class ClipFrame:
     """As a `Photo`."""
 
     frame: "Frame"
-    is_jpeg = True
-    """Like a JPEG, it is cheaper at a reduced size."""
+    reduces_cheaply = True
 
     @property
     def width(self) -> int:
@@ -70,9 +69,9 @@ class ClipFrame:
     def scale(self, reduce: int) -> float:
         return float(2 ** int(math.log2(max(reduce, 1))))
 
-    def decode(self, reduce: int, colour: bool) -> tuple[Pixels, float]:
-        scale = self.scale(reduce)
-        return self.frame.pixels(math.ceil(max(self.width, self.height) / scale), colour), scale
+    def decode(self, reduce: int, colour: bool) -> Pixels:
+        longest = max(self.width, self.height) / self.scale(reduce)
+        return self.frame.pixels(math.ceil(longest), colour)
 
 
 class Deadline:

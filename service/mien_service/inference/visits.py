@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 from mien_models.detection.detections import FaceQuery
 from mien_models.visits.burst import Burst, read_photo
-from mien_models.visits.door import Door, FaceInView, News
 from mien_models.visits.recogniser import Recogniser
+from mien_models.visits.stream import FaceInView, News, Stream
 from mien_models.visits.visit import Finding
 from mien_service.errors import Invalid
 from mien_service.inference.jobs import Clip, OpenVisits, Probe, Upload
 from mien_service.inference.reports import outline_of
-from mien_service.inference.results import DoorNews, IdentifiedFace, Outcome, WatchedFace
+from mien_service.inference.results import IdentifiedFace, Outcome, StreamNews, WatchedFace
 from mien_service.inference.uploads import Deadline, Uploads
 
 FACE_THE_CAMERA = "Face the camera."
@@ -23,19 +23,19 @@ class ProbeReader:
         self._uploads = uploads
         self._seconds = seconds
 
-    def read(self, probe: Probe, share: float, recogniser: Recogniser) -> list[IdentifiedFace]:
+    def read(self, probe: Probe, ratio: float, recogniser: Recogniser) -> list[IdentifiedFace]:
         """At least one face: the one that is meant comes first."""
         if isinstance(probe, Clip):
-            findings = self._clip(probe, share, recogniser)
+            findings = self._clip(probe, ratio, recogniser)
         elif isinstance(probe, Upload):
             with self._uploads.photo(probe) as photo:
-                findings = read_photo(photo, query_of(probe, share), recogniser)
+                findings = read_photo(photo, query_of(probe, ratio), recogniser)
         else:
-            findings = self._photos(probe, share, recogniser)
+            findings = self._photos(probe, ratio, recogniser)
         return list(map(identified, findings))
 
-    def _clip(self, clip: Clip, share: float, recogniser: Recogniser) -> list[Finding]:
-        burst = Burst(recogniser, query_of(clip, share))
+    def _clip(self, clip: Clip, ratio: float, recogniser: Recogniser) -> list[Finding]:
+        burst = Burst(recogniser, query_of(clip, ratio))
         with self._uploads.clip(clip, Deadline(self._seconds)) as frames:
             for each in frames:
                 burst.add_frame(each, each.frame.time)
@@ -44,9 +44,9 @@ class ProbeReader:
         raise Invalid("no_face", f"{clip.name}: No face was found.")
 
     def _photos(
-        self, uploads: Sequence[Upload], share: float, recogniser: Recogniser
+        self, uploads: Sequence[Upload], ratio: float, recogniser: Recogniser
     ) -> list[Finding]:
-        burst, deadline = Burst(recogniser, query_of(uploads[0], share)), Deadline(self._seconds)
+        burst, deadline = Burst(recogniser, query_of(uploads[0], ratio)), Deadline(self._seconds)
         faceless = []
         for upload in uploads:
             try:
@@ -62,22 +62,22 @@ class ProbeReader:
         raise faceless[0]
 
 
-def query_of(upload: Upload, share: float = 1) -> FaceQuery:
-    return FaceQuery(upload.hint, upload.min_face, share)
+def query_of(upload: Upload, ratio: float = 1) -> FaceQuery:
+    return FaceQuery(upload.hint, upload.min_face, ratio)
 
 
-def door_of(visits: OpenVisits) -> Door:
+def stream_of(visits: OpenVisits) -> Stream:
     """The state was made by a worker and kept by the HTTP process: no client ever holds it."""
     if not visits.state:
-        return Door(visits.min_face, visits.count, visits.zone)
-    door: Door = pickle.loads(visits.state)
-    return door
+        return Stream(visits.min_face, visits.count, visits.zone)
+    stream: Stream = pickle.loads(visits.state)
+    return stream
 
 
-def news_of(door: Door, news: News) -> DoorNews:
-    return DoorNews(
-        state=pickle.dumps(door),
-        count=door.tracker.numbered,
+def news_of(stream: Stream, news: News) -> StreamNews:
+    return StreamNews(
+        state=pickle.dumps(stream),
+        count=stream.tracker.numbered,
         faces=list(map(_watched, news.faces)),
         admitted={visit: identified(finding) for visit, finding in news.admitted.items()},
         refused=list(map(identified, news.refused.values())),

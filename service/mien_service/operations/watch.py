@@ -5,8 +5,8 @@ from dataclasses import replace
 from mien_models.matching.decision import threshold
 from mien_models.matching.search import Search
 from mien_service.domain.cameras import CameraFault
-from mien_service.inference.jobs import EndVisits, OpenVisits, Upload, Watch
-from mien_service.inference.results import DoorNews, IdentifiedFace, Outcome, WatchedFace
+from mien_service.inference.jobs import AddFrame, EndStream, OpenVisits, Upload
+from mien_service.inference.results import IdentifiedFace, Outcome, StreamNews, WatchedFace
 from mien_service.operations.admission import admit
 from mien_service.operations.call import Call
 from mien_service.operations.door_log import DoorLog
@@ -57,7 +57,9 @@ class Watcher:
             search = Search(door.collection, max_fpir)
             liveness = liveness_of(call, query.require_live, watching=True, prompts=query.prompts)
             upload = Upload("frame", frame)
-            news = worker.run(Watch(upload, seconds, self._visits, search, snapshot.head, liveness))
+            news = worker.run(
+                AddFrame(upload, seconds, self._visits, search, snapshot.head, liveness)
+            )
         self._visits = replace(self._visits, state=news.state, count=news.count, head=snapshot.head)
         outcomes = {face.visit: admit(call, door, face.outcome) for face in news.faces}
         faces = [_followed(face, outcomes[face.visit]) for face in news.faces]
@@ -74,10 +76,10 @@ class Watcher:
     def _end(self, worker: Worker) -> None:
         visits, self._visits = self._visits, replace(self._visits, state=b"")
         if visits.state and self._log:
-            self._settle(worker.run(EndVisits(visits)), {}, self._log)
+            self._settle(worker.run(EndStream(visits)), {}, self._log)
 
     def _settle(
-        self, news: DoorNews, outcomes: dict[int, Outcome], log: DoorLog
+        self, news: StreamNews, outcomes: dict[int, Outcome], log: DoorLog
     ) -> list[ArrivalMessage]:
         """`outcomes` are the door's, for the visits in view."""
         for tried in news.tried:

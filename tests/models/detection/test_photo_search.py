@@ -8,6 +8,7 @@ from skimage import data
 
 from mien_models.appearance.aligned_face import AlignedFace
 from mien_models.detection.detections import FaceQuery
+from mien_models.detection.photo_reader import PhotoReader
 from mien_models.detection.photo_search import PhotoSearch
 from mien_models.errors import PhotoRefused
 from mien_models.imaging.photo import DecodedPhoto
@@ -98,7 +99,7 @@ def test_a_large_upright_face_takes_one_search(model):
         return model.find(picture, query)
 
     photo, _ = frame(UHD, (0, 1500, 400, 1000))
-    assert len(PhotoSearch(photo, find, 112, False)(FaceQuery()).faces) == 1
+    assert len(PhotoSearch(PhotoReader(photo, find), 112, False)(FaceQuery()).faces) == 1
     assert searched == [(960, 540)]
 
 
@@ -142,7 +143,8 @@ def test_a_photo_that_cannot_be_decoded_larger_is_searched_once(model):
         searched.append(picture.width)
         return model.find(picture, query)
 
-    assert PhotoSearch(Huge(encode_jpeg(PORTRAIT)), find, 256, False)(FaceQuery()).faces
+    reader = PhotoReader(Huge(encode_jpeg(PORTRAIT)), find)
+    assert PhotoSearch(reader, 256, False)(FaceQuery()).faces
     assert searched == [180]
 
 
@@ -177,7 +179,7 @@ def test_a_small_face_in_a_large_frame_is_named(model):
 )
 def test_every_face_is_found(model, placed):
     photo, noses = frame(FULL_HD, *placed)
-    found = model.detect(photo, FaceQuery(share=0))
+    found = model.detect(photo, FaceQuery(ratio=0))
     holding = [sum(found.in_photo(face).holds(nose) for face in found.faces) for nose in noses]
     assert holding == [1] * len(found.faces)
 

@@ -66,7 +66,7 @@ def test_every_face_is_found_and_a_hint_picks_one(model):
     noses = [np.array([left, top]) + np.array(ORL_NOSE) * zoom for left, top, zoom in places]
     faces = find_all(model, Picture(canvas))
     assert [face.holds(nose) for face, nose in zip(faces, noses, strict=True)] == [True] * 3
-    assert len(find_all(model, Picture(canvas), share=0.6)) == 2
+    assert len(find_all(model, Picture(canvas), ratio=0.6)) == 2
     assert locate(model, Picture(canvas), noses[2]).holds(noses[2])
     assert locate(model, Picture(canvas), (620, 330)) is None
 

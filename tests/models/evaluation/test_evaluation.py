@@ -5,14 +5,14 @@ import pytest
 from click.testing import CliRunner
 
 from mien_models.errors import DataError
-from mien_models.evaluation.figures import Figures, Outcome
+from mien_models.evaluation.figures import Figures, TrialResult
 from mien_models.evaluation.protocol import Trial, read_protocol
 from mien_service.cli import main
 from tests.support.faces import photo
 
 
 def outcome(role, ranking="", score=-1e9, named=None):
-    return Outcome(
+    return TrialResult(
         Trial(role, "a" if role == "probe" else "z", Path()), tuple(ranking), score, named
     )
 

@@ -8,7 +8,7 @@ from skimage import data
 
 from mien_models.imaging.picture import Picture
 from mien_models.networks.chips import ARCFACE_CHIP, Occlusion
-from mien_models.networks.embedder import Embedder, Feed, unit
+from mien_models.networks.embedder import Embedder, PixelFormat, unit
 from mien_models.networks.rewriting import streamlined
 from mien_models.networks.runtime import Network
 from mien_models.networks.weights import YUNET
@@ -42,7 +42,7 @@ def test_a_face_is_aligned_and_fed_as_opencv_does_it(theirs):
     recogniser = cv2.FaceRecognizerSF.create(str(file), "")
     expected = recogniser.alignCrop(BLUE_FIRST, theirs)
     embedder = Embedder(
-        Network(streamlined(file.read_bytes())), ARCFACE_CHIP, Feed(0, 255, False, True)
+        Network(streamlined(file.read_bytes())), ARCFACE_CHIP, PixelFormat(0, 255, False, True)
     )
     points = dict(zip(POINTS, theirs[4:14].reshape(5, 2), strict=True))
     chip = embedder.cut(Picture(PIXELS), points, Occlusion.WHOLE)

@@ -12,7 +12,7 @@ from mien_models.detection.spring.detector import SpringDetector
 from mien_models.errors import DataError, ModelError
 from mien_models.imaging.picture import Picture
 from mien_models.networks.chips import ARCFACE_CHIP, Occlusion
-from mien_models.networks.embedder import Embedder, Feed
+from mien_models.networks.embedder import Embedder, PixelFormat
 from mien_models.networks.runtime import Network
 from mien_models.networks.weights import RESNET, YUNET
 from mien_models.versions.calibration_faces import shipped_faces
@@ -198,7 +198,7 @@ def test_the_networks_find_faces_without_the_spring_detector(model, monkeypatch)
 
 
 def test_appearance_outweighs_an_embedder_that_hardly_tells_people_apart():
-    embedder = Embedder(Network(pooling_embedder()), ARCFACE_CHIP, Feed(-1, 1, False, True))
+    embedder = Embedder(Network(pooling_embedder()), ARCFACE_CHIP, PixelFormat(-1, 1, False, True))
     model = assemble_hybrid(load_shipped(), calibrate(embedder, shipped_faces()[:120]))
     gallery = enrol(model)
     answers = [identify(model, gallery, person) for person in ENROLLED]
@@ -210,7 +210,9 @@ def album(people=range(16, 23), count=3):
     return [(str(person), photo(person, index)) for person in people for index in range(count)]
 
 
-@pytest.mark.parametrize("feed", [Feed(-1, 1, False, True), Feed(0, 1, True, False)], ids=str)
+@pytest.mark.parametrize(
+    "feed", [PixelFormat(-1, 1, False, True), PixelFormat(0, 1, True, False)], ids=str
+)
 def test_any_embedder_is_fed_as_it_expects(feed):
     graph = expecting(onnx_weights() / TEST_EMBEDDER, feed)
     model = stored(with_embedder(load_shipped(), graph, shipped_faces()[:120], album()))
@@ -225,7 +227,7 @@ def test_too_few_of_the_operators_people_are_refused():
 
 
 def test_an_embedder_that_cannot_be_fed_rightly_is_refused():
-    graph = expecting(onnx_weights() / TEST_EMBEDDER, Feed(-4000, 4000, False, True))
+    graph = expecting(onnx_weights() / TEST_EMBEDDER, PixelFormat(-4000, 4000, False, True))
     with pytest.raises(ModelError, match=r"cannot tell people apart|same vector"):
         with_embedder(load_shipped(), graph, shipped_faces()[:240])
 

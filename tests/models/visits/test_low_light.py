@@ -16,7 +16,7 @@ def error(restored, truth):
 
 def restored(frames):
     reducer = NoiseReducer()
-    return [reducer(DecodedPhoto(frame)).decode(1, True)[0] for frame in frames]
+    return [reducer(DecodedPhoto(frame)).decode(1, True) for frame in frames]
 
 
 def test_a_moving_scene_loses_most_of_its_noise():

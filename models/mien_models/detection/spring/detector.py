@@ -46,7 +46,7 @@ class SpringDetector:
     """The log-odds from which a large face ends the search for small ones."""
 
     def find(
-        self, picture: Picture, fitter: LandmarkFitter, min_face: float | None, share: float
+        self, picture: Picture, fitter: LandmarkFitter, min_face: float | None, ratio: float
     ) -> list[Face]:
         def search(smallest: float) -> list[Face]:
             # A search for narrower faces that was made already has found these too.
@@ -55,16 +55,16 @@ class SpringDetector:
                 ("springs", reach), lambda: list(self._faces(picture, fitter, reach, None))
             )
             wide = (face for face in faces if reach == smallest or face.width >= LEEWAY * smallest)
-            return largest_first(wide, share)
+            return largest_first(wide, ratio)
 
-        return self._large_first(search, picture, narrowest(picture, min_face), share)
+        return self._large_first(search, picture, narrowest(picture, min_face), ratio)
 
     def at(self, picture: Picture, fitter: LandmarkFitter, hint: Points) -> Face | None:
         def search(smallest: float) -> list[Face]:
             faces = self._faces(picture, fitter, smallest, hint)
             return list(islice((face for face in faces if face.holds(hint)), 1))
 
-        return next(iter(self._large_first(search, picture, LEEWAY * SMALLEST, share=1)), None)
+        return next(iter(self._large_first(search, picture, LEEWAY * SMALLEST, ratio=1)), None)
 
     def log_odds(self, picture: Picture, pose: Similarity) -> float:
         """That there is a face near `pose`."""
@@ -95,19 +95,19 @@ class SpringDetector:
                 waiting = [each for each in waiting if not face.holds(each.centre)]
 
     def _large_first(
-        self, search: Callable[[float], list[Face]], picture: Picture, smallest: float, share: float
+        self, search: Callable[[float], list[Face]], picture: Picture, smallest: float, ratio: float
     ) -> list[Face]:
         """Small sizes are most of the work, so they are skipped if a large face is certain."""
         large = LARGE * max(picture.width, picture.height)
-        faces = search(large) if share and large > 1.5 * smallest else []
+        faces = search(large) if ratio and large > 1.5 * smallest else []
         if (
             not faces
             or faces[0].confidence <= chance(self.sure)
             or faces[0].width <= NEARLY * large
         ):
             return search(smallest)
-        wanted = LEEWAY * share * faces[0].width
-        return faces if share == 1 or wanted > large else search(max(smallest, wanted))
+        wanted = LEEWAY * ratio * faces[0].width
+        return faces if ratio == 1 or wanted > large else search(max(smallest, wanted))
 
 
 def _are_rivals(best: Proposal, other: Proposal) -> bool:

@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from mien_models.evaluation.figures import Outcome
+from mien_models.evaluation.figures import TrialResult
 from mien_models.evaluation.results import RANKS, Results
 
 Place: TypeAlias = tuple[float, float]
@@ -23,13 +23,13 @@ class Chart:
     y_ticks: dict[str, float]
 
 
-def rank_shares(outcomes: Sequence[Outcome], ranks: int) -> list[float]:
+def rank_shares(outcomes: Sequence[TrialResult], ranks: int) -> list[float]:
     """For each rank from 1, the share of probes whose subject is at it or better."""
     probes = [outcome for outcome in outcomes if outcome.trial.role == "probe"]
     return [sum(p.within(rank) for p in probes) / len(probes) for rank in range(1, ranks + 1)]
 
 
-def trade_off(outcomes: Sequence[Outcome]) -> list[Place]:
+def trade_off(outcomes: Sequence[TrialResult]) -> list[Place]:
     """Strangers named and probes missed, with each stranger's score as the threshold in turn."""
     bars = sorted((one.score for one in outcomes if one.trial.role == "stranger"), reverse=True)
     probes = [outcome for outcome in outcomes if outcome.trial.role == "probe"]

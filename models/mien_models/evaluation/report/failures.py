@@ -8,7 +8,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from mien_models.evaluation.figures import Outcome
+from mien_models.evaluation.figures import TrialResult
 from mien_models.evaluation.results import Results
 from mien_models.evaluation.runner import Reading
 from mien_models.imaging.picture import Picture
@@ -20,7 +20,7 @@ SIDE = 160
 
 @dataclass(frozen=True)
 class Case:
-    outcome: Outcome
+    outcome: TrialResult
     refusal: str | None
     photo: str
     nearest: str | None
@@ -42,7 +42,7 @@ def worst_failures(results: Results, load: Callable[[Path], Picture]) -> list[Gr
     def thumbnail(reading: Reading) -> str:
         return _thumbnail(load(reading.trial.image), reading)
 
-    def case(outcome: Outcome) -> Case:
+    def case(outcome: TrialResult) -> Case:
         reading = readings[outcome.trial]
         nearest = thumbnail(portraits[outcome.ranking[0]]) if outcome.ranking else None
         return Case(outcome, reading.refusal, thumbnail(reading), nearest)
@@ -54,7 +54,7 @@ def worst_failures(results: Results, load: Callable[[Path], Picture]) -> list[Gr
             one for one in falling if one.named not in (None, one.trial.subject)
         ],
         "Enrolled, but not named": [one for one in unnamed[::-1] if one.trial.role == "probe"],
-        "Failed the enrolment check": [Outcome(one.trial) for one in offered if one.refusal],
+        "Failed the enrolment check": [TrialResult(one.trial) for one in offered if one.refusal],
         "Strangers rightly not named, closest first": [
             one for one in unnamed if one.trial.role == "stranger"
         ],

@@ -22,16 +22,16 @@ class ScopeLimits:
         self.timeout = settings.upload_timeout
 
     @contextmanager
-    def admit(self) -> Iterator["Admission"]:
+    def accept(self) -> Iterator["AcceptedRequest"]:
         with self.requests.spend(1):
-            admission = Admission(self)
+            accepted = AcceptedRequest(self)
             try:
-                yield admission
+                yield accepted
             finally:
-                self.bytes.release(admission.received)
+                self.bytes.release(accepted.received)
 
 
-class Admission:
+class AcceptedRequest:
     """A request that was let in, and the bytes of its body that have come."""
 
     def __init__(self, limits: ScopeLimits) -> None:

@@ -37,7 +37,7 @@ class News:
     tries: list[Try] = field(default_factory=list)
 
 
-class Door:
+class Stream:
     """One camera's open visits. It can be pickled between frames."""
 
     def __init__(

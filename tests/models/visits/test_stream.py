@@ -1,4 +1,4 @@
-"""A door and its tracker on real faces, with the networks' answers and the prompts scripted."""
+"""A stream and its tracker on real faces, with the networks' answers and the prompts scripted."""
 
 import math
 import pickle
@@ -9,8 +9,8 @@ import pytest
 from mien_models.liveness.rule import Failures, LivenessRule, Try
 from mien_models.matching.search import Search
 from mien_models.visits import proof
-from mien_models.visits.door import Door
 from mien_models.visits.recogniser import Recogniser
+from mien_models.visits.stream import Stream
 from mien_service.images import Photo
 from tests.support.faces import photo, scene
 
@@ -51,7 +51,7 @@ class Camera:
         self.check = Scripted()
         self.model = replace(model, liveness=self.check)
         self.templates, self.names = templates, {ADA: "Ada", GRACE: "Grace"}
-        self.door, self.rule, self.seconds = Door(), LivenessRule(), 0
+        self.stream, self.rule, self.seconds = Stream(), LivenessRule(), 0
         self.arrivals, self.refusals, self.tries = [], [], []
 
     def compare(self, template, search):
@@ -71,8 +71,8 @@ class Camera:
         self.check.answer = self.check.answer if answer is None else answer
         for _ in range(times):
             self.seconds += step
-            self.door = pickle.loads(pickle.dumps(self.door))
-            news = self.note(self.door.add_frame(Photo(picture), self.seconds, self.recogniser))
+            self.stream = pickle.loads(pickle.dumps(self.stream))
+            news = self.note(self.stream.add_frame(Photo(picture), self.seconds, self.recogniser))
         return news.faces
 
     def note(self, news):
@@ -119,7 +119,7 @@ def test_a_stranger_in_a_members_place_does_not_get_the_name(camera):
 
 
 def test_only_the_zone_is_watched(camera):
-    camera.door = Door(zone=(0.5, 0, 1, 1))
+    camera.stream = Stream(zone=(0.5, 0, 1, 1))
     assert names(camera.show(frame(ADA, GRACE), 3)) == ["Grace"]
 
 
@@ -133,10 +133,10 @@ def test_the_threshold_stops_rising_and_is_reported(camera):
 def test_a_name_follows_a_rename_and_an_erasure(camera):
     camera.show(frame(ADA))
     camera.names[ADA] = "Lovelace"
-    camera.door.follow_subjects(camera.recogniser)
+    camera.stream.follow_subjects(camera.recogniser)
     assert names(camera.show(frame(ADA))) == ["Lovelace"]
     del camera.names[ADA]
-    camera.door.follow_subjects(camera.recogniser)
+    camera.stream.follow_subjects(camera.recogniser)
     assert names(camera.show(frame(ADA))) == [None]
 
 
@@ -158,7 +158,7 @@ def test_a_lucky_first_frame_admits_nobody(camera):
     camera.show(frame(ADA), answer=6)
     camera.show(frame(ADA), 5, answer=0)
     assert camera.arrivals == []
-    assert camera.note(camera.door.end()).tries[0].log_odds < 2
+    assert camera.note(camera.stream.end()).tries[0].log_odds < 2
 
 
 @pytest.mark.parametrize("later", ["too_close", 9])
