@@ -2,8 +2,8 @@
 
     python -m benchmarks.encryption [--weights FOLDER [--embedder FILE]] [--subjects 100000]
 
-The subjects are synthetic, with one template and no crop. A plain SQLite database and an encrypted
-copy of it take turns to be timed. Each probe is a new photo, so its shortlist is seldom cached.
+All but eight subjects are synthetic, with one template and no crop. A plain SQLite database and an
+encrypted copy of it take turns to be timed. Each probe is a new photo.
 """
 
 import os
@@ -21,13 +21,14 @@ from benchmarks.targets import Targets, add_hybrid, embedder_option, weights_opt
 from mien_models.versions.loading import load_pipeline
 from mien_service.storage import matrices, versions
 from mien_service.storage.database import Database
+from tests.support.api import ok
 from tests.support.crowd import add_crowd
 from tests.support.faces import photo, variant
 from tests.support.pictures import orl, template
 from tests.support.server import Server
 
 STARTS = 3
-PROBES = 200
+PEOPLE, PROBES = 8, 200
 TIMING_NOISE = 1.05
 
 
@@ -54,7 +55,7 @@ def identify_times(servers: list[Server]) -> list[float]:
     """Each server's median, in milliseconds."""
     with servers[0], servers[1]:
         apis = [server.api() for server in servers]
-        probes = (variant(photo(number % 8), number) for number in range(PROBES))
+        probes = (variant(photo(number % PEOPLE), number) for number in range(PROBES))
         runs = [[timed(api.identify, probe)[0] for api in apis] for probe in probes]
     return [statistics.median(own) for own in zip(*runs, strict=True)]
 
@@ -72,6 +73,8 @@ def main(weights: Path | None, embedder: Path | None, subjects: int) -> None:
         with plain:
             if weights:
                 add_hybrid(plain, weights, embedder)
+            for person in range(PEOPLE):
+                ok(plain.api().enrol(f"Member {person}", photo(person, 1)))
         fill(plain, subjects)
         shutil.copytree(plain.data_dir, encrypted.data_dir)
         began = time.perf_counter()
