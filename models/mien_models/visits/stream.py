@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from mien_models.challenge.prompts import Prompt
 from mien_models.imaging.photo import Photo
+from mien_models.liveness.evidence import MOVE, SEND_A_BURST
 from mien_models.liveness.rule import LivenessRule, Try
 from mien_models.visits.recogniser import Observation, Recogniser
 from mien_models.visits.tracker import Followed, Tracker, Zone
@@ -98,7 +99,7 @@ class Stream:
         elif self._is_due_a_challenge(each, finding):
             proof.challenge(named.subject_id, self.tracker.now, recogniser.rule)
             each.due = self.tracker.now if proof.prompt else each.due
-        self._findings[each.number] = finding
+        self._findings[each.number] = _advised(finding)
 
     def _admit(self, each: Followed, finding: Finding, news: News) -> None:
         subject, tracker = finding.admitted, self.tracker
@@ -151,6 +152,13 @@ class Stream:
             return
         self._reported.add(each.number)
         news.refused[each.number] = finding
+
+
+def _advised(finding: Finding) -> Finding:
+    """A stream's advice is shown to the person, whose next frames come anyway."""
+    if finding.liveness and finding.liveness.advice == SEND_A_BURST:
+        return replace(finding, liveness=replace(finding.liveness, advice=MOVE))
+    return finding
 
 
 def _is_gathering(each: Followed, finding: Finding) -> bool:

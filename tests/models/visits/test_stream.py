@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import pytest
 
+from mien_models.liveness.evidence import MOVE
 from mien_models.liveness.rule import Failures, LivenessRule, Try
 from mien_models.matching.search import Search
 from mien_models.visits import proof
@@ -208,6 +209,12 @@ def test_where_no_challenge_may_be_given_a_doubt_is_a_refusal(camera, rule):
     (face,) = camera.show(frame(ADA), 8, answer="too_close")
     assert (face.prompt, face.finding.liveness.liveness, camera.arrivals) == (None, "unsure", [])
     assert face.finding.liveness.advice
+
+
+def test_a_person_is_asked_to_move_and_never_to_send_a_burst(camera):
+    camera.rule = REQUIRED
+    faces = [camera.show(frame(ADA), answer=2)[0] for _ in range(4)]
+    assert {face.finding.liveness.advice for face in faces} == {MOVE}
 
 
 def test_nobody_else_can_answer_a_challenge(camera):
