@@ -1,5 +1,6 @@
 """What the service refuses, and why. `code` is stable; `detail` says what to fix."""
 
+from collections.abc import Mapping
 from typing import Any
 
 
@@ -36,3 +37,8 @@ class Conflict(MienError):
 
 class Unavailable(MienError):
     """The same request may succeed later."""
+
+
+def cause_of(fault: Mapping[str, Any]) -> str:
+    """Of one of pydantic's errors, in the validator's own words."""
+    return str(fault["msg"]).removeprefix("Value error, ")

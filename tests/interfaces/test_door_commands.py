@@ -25,9 +25,10 @@ def test_the_commands_set_up_a_door(local, client, server):
     door = local("doors", "add", "Front", "--direction", "in", *rules, "--json")
     assert (door["direction"], door["allow"]) == ("in", [NIGHTS, {"group": "it"}])
     assert "Nobody is in night staff or it" in local("doors")
-    assert "funday" in local("doors", "change", "Front", "--allow", "it=mon-funday", exits=2)
+    refused = local("doors", "change", "Front", "--allow", "it=mon-funday", exits=2)
+    assert "days.1: 'funday' is not a day" in refused
     assert "Asia/Tokyo" in local("doors", "time-zone", "Asia/Tokyo")
-    assert "They are not in night staff or it" in local("doors", "check", "Ada")
+    assert "They are not in the group night staff or it" in local("doors", "check", "Ada")
     side = local("doors", "add", "Side", "--json")
     options = "--door", "front", "--door", "Side", "--no-require-live", "--expires", "2090-06-30"
     key = local("keys", "create", "Cameras", *options, "--json")

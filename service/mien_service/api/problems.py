@@ -10,7 +10,7 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from mien_service import errors
-from mien_service.errors import Invalid, MienError
+from mien_service.errors import Invalid, MienError, cause_of
 from mien_service.schemas.fields import Problem
 
 MEDIA_TYPE = "application/problem+json"
@@ -52,7 +52,7 @@ def invalid_fields(faults: Sequence[Any]) -> Invalid:
     for fault in faults[:5]:
         path = [part for part in fault["loc"] if part not in ("query", "path")]
         place = "".join(f"[{part}]" if isinstance(part, int) else f".{part[:60]}" for part in path)
-        message = fault["msg"].removeprefix("Value error, ")
+        message = cause_of(fault)
         sentences.append(f"{place[1:60]}: {message}." if place else f"{message}.")
         if fault["type"] in ("bad_hint", "bad_image"):
             codes.append(fault["type"])

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError, f
 
 from mien_models.errors import DataError
 from mien_service.camera.sources import Source
+from mien_service.errors import cause_of
 from mien_service.images.video import Frame
 from mien_service.schemas.fields import Name, Slug
 
@@ -44,7 +45,7 @@ class CameraSettings(BaseModel):
         try:
             return cls.model_validate(values)
         except ValidationError as error:
-            faults = (f"{fault['loc'][0]}: {fault['msg']}" for fault in error.errors())
+            faults = (f"{fault['loc'][0]}: {cause_of(fault)}" for fault in error.errors())
             raise DataError(f"{place}: {'; '.join(faults)}.") from None
 
     def to_source(self) -> Source:

@@ -28,12 +28,12 @@ def explained() -> Iterator[None]:
     from pydantic import ValidationError
 
     from mien_models.errors import DataError, ModelError
-    from mien_service.errors import MienError
+    from mien_service.errors import MienError, cause_of
 
     try:
         yield
     except ValidationError as error:
-        faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors())
+        faults = (f"{'.'.join(map(str, each['loc']))}: {cause_of(each)}" for each in error.errors())
         raise click.UsageError("; ".join(faults)) from None
     except (MienError, ModelError, DataError, OSError) as error:
         raise click.ClickException(printable(error)) from None

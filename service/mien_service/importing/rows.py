@@ -5,7 +5,7 @@ import re
 from pydantic import ValidationError
 
 from mien_models.tables import BadRow, Row
-from mien_service.errors import Invalid
+from mien_service.errors import Invalid, cause_of
 from mien_service.importing.dates import AmbiguousDate, Side, orders_of, read_date
 from mien_service.importing.files import File
 from mien_service.importing.photo_index import Photos
@@ -98,8 +98,7 @@ class _Reader:
             return NewSubject.model_validate(texts).subject
         except ValidationError as error:
             for fault in error.errors():
-                cause = fault["msg"].removeprefix("Value error, ")
-                self._note(row, str(fault["loc"][0]), f"cannot be used: {cause}")
+                self._note(row, str(fault["loc"][0]), f"cannot be used: {cause_of(fault)}")
             return row["subject"]
 
     def _photos_in(self, row: Row, person: Person) -> list[File]:

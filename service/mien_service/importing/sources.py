@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from mien_service.errors import Invalid
+from mien_service.errors import Invalid, cause_of
 from mien_service.importing.files import DiskFile, File, files_in
 from mien_service.importing.naming import (
     add_by_name,
@@ -88,7 +88,7 @@ def finish(roster: Roster) -> None:
             NewSubject(subject=person.subject)
         except ValidationError as error:
             for photo in roster.people.pop(person.subject).photos:
-                cause = f"The name cannot be used: {error.errors()[0]['msg']}."
+                cause = f"The name cannot be used: {cause_of(error.errors()[0])}."
                 roster.reject(photo.name, person.subject, "invalid_request", cause)
             continue
         if not (person.photos or person.line):

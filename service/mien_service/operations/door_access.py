@@ -52,8 +52,8 @@ def _explained(
         return "The door admits nobody."
     if not (own := door.rules_for(standing)):
         groups = " or ".join(dict.fromkeys(rule.group for rule in door.allow))
-        return f"They are not in {groups}."
-    hours = "; ".join(map(str, own))
+        return f"They are not in the group {groups}."
+    hours = "; ".join(f"the group {rule}" for rule in own)
     if reason is None:
         return f"The door admits {hours}."
     return f"It is {moment.astimezone(zone):%A %H:%M}, and the door admits only {hours}."

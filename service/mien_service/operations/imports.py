@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from pydantic import ValidationError
 
 from mien_service.domain.subjects import SubjectRecord
-from mien_service.errors import Conflict, Invalid
+from mien_service.errors import Conflict, Invalid, cause_of
 from mien_service.importing.planner import Enrolled, Planner, Step, are_many
 from mien_service.importing.spreadsheets import MAX_ROWS
 from mien_service.operations import erase
@@ -68,7 +68,7 @@ def _people(listing: bytes) -> list[ListedPerson]:
         except ValidationError as error:
             fault = error.errors(include_input=False)[0]
             place = "".join(f", {part}" for part in fault["loc"])
-            raise Invalid("invalid_request", f"Line {number}{place}: {fault['msg']}.") from None
+            raise Invalid("invalid_request", f"Line {number}{place}: {cause_of(fault)}.") from None
         if people.setdefault(person.subject, person) is not person:
             raise Invalid("invalid_request", f"Line {number} repeats an earlier subject.")
     return list(people.values())

@@ -106,7 +106,7 @@ def test_a_night_and_a_morning(page, visit, expect, server, webcam):
     follow(rows(page), "Grace")
     why = rows(page.get_by_role("region", name="Doors"))
     expect(why).to_contain_text(
-        ["admits everybody", "admits only cleaners from 22:00", "not in it"]
+        ["admits everybody", "admits only the group cleaners from 22:00", "not in the group it"]
     )
     page.get_by_label("Disabled").check()
     press(page, "Save")

@@ -164,11 +164,11 @@ def test_why_somebody_may_not_pass(site):
 
     ok(site.api.put(f"/collections/{site.collection}", json={"time_zone": "America/Denver"}))
     site.door(allow=[{"group": "it", "days": ["mon"], "from": "22:00", "until": "06:00"}])
-    hours = "it on Mon from 22:00 until 06:00."
+    hours = "the group it on Mon from 22:00 until 06:00."
     assert why(site.ada, "2031-03-04T05:59") == (True, f"The door admits {hours}")
     late = f"It is Tuesday 06:00, and the door admits only {hours}"
     assert why(site.ada, "2031-03-04T13:00Z") == (False, late)
-    assert why(site.grace, "2031-03-04T05:59") == (False, "They are not in it.")
+    assert why(site.grace, "2031-03-04T05:59") == (False, "They are not in the group it.")
     site.change(site.ada, valid_until="2031-03-03")
     assert why(site.ada, "2031-03-04T05:59")[1] == "Their access ended on 4 March 2031 at 00:00."
 

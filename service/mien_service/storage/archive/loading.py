@@ -18,7 +18,7 @@ import sqlalchemy as sa
 from alembic.util import CommandError
 from pydantic import ValidationError
 
-from mien_service.errors import Conflict, Invalid, Unavailable
+from mien_service.errors import Conflict, Invalid, Unavailable, cause_of
 from mien_service.storage import schema, subjects, tables, tombstones
 from mien_service.storage.archive.envelope import decrypted
 from mien_service.storage.archive.format import (
@@ -65,7 +65,7 @@ def refusing_damage(file: Path) -> Iterator[None]:
     except sa.exc.OperationalError:
         raise
     except _DAMAGE as error:
-        cause = error.errors()[0]["msg"] if isinstance(error, ValidationError) else error
+        cause = cause_of(error.errors()[0]) if isinstance(error, ValidationError) else error
         detail = f"{file} is not a whole Mien backup ({str(cause).splitlines()[:1]})."
         raise Invalid("bad_backup", f"{detail} Nothing was changed.") from None
 
