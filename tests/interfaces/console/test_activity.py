@@ -52,6 +52,12 @@ def test_arrivals_appear_as_they_happen_in_local_time(page, visit, expect, admin
     expect(names(page)).to_have_text(["Grace"])
 
 
+def test_attendance_begins_on_the_collections_day(page, visit, expect):
+    page.clock.set_fixed_time(datetime.fromisoformat("2031-03-04T20:00Z"))
+    visit("attendance")
+    expect(page.get_by_label("From")).to_have_value("2031-03-05")
+
+
 def test_attendance_as_a_table_and_a_file(page, visit, expect, key_for, staff, door):
     for name, person in [("Front", 0), ("Back", 0), ("Front", 1)]:
         door(name, photo(person))

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.interfaces.console.steps import choose, follow, png, press
 from tests.support.api import ok
 from tests.support.faces import photo, variant
@@ -44,12 +46,13 @@ def test_a_revoked_key_leaves_nothing_behind(page, visit, expect, server, key_fo
     expect(page.get_by_role("combobox", name="Collection")).to_have_value("default")
 
 
-def test_every_screen_fits_a_phone(page, visit, expect, server, admin, collection, door):
+@pytest.mark.parametrize("width", [360, 800, 1024])
+def test_every_screen_fits(page, visit, expect, server, admin, collection, door, width):
     person = ok(admin.enrol("W" * 200, photo(0), label="M" * 200, valid_until="2090-01-01"))
     door("D" * 200, photo(0))
     ok(admin.enrol("Twin", variant(photo(0), 1)))
     door("D" * 200, photo(1))
-    page.set_viewport_size({"width": 360, "height": 740})
+    page.set_viewport_size({"width": width, "height": 740})
     visit("identify", server.key)
     page.get_by_role("combobox", name="Collection").select_option(collection)
     for link in page.locator(".sections a").all():
@@ -60,7 +63,7 @@ def test_every_screen_fits_a_phone(page, visit, expect, server, admin, collectio
             "href", f"#{screen.split('/')[0]}"
         )
         expect(page.locator(part).first).to_be_visible()
-        assert page.evaluate("document.documentElement.scrollWidth") == 360, screen
+        assert page.evaluate("document.documentElement.scrollWidth") == width, screen
 
 
 def test_changing_collection_asks_about_unsent_photos(page, visit, expect, server, collection, ada):

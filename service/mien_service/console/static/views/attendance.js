@@ -1,7 +1,8 @@
-import { h } from "../dom.js";
+import { inCollection } from "../api.js";
+import { fill, h } from "../dom.js";
 import { calendarDay, isoDate, time } from "../format.js";
-import { poll } from "../ui/feedback.js";
-import { actions, badge, card, personLink } from "../ui/widgets.js";
+import { attempt, poll } from "../ui/feedback.js";
+import { actions, badge, card, personLink, stack } from "../ui/widgets.js";
 import { ActivityFilters } from "./activity-filters.js";
 import { activityTable } from "./activity-table.js";
 import { addEntryButton, supplyButton } from "./corrections.js";
@@ -10,12 +11,21 @@ import { directionsNotice } from "./directions.js";
 const POLL_MS = 5000;
 
 export function attendanceView({ signal }) {
+  const screen = stack();
+  attempt(async () => {
+    const { time_zone } = await inCollection("GET", "attendance", { query: { limit: 1 }, signal });
+    fill(screen, attendanceCard(isoDate(Date.now(), time_zone), signal));
+  });
+  return screen;
+}
+
+function attendanceCard(today, signal) {
   const reload = () => days.reload();
   const filters = new ActivityFilters({
     screen: "attendance",
     onchange: reload,
     signal,
-    since: isoDate(Date.now()),
+    since: today,
   });
   const supply = (verb, person, direction) =>
     supplyButton(verb, { person, direction, past: true }, () => days.refresh(), signal);
