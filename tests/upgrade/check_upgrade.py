@@ -94,7 +94,7 @@ def site(tmp_path_factory, model_files):
                 switch(server, f"/models/{versions[role]}/activate")
                 said[role] = answers(server)
             contents, models = everything(server, with_events=with_events), cards(server)
-            server.run("backup", "backup.zip")
+        server.run("backup", "backup.zip")  # A key's very last use is written only at the stop.
         assert {reply["subject"] for _, reply in said["active"]} == {*NAMES[:3], None}
         backup = folder / "backup.zip"
         return Site(with_events, folder, url, backup, keys, versions, said, contents, models)
