@@ -33,10 +33,14 @@ class LinearMap:
     def regress(cls, x: Floats, y: Floats, ridge: float) -> Self:
         """Ridge regression of rows y on rows x. `ridge` is relative to x's mean variance."""
         centre, at_centre = x.mean(axis=0, dtype=np.float64), y.mean(axis=0)
-        gram = (x.T @ x) / len(x) - np.outer(centre, centre)
-        gram[np.diag_indices_from(gram)] += ridge * gram.diagonal().mean()
-        moments = x.T @ (y - at_centre).astype(x.dtype) / len(x)
-        solution = np.linalg.solve(gram, moments)
+        targets = (y - at_centre).astype(x.dtype) / len(x)
+        if len(x) < len(centre):  # The dual form then has the smaller system.
+            centred = x - centre
+            gram = centred @ centred.T / len(x)
+            solution = centred.T @ _solve(gram, targets, ridge / len(centre))
+        else:
+            gram = (x.T @ x) / len(x) - np.outer(centre, centre)
+            solution = _solve(gram, x.T @ targets, ridge / len(centre))
         return cls.of(solution.T, centre, at_centre)
 
     @property
@@ -45,6 +49,12 @@ class LinearMap:
 
     def __call__(self, x: Floats) -> Floats:
         return apply(self.arrays, x)
+
+
+def _solve(gram: Floats, moments: Floats, ridge: float) -> Floats:
+    """`ridge` is relative to the trace, which both forms share. It is added to `gram` in place."""
+    gram[np.diag_indices_from(gram)] += ridge * np.trace(gram)
+    return np.asarray(np.linalg.solve(gram, moments))
 
 
 @kernel

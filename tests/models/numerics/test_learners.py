@@ -11,9 +11,10 @@ from mien_models.training.boosting import boost
 from tests.support.pictures import orl
 
 
-def test_regression_is_ridge_regression():
+@pytest.mark.parametrize("rows", [500, 12])
+def test_regression_is_ridge_regression(rows):
     rng = np.random.default_rng(0)
-    x = rng.normal(1, 1, (500, 20)).astype(np.float32)
+    x = rng.normal(1, 1, (rows, 20)).astype(np.float32)
     y = x @ rng.normal(size=(20, 3)) + 4
     oracle = Ridge(0.3 * x.var(axis=0).mean() * len(x)).fit(x, y)
     assert_allclose(LinearMap.regress(x, y, 0.3)(x[0]), oracle.predict(x[:1])[0], atol=0.05)
